@@ -1,0 +1,49 @@
+import { listed, quoted, refuse } from "../errors.js";
+import { said, type Transcript } from "../thread.js";
+import type { Brief } from "./schemas.js";
+import { answerOf, type Council } from "./standing.js";
+
+/** Two options, or an answer and an option, are the same where this is. */
+export const optionKey = (text: string): string => text.trim().normalize().toLowerCase();
+
+const freeTextKey = (text: string): string => optionKey(text).replace(/\s+/g, " ");
+
+export function optionIndex(transcript: Transcript, answer: string): number {
+  const options = said<Brief>(transcript, 0).options ?? [];
+  const exact = options.indexOf(answer);
+  if (exact >= 0) return exact;
+  const key = optionKey(answer);
+  return options.findIndex((option) => optionKey(option) === key);
+}
+
+/** An option's index; or in free text the position of an earlier, equal answer. */
+export function knownPosition(
+  thread: Council,
+  transcript: Transcript,
+  answer: string,
+  path: string,
+): number | undefined {
+  if (thread.brief.options > 0) {
+    const index = optionIndex(transcript, answer);
+    if (index >= 0) return index;
+    const options = listed((said<Brief>(transcript, 0).options ?? []).map(quoted));
+    refuse("INVALID_ANSWER", `${quoted(answer)} is not an option. Answer with one of ${options}.`, path);
+  }
+  const key = freeTextKey(answer);
+  if (key === "") refuse("INVALID_COMMAND", `${path} is blank. Give an answer, or null to abstain.`, path);
+  const same = [...thread.proposals, ...thread.critiques].find(
+    (turn) => freeTextKey(answerOf(thread, transcript, turn) ?? "") === key,
+  );
+  return same?.facts.position ?? undefined;
+}
+
+export function positionOf(
+  thread: Council,
+  transcript: Transcript,
+  answer: string | null,
+  path: string,
+): number | null {
+  if (answer === null) return null;
+  const taken = (): number[] => [...thread.proposals, ...thread.critiques].map(({ facts }) => facts.position ?? -1);
+  return knownPosition(thread, transcript, answer, path) ?? Math.max(-1, ...taken()) + 1;
+}

@@ -1,0 +1,103 @@
+import { checked } from "../check.js";
+import { listed, quoted, refuse } from "../errors.js";
+import type { Step } from "../facts.js";
+import type { Protocol, Sequel, Sitting } from "../protocol.js";
+import { chairStep, roundWasSkipped, seatedIds } from "../thread.js";
+import type { Data } from "../vocabulary.js";
+import { knownPosition, optionKey, positionOf } from "./answers.js";
+import { affordsAnotherRound } from "./budget.js";
+import { convene, loosens, settingsOf } from "./convene.js";
+import { labelsOf } from "./labels.js";
+import type { Critique, CrossModel } from "./schemas.js";
+import * as schemas from "./schemas.js";
+import { type Council, hasMajority, roundCap, standings, tally, turnsOf } from "./standing.js";
+import { gate, synthesize } from "./synthesis.js";
+import { assign } from "./tasks.js";
+
+const NO_DISSENT = /^(?:(?:none|n\/a)\.?)?$/i;
+
+function propose({ thread, transcript }: Sitting<CrossModel>, _member: string, data: Data): CrossModel["proposal"] {
+  const { answer, confidence } = checked(schemas.proposalSchema, data);
+  return { position: positionOf(thread, transcript, answer, "data.answer"), confidence: confidence ?? null };
+}
+
+function checkTargets(thread: Council, member: string, critiques: Critique["critiques"]): void {
+  let peers: string[] | undefined;
+  critiques?.forEach((remark, place) => {
+    if (typeof remark === "string" || remark.target == null) return;
+    peers ??= [...labelsOf(thread)]
+      .filter(([id]) => id !== member && thread.proposals.some(({ actor }) => actor === id))
+      .map(([, label]) => label);
+    if (peers.includes(remark.target) || peers.map(optionKey).includes(optionKey(remark.target))) return;
+    refuse(
+      "INVALID_COMMAND",
+      `${quoted(remark.target)} is no peer's label. Choose from ${listed(peers)}.`,
+      `data.critiques[${place}].target`,
+    );
+  });
+}
+
+function critique({ thread, transcript }: Sitting<CrossModel>, member: string, data: Data): CrossModel["critique"] {
+  const { revisedAnswer, changedMind, confidence, critiques, residualDissent } = checked(schemas.critiqueSchema, data);
+  checkTargets(thread, member, critiques);
+  const position = positionOf(thread, transcript, revisedAnswer, "data.revisedAnswer");
+  const before = turnsOf(thread, member).at(-1)?.facts;
+  // Free text can be reworded without being given up, so there the member's own word counts.
+  const reworded = thread.brief.options === 0 && position !== null && before?.position !== null;
+  const changed = reworded ? changedMind : position !== before?.position;
+  return {
+    position,
+    confidence: confidence ?? (changed ? null : (before?.confidence ?? null)),
+    changed,
+    dissents: !NO_DISSENT.test(residualDissent?.trim() ?? ""),
+  };
+}
+
+const roundsRemain = (thread: Council, { round }: Step): boolean =>
+  round < roundCap(thread) && !roundWasSkipped(thread);
+
+function openCritique(thread: Council, { round }: Step): Sequel<CrossModel> {
+  if (!affordsAnotherRound(thread)) return { skips: [{ scope: "round", reason: "budget" }], opens: chairStep(round) };
+  return { opens: { type: "critique", round: round + 1, actors: seatedIds(thread) } };
+}
+
+function afterMembers(thread: Council, step: Step): Sequel<CrossModel> {
+  const opens = chairStep(step.round);
+  if (step.type !== "propose" || !roundsRemain(thread, step) || thread.proposals.length < 2) return { opens };
+  if (thread.brief.policy.earlyStop && tally(standings(thread)).convergence === "unanimous") {
+    return { skips: [{ scope: "round", reason: "early-stop" }], opens };
+  }
+  return seatedIds(thread).length > 0 ? openCritique(thread, step) : { opens };
+}
+
+function afterChair(thread: Council, step: Step): Sequel<CrossModel> {
+  const facts = thread.syntheses.at(-1)?.facts as CrossModel["synthesis"];
+  const hasDecision = hasMajority(facts.convergence) || facts.convergence === "unknown";
+  const interim = (!hasDecision || !facts.final) && roundsRemain(thread, step) && seatedIds(thread).length >= 2;
+  return interim ? openCritique(thread, step) : { closes: { gate: gate(thread, facts), hasDecision } };
+}
+
+export const crossModel: Protocol<CrossModel> = {
+  payloads: {
+    brief: schemas.briefSchema,
+    proposal: schemas.proposalSchema,
+    critique: schemas.critiqueSchema,
+    synthesis: schemas.synthesisSchema,
+  },
+  facts: {
+    brief: schemas.briefFacts,
+    proposal: schemas.proposalFacts,
+    critique: schemas.critiqueFacts,
+    synthesis: schemas.synthesisFacts,
+  },
+  convene,
+  propose,
+  critique,
+  synthesize,
+  afterMembers,
+  afterChair,
+  assign,
+  settingsOf,
+  loosens,
+  positionOf: (thread, transcript, answer) => knownPosition(thread, transcript, answer, "data.answer"),
+};

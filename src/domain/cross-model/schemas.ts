@@ -1,0 +1,111 @@
+import { z } from "zod";
+import { briefFields, count, identifier, listOf, share, text, texts, words } from "../fields.js";
+import { MAX_ROUNDS } from "../vocabulary.js";
+
+export const convergenceSchema = z.enum(["unanimous", "majority", "split", "no-consensus", "unknown"]);
+export const sourceSchema = z.enum(["computed", "declared"]);
+
+const thresholds = { adoptAt: share, escalateBelow: share, strongShare: share, earlyStop: z.boolean() };
+
+export const policySchema = z.strictObject({
+  adoptAt: share.nullish(),
+  escalateBelow: share.nullish(),
+  strongShare: share.nullish(),
+  earlyStop: z.boolean().nullish(),
+  decisionClasses: texts,
+});
+
+export const briefSchema = z.looseObject({
+  protocol: z.literal("cross-model").nullish(),
+  question: words,
+  ...briefFields,
+  decisionClass: text.nullish(),
+  modelBindings: listOf(
+    z.union([identifier, z.looseObject({ id: identifier, model: identifier.nullish(), family: identifier.nullish() })]),
+  ),
+  maxRounds: z.int().min(1).max(MAX_ROUNDS).nullish(),
+  options: z.array(words).min(1).nullish(),
+  tokenBudget: count.nullish(),
+  tokensPerTurn: z.int().min(1).nullish(),
+  policy: policySchema.nullish(),
+});
+
+// Reasons come before answers, because a model writes the fields in this order.
+export const proposalSchema = z.looseObject({
+  rationale: text.nullish().describe("The reasoning that decides it."),
+  assumptions: texts,
+  risks: texts,
+  answer: text.nullable().describe("Your answer, or null to abstain."),
+  confidence: share.nullish().describe("The probability that your answer is right, from 0 to 1."),
+});
+
+const remarkSchema = z.looseObject({
+  target: text.nullish().describe("The peer's label."),
+  getsRight: z.union([text, z.unknown()]).optional(),
+  strongestObjection: z.union([text, z.unknown()]).optional(),
+  wouldChangeMyMind: z.union([text, z.unknown()]).optional(),
+});
+
+export const critiqueSchema = z.looseObject({
+  critiques: listOf(z.union([remarkSchema, text])),
+  rationale: text.nullish().describe("The reasoning behind the answer that you now hold."),
+  revisedAnswer: text.nullable().describe("The answer that you now hold, changed or not, or null to abstain."),
+  changedMind: z.boolean(),
+  residualDissent: text.nullish().describe("What you still dispute, or null."),
+  confidence: proposalSchema.shape.confidence,
+});
+
+export const minoritySchema = z.looseObject({
+  summary: text.nullish().describe("The dissent, put as its authors would put it."),
+  raisedBy: texts.describe("The labels of the members outside the majority."),
+  strongestPoint: text.nullish(),
+});
+
+export const synthesisSchema = z.looseObject({
+  majorityRationale: text.nullish(),
+  convergence: convergenceSchema.nullish(),
+  decision: text.nullish(),
+  minorityReport: minoritySchema.nullish(),
+  confidence: share.nullish().describe("The probability that the decision is right, from 0 to 1."),
+  final: z.boolean().nullish().describe("false asks for another round of critique."),
+});
+
+export const briefFacts = z.strictObject({
+  roster: z.array(z.strictObject({ id: identifier, model: identifier.optional(), family: identifier.optional() })),
+  maxRounds: count,
+  options: count.describe("How many options there are; 0 where answers are free text."),
+  policy: z.strictObject(thresholds),
+  routine: z.literal(true).optional(),
+  budget: z.strictObject({ tokens: count, perTurn: count }).optional(),
+});
+
+export const proposalFacts = z.strictObject({
+  position: count.nullable().describe("The option's index; in free text, equal for equal answers. null abstains."),
+  confidence: share.nullable().describe("The member's standing confidence after this turn."),
+});
+
+export const critiqueFacts = proposalFacts.extend({ changed: z.boolean(), dissents: z.boolean() });
+
+export const synthesisFacts = z.strictObject({
+  convergence: convergenceSchema,
+  source: sourceSchema,
+  position: count.nullable().describe("The majority's position, where it was counted."),
+  dissenters: z.array(identifier),
+  confidence: share.nullable(),
+  membersConfidence: share.nullable(),
+  final: z.boolean(),
+});
+
+export type Policy = z.infer<typeof policySchema>;
+export type Convergence = z.infer<typeof convergenceSchema>;
+export type Brief = z.infer<typeof briefSchema>;
+export type Proposal = z.infer<typeof proposalSchema>;
+export type Critique = z.infer<typeof critiqueSchema>;
+export type Synthesis = z.infer<typeof synthesisSchema>;
+
+export interface CrossModel {
+  readonly brief: z.infer<typeof briefFacts>;
+  readonly proposal: z.infer<typeof proposalFacts>;
+  readonly critique: z.infer<typeof critiqueFacts>;
+  readonly synthesis: z.infer<typeof synthesisFacts>;
+}

@@ -1,0 +1,71 @@
+import type { TurnFacts } from "../facts.js";
+import { type Convened, type Mark, said, type Transcript } from "../thread.js";
+import type { Brief, Convergence, Critique, CrossModel, Proposal } from "./schemas.js";
+
+export type Council = Convened<CrossModel>;
+export type Turn = Mark<TurnFacts & CrossModel["proposal"] & Partial<CrossModel["critique"]>>;
+
+export const turnsOf = (thread: Council, member: string): Turn[] =>
+  [...thread.proposals, ...thread.critiques].filter((turn) => turn.actor === member);
+
+/** Each member's latest turn up to a round, in roster order. A skipped member's still stands. */
+export function standings(thread: Council, upToRound = Number.POSITIVE_INFINITY): Turn[] {
+  const turns: Turn[] = [];
+  for (const { id } of thread.brief.roster) {
+    const fits = (turn: Turn): boolean => turn.actor === id && turn.facts.round <= upToRound;
+    const turn = thread.critiques.findLast(fits) ?? thread.proposals.find(fits);
+    if (turn) turns.push(turn);
+  }
+  return turns;
+}
+
+export interface Tally {
+  readonly convergence: Exclude<Convergence, "unknown">;
+  /** The position that more than half hold, if any. */
+  readonly position: number | null;
+}
+
+export function tally(turns: readonly Turn[]): Tally {
+  const holders = new Map<number, number>();
+  for (const { facts } of turns) {
+    if (facts.position !== null) holders.set(facts.position, (holders.get(facts.position) ?? 0) + 1);
+  }
+  for (const [position, size] of holders) {
+    if (turns.length >= 2 && size * 2 > turns.length) {
+      return { convergence: size === turns.length ? "unanimous" : "majority", position };
+    }
+  }
+  return { convergence: holders.size === 2 ? "split" : "no-consensus", position: null };
+}
+
+/** Whether the engine can tell agreement by counting. Differing free text needs the chair's judgement. */
+export const isCountable = (thread: Council, turns: readonly Turn[]): boolean =>
+  thread.brief.options > 0 || turns.every(({ facts }) => facts.position === turns[0]?.facts.position);
+
+export const hasMajority = (convergence: Convergence): boolean =>
+  convergence === "unanimous" || convergence === "majority";
+
+export const roundCap = (thread: Council): number =>
+  thread.skips.find(({ facts }) => facts.scope === "cap")?.facts.maxRounds ?? thread.brief.maxRounds;
+
+/** A turn's answer, spelled as its option is. */
+export function answerOf(thread: Council, transcript: Transcript, { seq, facts }: Turn): string | null {
+  if (facts.position === null) return null;
+  if (thread.brief.options > 0) return said<Brief>(transcript, 0).options?.[facts.position] ?? null;
+  const data = said<Proposal & Critique>(transcript, seq);
+  return (facts.round === 1 ? data.answer : data.revisedAnswer) ?? null;
+}
+
+/** The latest rationale given for the answer that the member held at this turn. */
+export function rationaleOf(thread: Council, transcript: Transcript, turn: Turn): string | null {
+  for (const earlier of turnsOf(thread, turn.actor).reverse()) {
+    if (earlier.seq > turn.seq) continue;
+    const { rationale } = said<Proposal>(transcript, earlier.seq);
+    if (rationale?.trim()) return rationale;
+    if (earlier.facts.changed) break;
+  }
+  return null;
+}
+
+export const dissentOf = (transcript: Transcript, { seq, facts }: Turn): string | null =>
+  facts.dissents ? (said<Critique>(transcript, seq).residualDissent ?? null) : null;

@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { envelopeSchema, eraseSchema, resolveSchema, ruleSchema, skipSchema } from "./command.js";
+import {
+  briefFacts,
+  commonFacts,
+  erasureFacts,
+  outcomeFacts,
+  rulingFacts,
+  skipFacts,
+  synthesisFacts,
+  tokensSchema,
+  turnFacts,
+} from "./facts.js";
+import { count, identifier, instant, sha256, threadId } from "./fields.js";
+import type { Protocol } from "./protocol.js";
+import { protocols } from "./protocols.js";
+import { type CommandType, commandTypes, eventKindOf, skipScopes } from "./vocabulary.js";
+
+// The published shapes of whole commands and events, put together from every protocol's parts.
+
+const all = [...protocols.values()];
+const payloadsOf = (part: keyof Protocol["payloads"]): z.ZodType => z.union(all.map(({ payloads }) => payloads[part]));
+const factsOf = (part: keyof Protocol["facts"], shared: z.ZodObject): z.ZodType =>
+  z.union(all.map(({ facts }) => commonFacts.extend(shared.shape).extend(facts[part].shape)));
+
+const payloads: Record<CommandType, z.ZodType> = {
+  convene: payloadsOf("brief"),
+  propose: payloadsOf("proposal"),
+  critique: payloadsOf("critique"),
+  synthesize: payloadsOf("synthesis"),
+  skip: skipSchema,
+  rule: ruleSchema,
+  resolve: resolveSchema,
+  erase: eraseSchema,
+};
+
+const facts: Record<CommandType, z.ZodType> = {
+  convene: factsOf("brief", briefFacts),
+  propose: factsOf("proposal", turnFacts),
+  critique: factsOf("critique", turnFacts),
+  synthesize: factsOf("synthesis", synthesisFacts),
+  skip: commonFacts.extend(skipFacts.shape),
+  rule: commonFacts.extend(rulingFacts.shape),
+  resolve: commonFacts.extend(outcomeFacts.shape),
+  erase: commonFacts.extend(erasureFacts.shape),
+};
+
+export const commandSchema = z.union(
+  commandTypes.map((type) =>
+    envelopeSchema.extend({
+      type: z.literal(type),
+      data: type === "synthesize" ? payloads[type].nullish() : payloads[type],
+    }),
+  ),
+);
+
+const storedPayloads = { ...payloads, skip: skipSchema.extend({ scope: z.enum(skipScopes) }) };
+
+export const eventSchema = z.union(
+  commandTypes.map((type) =>
+    z.strictObject({
+      kind: z.literal(eventKindOf[type]),
+      v: z.literal(1),
+      threadId,
+      seq: count,
+      id: z.string().regex(/^evt_[A-Za-z0-9_-]+$/),
+      t: instant,
+      actor: identifier,
+      commandId: identifier.nullable(),
+      runId: identifier.optional(),
+      causedBy: identifier.optional(),
+      tokens: tokensSchema.optional(),
+      facts: facts[type],
+      commitment: sha256,
+      prev: sha256.nullable(),
+      data: storedPayloads[type].optional().describe("What was said. Absent after erasure."),
+      salt: sha256.optional(),
+      hash: sha256,
+    }),
+  ),
+);

@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { IDENTIFIER, riskTiers, THREAD_ID } from "./vocabulary.js";
+
+// Payload schemas only check: they have no defaults or transforms, so stored `data` has the type that they infer.
+
+export const threadId = z
+  .string()
+  .regex(THREAD_ID, "must be 1 to 128 letters, digits or . _ -, starting with a letter or digit");
+export const identifier = z
+  .string()
+  .regex(IDENTIFIER, "must be 1 to 128 letters, digits or . _ : / @ + # = -, starting with a letter or digit");
+export const text = z.string();
+export const words = z.string().regex(/\S/, "must not be blank");
+export const share = z.number().min(0).max(1);
+export const count = z.int().min(0);
+export const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
+export const instant = z.string().regex(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/);
+export const tags = z.record(identifier, identifier);
+
+export const listOf = <Item extends z.ZodType>(item: Item): z.ZodOptional<z.ZodNullable<z.ZodArray<Item>>> =>
+  z.array(item).nullish();
+export const texts = listOf(text);
+
+/** What every protocol's brief may hold. */
+export const briefFields = {
+  context: text.nullish(),
+  tags: tags.nullish(),
+  riskTier: z.enum(riskTiers).nullish(),
+  action: text.nullish().describe("What the decision gates."),
+};
+
+export const noBudget = z.null("is taken by cross-model councils only; remove it").optional();

@@ -1,0 +1,109 @@
+import { checked } from "../check.js";
+import { listed, quoted, refuse } from "../errors.js";
+import type { Step } from "../facts.js";
+import { gateFrom, type Protocol, type Sequel, type Sitting } from "../protocol.js";
+import { chairStep, isSeated, roundWasSkipped, seatWasLost } from "../thread.js";
+import type { Data } from "../vocabulary.js";
+import { convene, settingsOf } from "./convene.js";
+import { foldBack } from "./fold-back.js";
+import { ADVERSARY_STAGE, adversaryReview, type Council, lastReviews, objectionsFor, openFixes } from "./items.js";
+import type { Response, Specialist } from "./schemas.js";
+import * as schemas from "./schemas.js";
+import { assign } from "./tasks.js";
+
+function cooperate(
+  thread: Council,
+  specialist: string,
+  addresses: Response["addresses"],
+): Specialist["critique"]["addresses"] {
+  const objections = new Set(objectionsFor(thread, specialist).map(({ id }) => id));
+  if (objections.size === 0) return [];
+  const stray = addresses?.find(({ id }) => !objections.has(id));
+  if (!addresses?.length || stray) {
+    const fault = stray ? `${quoted(stray.id)} is not a peer's must_fix. ` : "";
+    refuse("COOPERATION_REQUIRED", `${fault}Address at least one of ${listed([...objections])}.`, "data.addresses");
+  }
+  return addresses.map(({ id, stance }) => ({ id, stance }));
+}
+
+function propose({ thread, step }: Sitting<Specialist>, specialist: string, data: Data): Specialist["proposal"] {
+  const { verdict, confidence, must_fix, suggestions, escalate, addresses } = checked(schemas.proposalSchema, data);
+  const owesCooperation = step.round === 2 && step.stage !== ADVERSARY_STAGE;
+  return {
+    verdict,
+    confidence,
+    fixes: must_fix?.length ?? 0,
+    suggestions: suggestions?.length ?? 0,
+    escalate: escalate ?? false,
+    addresses: owesCooperation ? cooperate(thread, specialist, addresses) : [],
+  };
+}
+
+const critique = ({ thread }: Sitting<Specialist>, specialist: string, data: Data): Specialist["critique"] => ({
+  addresses: cooperate(thread, specialist, checked(schemas.critiqueSchema, data).addresses),
+});
+
+const seatedSpecialists = (thread: Council): string[] =>
+  thread.brief.roster.filter(({ id, adversary }) => !adversary && isSeated(thread, id)).map(({ id }) => id);
+
+function close(thread: Council): Sequel<Specialist> {
+  const failing = lastReviews(thread).filter(({ facts }) => facts.verdict === "fail");
+  const lastLook = adversaryReview(thread)?.facts;
+  const gate = gateFrom(
+    {
+      "open-must-fix": openFixes(thread).length > 0,
+      strategic: thread.brief.strategic,
+      "specialist-escalated": thread.proposals.some(({ facts }) => facts.escalate),
+      // A pass that still names a blocker is no pass.
+      adversary:
+        thread.brief.roster.some(({ adversary }) => adversary) &&
+        !(lastLook?.verdict === "pass" && lastLook.fixes === 0),
+      failed: failing.some(({ facts }) => facts.fixes === 0),
+    },
+    { "seat-lost": seatWasLost(thread), "unreviewed-fix": failing.length > 0 },
+  );
+  return { closes: { gate, hasDecision: true } };
+}
+
+function afterMembers(thread: Council, { type, round, stage }: Step): Sequel<Specialist> {
+  if (stage === ADVERSARY_STAGE || thread.brief.coordination === "independent") return close(thread);
+  const mayCooperate = type === "propose" && round === 1 && !roundWasSkipped(thread);
+  const actors = mayCooperate ? seatedSpecialists(thread).filter((id) => objectionsFor(thread, id).length > 0) : [];
+  return { opens: actors.length > 0 ? { type: "critique", round, actors } : chairStep(round) };
+}
+
+function afterChair(thread: Council, { round }: Step): Sequel<Specialist> {
+  const actors = seatedSpecialists(thread);
+  const needsReview = thread.syntheses.at(-1)?.facts.foldBack?.material && openFixes(thread).length > 0;
+  if (round === 1 && needsReview && !roundWasSkipped(thread) && actors.length > 0) {
+    return { opens: { type: "propose", round: 2, actors } };
+  }
+  const adversary = thread.brief.roster.find((seat) => seat.adversary && isSeated(thread, seat.id));
+  return adversary
+    ? { opens: { type: "propose", round, stage: ADVERSARY_STAGE, actors: [adversary.id] } }
+    : close(thread);
+}
+
+export const specialist: Protocol<Specialist> = {
+  payloads: {
+    brief: schemas.briefSchema,
+    proposal: schemas.proposalSchema,
+    critique: schemas.critiqueSchema,
+    // The engine closes some of these councils itself, with an empty synthesis.
+    synthesis: schemas.synthesisSchema.partial(),
+  },
+  facts: {
+    brief: schemas.briefFacts,
+    proposal: schemas.proposalFacts,
+    critique: schemas.critiqueFacts,
+    synthesis: schemas.synthesisFacts,
+  },
+  convene,
+  propose,
+  critique,
+  synthesize: foldBack,
+  afterMembers,
+  afterChair,
+  assign,
+  settingsOf,
+};

@@ -1,0 +1,163 @@
+import type {
+  BriefFacts,
+  Delivery,
+  Entry,
+  Gate,
+  Origin,
+  OutcomeFacts,
+  RulingFacts,
+  SkipFacts,
+  Step,
+  SynthesisFacts,
+  Tokens,
+  TurnFacts,
+} from "./facts.js";
+import { CHAIR, type Clearance, type Data, ENGINE, type Status } from "./vocabulary.js";
+
+/** The facts that a protocol adds to each kind of event. */
+export interface ProtocolFacts {
+  readonly brief: { readonly roster: readonly { readonly id: string }[] };
+  readonly proposal: object;
+  readonly critique: object;
+  readonly synthesis: object;
+}
+
+/** One event's place in a thread. Its text is found by `seq`. */
+export interface Mark<Facts> {
+  readonly seq: number;
+  readonly actor: string;
+  readonly tokens: Tokens | undefined;
+  readonly facts: Facts;
+}
+
+/** A thread's structure. It holds no text, so it is the same before and after erasure. */
+export interface Thread<P extends ProtocolFacts = ProtocolFacts> {
+  /** How many events it has. Zero means that the thread does not exist. */
+  readonly length: number;
+  readonly status: Status;
+  readonly clearance: Clearance;
+  /** Absent where a council was logged as not convened. */
+  readonly brief: (BriefFacts & P["brief"]) | undefined;
+  readonly origin: Origin | undefined;
+  /** The step under way, with the actors who still owe their turn. */
+  readonly step: Step | undefined;
+  readonly proposals: readonly Mark<TurnFacts & P["proposal"]>[];
+  readonly critiques: readonly Mark<TurnFacts & P["critique"]>[];
+  readonly syntheses: readonly Mark<SynthesisFacts & P["synthesis"]>[];
+  readonly skips: readonly Mark<SkipFacts>[];
+  readonly ruling: Mark<RulingFacts> | undefined;
+  readonly outcome: Mark<OutcomeFacts> | undefined;
+  readonly erased: boolean;
+  readonly delivery: Delivery | undefined;
+}
+
+export type Convened<P extends ProtocolFacts = ProtocolFacts> = Thread<P> & { readonly brief: BriefFacts & P["brief"] };
+
+/** A thread's text, by `seq`. */
+export type Transcript = readonly { readonly data?: Data | undefined }[];
+
+export const noThread: Thread = {
+  length: 0,
+  status: "open",
+  clearance: "pending",
+  brief: undefined,
+  origin: undefined,
+  step: undefined,
+  proposals: [],
+  critiques: [],
+  syntheses: [],
+  skips: [],
+  ruling: undefined,
+  outcome: undefined,
+  erased: false,
+  delivery: undefined,
+};
+
+const without = (step: Step | undefined, done: readonly string[]): Step | undefined =>
+  step && { ...step, actors: step.actors.filter((actor) => !done.includes(actor)) };
+
+/** Records what the facts say. It reads no text and applies no rule, so it can never reinterpret a thread. */
+export function evolve(thread: Thread, { kind, actor, tokens, facts }: Entry): Thread {
+  const next: { -readonly [Key in keyof Thread]: Thread[Key] } = { ...thread };
+  // An event's kind fixes the shape of its facts, which the published schema states and `verify` checks.
+  const mark = { seq: thread.length, actor, tokens, facts: facts as never };
+  switch (kind) {
+    case "council_convened":
+      next.brief = mark.facts;
+      break;
+    case "council_proposal":
+      next.proposals = [...thread.proposals, mark];
+      next.step = without(thread.step, [actor]);
+      break;
+    case "council_critique":
+      next.critiques = [...thread.critiques, mark];
+      next.step = without(thread.step, [actor]);
+      break;
+    case "council_synthesis":
+      next.syntheses = [...thread.syntheses, mark];
+      break;
+    case "council_skipped":
+      next.skips = [...thread.skips, mark];
+      next.step = without(thread.step, (mark.facts as SkipFacts).cutOff ?? []);
+      break;
+    case "council_ruled":
+      next.ruling = mark;
+      break;
+    case "council_resolved":
+      next.outcome = mark;
+      break;
+    case "council_erased":
+      next.erased = true;
+      break;
+  }
+  next.length = thread.length + 1;
+  next.status = facts.status;
+  next.clearance = facts.clearance;
+  next.step = facts.status === "open" ? (facts.opens ?? next.step) : undefined;
+  next.origin = facts.origin ?? thread.origin;
+  next.delivery = facts.delivery ?? thread.delivery;
+  return next;
+}
+
+export const fold = (entries: readonly Entry[]): Thread => entries.reduce(evolve, noThread);
+
+export const isConvened = (thread: Thread): thread is Convened => thread.brief !== undefined;
+
+/** The payload of event `seq`, which its schema accepted when it was written. After erasure every field is absent. */
+export const said = <Payload>(transcript: Transcript, seq: number | undefined): Partial<Payload> =>
+  ((seq === undefined ? undefined : transcript[seq]?.data) ?? {}) as Partial<Payload>;
+
+export const memberIds = (thread: Thread): string[] => thread.brief?.roster.map((seat) => seat.id) ?? [];
+
+export const isSeated = (thread: Thread, member: string): boolean =>
+  !thread.skips.some(({ facts }) => facts.scope === "member" && facts.member === member);
+
+export const seatedIds = (thread: Thread): string[] => memberIds(thread).filter((id) => isSeated(thread, id));
+
+export const roundWasSkipped = (thread: Thread): boolean => thread.skips.some(({ facts }) => facts.scope === "round");
+
+/** Someone other than the engine took a seat away, or cut off a turn that was owed. */
+export const seatWasLost = (thread: Thread): boolean =>
+  thread.skips.some(({ actor, facts }) => actor !== ENGINE && (facts.scope === "member" || facts.cutOff !== undefined));
+
+export const gateOf = (thread: Thread): Gate | undefined => thread.syntheses.at(-1)?.facts.gate;
+
+export const awaitsRuling = (thread: Thread): boolean => thread.status !== "open" && thread.clearance === "pending";
+
+/** By round, and in roster order within a round, whatever order they arrived in. */
+export function inRosterOrder<Turn extends Mark<TurnFacts>>(thread: Thread, turns: readonly Turn[]): Turn[] {
+  const ids = memberIds(thread);
+  return turns.toSorted((a, b) => a.facts.round - b.facts.round || ids.indexOf(a.actor) - ids.indexOf(b.actor));
+}
+
+export const chairStep = (round: number, stage?: string): Step => ({
+  type: "synthesize",
+  round,
+  stage,
+  actors: [CHAIR],
+});
+
+export function taskKey(thread: Thread, step: Omit<Step, "actors">, actor: string): string {
+  const place = step.type === "synthesize" ? (step.stage ?? thread.syntheses.length) : memberIds(thread).indexOf(actor);
+  return `${step.type}-${step.round}-${place}`;
+}
