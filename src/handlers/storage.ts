@@ -1,0 +1,54 @@
+import { threadNotFound } from "../domain/errors.js";
+import type { LedgerEvent } from "../domain/facts.js";
+import { unseal } from "../integrity/seal.js";
+import { type OpenedStore, openStore } from "../stores/open.js";
+import type { EventStore, Presence } from "../stores/store.js";
+import type { Views } from "../stores/views/views.js";
+
+/** A ledger opened for reading: its log, and the views derived from it. */
+export interface Storage extends OpenedStore {
+  /** Opened on first use. They may lag behind the log: query them through `queryViews`. */
+  views(): Promise<Views>;
+  close(): Promise<void>;
+}
+
+/** Told how many things a long job has done so far. */
+export type OnProgress = (done: number) => void;
+
+export function storageOn(opened: OpenedStore): Storage {
+  let views: Views | undefined;
+  return {
+    ...opened,
+    async views() {
+      const { openViews } = await import("../stores/views/views.js");
+      views ??= openViews(opened.filePrefix);
+      return views;
+    },
+    async close() {
+      views?.close();
+      await opened.store.close();
+    },
+  };
+}
+
+export const openStorage = async (location: string, presence: Presence): Promise<Storage> =>
+  storageOn(await openStore(location, presence));
+
+/** A thread's events, or none. Text that an unfinished erasure has yet to remove is left out already. */
+export async function loadEvents(store: EventStore, threadId: string): Promise<LedgerEvent[]> {
+  const events = (await store.readThread(threadId)).map(unseal);
+  return events.at(-1)?.kind === "council_erased" ? events.map(({ data, salt, ...event }) => event) : events;
+}
+
+export async function requireEvents(store: EventStore, threadId: string): Promise<LedgerEvent[]> {
+  const events = await loadEvents(store, threadId);
+  if (events.length === 0) throw threadNotFound(threadId);
+  return events;
+}
+
+/** Every thread's id, in the order in which they began. */
+export async function* threadIds(store: EventStore): AsyncGenerator<string> {
+  for await (const batch of store.readAll({ withText: false })) {
+    for (const { threadId, seq } of batch) if (seq === 0) yield threadId;
+  }
+}

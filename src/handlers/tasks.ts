@@ -1,0 +1,21 @@
+import { refuse } from "../domain/errors.js";
+import { next } from "../domain/next.js";
+import type { Tasks } from "../domain/task.js";
+import { fold } from "../domain/thread.js";
+import { isHardStopped } from "./hard-stop.js";
+import { eventsAt } from "./records.js";
+import { requireEvents, type Storage } from "./storage.js";
+
+/** The tasks that are owed now, or that were owed after the command that wrote event `at`. */
+export async function readTasks({ store }: Storage, threadId: string, at?: number): Promise<Tasks> {
+  const all = await requireEvents(store, threadId);
+  const events = eventsAt(all, at);
+  const thread = fold(events);
+  const { status } = thread;
+  if (status === "open" && all.at(-1)?.kind === "council_erased") {
+    refuse("THREAD_ERASED", `Thread ${threadId} was erased, so its past tasks cannot be shown.`, "threadId");
+  }
+  const live = status === "open" && events.length === all.length;
+  if (live && isHardStopped()) return { threadId, status, tasks: [], hardStop: true };
+  return { threadId, status, tasks: next(thread, events) };
+}

@@ -1,0 +1,65 @@
+import type { Envelope, Reply, Sender } from "./domain/command.js";
+import type { LedgerEvent } from "./domain/facts.js";
+import type { Settings } from "./domain/settings.js";
+import type { Tasks } from "./domain/task.js";
+import { type AuditMethods, auditMethods } from "./handlers/audit-library.js";
+import { openEngine } from "./handlers/engine.js";
+import { type Rebuilt, rebuild } from "./handlers/follow.js";
+import { listThreads } from "./handlers/list.js";
+import { logLines } from "./handlers/log.js";
+import { readRecord } from "./handlers/records.js";
+import { type Replayed, replay } from "./handlers/replay.js";
+import { readTasks } from "./handlers/tasks.js";
+import type { ConsultationRecord } from "./projections/record-schema.js";
+import type { Summary } from "./projections/summary.js";
+import { type ResearchMethods, researchMethods } from "./research/library.js";
+import { type RunnerMethods, runnerMethods } from "./runner/library.js";
+import { storeLocation } from "./stores/open.js";
+import type { Filter } from "./stores/views/list.js";
+
+export { type ErrorCode, LedgerError } from "./domain/errors.js";
+export type { Task } from "./domain/task.js";
+export type { ConsultationRecord, Envelope as Command, Filter, LedgerEvent, Reply, Summary, Tasks };
+
+export interface LedgerOptions extends Settings {
+  /** A file path, `:memory:` or `esdb://…`. It defaults to `COUNCIL_STORE`, else `.council/ledger.db`. */
+  readonly store?: string;
+}
+
+/** `send` resolves to a reply whatever happens. The other methods reject with a `LedgerError`. */
+export interface Ledger extends AuditMethods, RunnerMethods, ResearchMethods {
+  send(command: Envelope): Promise<Reply>;
+  next(threadId: string, options?: { at?: number }): Promise<Tasks>;
+  record(threadId: string, options?: { at?: number }): Promise<ConsultationRecord>;
+  list(filter?: Filter): Promise<Summary[]>;
+  log(threadId?: string): AsyncIterable<LedgerEvent>;
+  replay(threadId?: string): Promise<Replayed>;
+  rebuild(): Promise<Rebuilt>;
+  /** Waits for the commands under way. */
+  close(): Promise<void>;
+}
+
+const sender: Sender = { via: "library", role: "principal" };
+
+export async function openLedger({ store, ...settings }: LedgerOptions = {}): Promise<Ledger> {
+  const engine = await openEngine(storeLocation(store), "create", settings);
+  return {
+    send: (command) => engine.send(command, sender),
+    next: (threadId, options) => readTasks(engine, threadId, options?.at),
+    record: (threadId, options) => readRecord(engine, threadId, options?.at),
+    async list(filter = {}) {
+      const all: Summary[] = [];
+      for await (const threads of listThreads(engine, filter)) all.push(...threads);
+      return all;
+    },
+    async *log(threadId) {
+      for await (const lines of logLines(engine, threadId)) for (const line of lines) yield JSON.parse(line);
+    },
+    replay: (threadId) => replay(engine, threadId),
+    rebuild: () => rebuild(engine),
+    close: () => engine.close(),
+    ...auditMethods(engine),
+    ...runnerMethods(engine),
+    ...researchMethods(engine),
+  };
+}

@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { convergenceSchema, sourceSchema } from "../../domain/cross-model/schemas.js";
+import { count, identifier, share, text } from "../../domain/fields.js";
+import { erasable } from "../common-schema.js";
+
+const held = z.object({
+  member: identifier,
+  round: count,
+  position: count.nullable().describe("Equal for equal answers, and kept after erasure. null abstains."),
+  answer: erasable,
+  confidence: share.nullable(),
+});
+
+export const crossModelFieldsSchema = z.object({
+  options: z.array(text).nullable(),
+  convergence: convergenceSchema.nullable(),
+  convergenceSource: sourceSchema.nullable(),
+  majorityRationale: erasable,
+  positions: z.array(
+    held.extend({
+      label: text,
+      residualDissent: erasable,
+      carried: z.boolean().describe("It stands from an earlier round."),
+    }),
+  ),
+  history: z.array(held).describe("Who held what in each round."),
+  minorityReport: z
+    .object({
+      summary: erasable,
+      raisedBy: z.array(identifier),
+      strongestPoint: erasable,
+      verbatim: z.array(
+        z.object({ member: identifier, answer: erasable, rationale: erasable, residualDissent: erasable }),
+      ),
+    })
+    .nullable(),
+  abandoned: z.array(z.object({ member: identifier, answer: erasable, rationale: erasable })),
+});
+
+export type CrossModelFields = z.infer<typeof crossModelFieldsSchema>;

@@ -1,0 +1,40 @@
+import type { Block } from "./blocks.js";
+import { visibleLines } from "./visible.js";
+
+/** Members' text stays text: it can form no link, image, tag, heading or list. */
+const literal = (line: string): string =>
+  line
+    .trimStart()
+    .replace(/[\\`*_[\]<>|~&]|:(?=\/\/)/g, "\\$&")
+    .replace(/^[#+=-]/, "\\$&")
+    .replace(/^(\d+)([.)])/, "$1\\$2");
+
+const inline = (text: string): string => visibleLines(text).map(literal).join(" ");
+
+function set(block: Block): string {
+  switch (block.kind) {
+    case "title":
+      return `# ${inline(block.text)}`;
+    case "heading":
+      return `## ${inline(block.text)}`;
+    case "aside":
+      return inline(block.text);
+    case "item":
+      return `- ${inline(block.text)}`;
+    case "fact":
+      return `**${inline(block.label)}:** ${inline(block.text)}`;
+    case "quote":
+      return [
+        `**${inline(block.by)}**`,
+        "",
+        ...visibleLines(block.text).map((line) => `> ${literal(line)}`.trimEnd()),
+      ].join("\n");
+    case "table": {
+      const [head = [], ...rows] = block.rows.map((row) => row.map(inline));
+      return [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+    }
+  }
+}
+
+export const markdownOf = (blocks: readonly Block[]): string =>
+  `${blocks.map((block, place) => `${place === 0 ? "" : block.kind === "item" && blocks[place - 1]?.kind === "item" ? "\n" : "\n\n"}${set(block)}`).join("")}\n`;

@@ -1,0 +1,77 @@
+import { type Block, counted, ERASED, fact, items, percent, section, type Tone } from "./blocks.js";
+import type { CommonRecord } from "./common-schema.js";
+import { projectionOf } from "./projections.js";
+import { clearanceWords, gateWords, inPlainWords, skipInWords } from "./wording.js";
+
+const tones: Readonly<Record<CommonRecord["clearance"], Tone>> = { go: "good", pending: "caution", "no-go": "bad" };
+
+function decisionWords({ decision, confidence, status, erased }: CommonRecord): string {
+  if (status === "open") return "None yet.";
+  if (decision === null) return erased && status !== "skipped" ? ERASED : "None.";
+  if (confidence === null) return decision;
+  return `${decision} (${typeof confidence === "number" ? percent(confidence) : confidence.level} confidence)`;
+}
+
+function outcomeWords({ outcome }: CommonRecord): string | null {
+  if (!outcome) return null;
+  const verdict = outcome.correct == null ? null : `The decision proved ${outcome.correct ? "right" : "wrong"}.`;
+  return [outcome.answer && `It turned out to be: ${outcome.answer}`, verdict].filter(Boolean).join(" · ") || ERASED;
+}
+
+function originWords({ origin, supplied }: CommonRecord): string | null {
+  if (origin?.kind !== "import") return origin && `Forked from ${origin.parent} at event ${origin.seq}.`;
+  const added =
+    supplied.length > 0
+      ? ` The importer supplied ${supplied.length > 1 ? "events" : "event"} ${supplied.join(", ")}.`
+      : "";
+  return `Imported from ${origin.source} (${origin.format})${origin.at ? `; it took place on ${origin.at.slice(0, 10)}` : ""}.${added}`;
+}
+
+function costWords({ tokensSpent: { input, output, thinking, unknownTurns } }: CommonRecord): string {
+  const total = input + output + thinking;
+  if (unknownTurns === 0) return counted(total, "token");
+  return total === 0
+    ? "tokens unknown"
+    : `${counted(total, "token")} (partial: ${counted(unknownTurns, "turn")} unknown)`;
+}
+
+/** A record for people: first what was decided and whether it may go ahead, then how the council got there. */
+export function present(record: CommonRecord): Block[] {
+  const { protocol, gate, ruling, clearance } = record;
+  const heading = [
+    record.threadId,
+    protocol ? `${protocol} council` : "no council",
+    record.status,
+    record.riskTier,
+    ...Object.entries(record.tags).map((tag) => tag.join("=")),
+  ];
+  return [
+    { kind: "title", text: record.question ?? (record.erased ? ERASED : "(no question recorded)") },
+    { kind: "aside", text: heading.filter(Boolean).join(" · ") },
+    ...fact("Decision", decisionWords(record)),
+    ...fact("Clearance", `${clearance.toUpperCase()}. ${clearanceWords(record)}`, tones[clearance]),
+    ...fact("Instead", ruling?.verdict === "override" && ruling.decision),
+    ...fact("Ruling", ruling?.reason),
+    ...fact("Action", record.action),
+    ...fact("Gate", gate && gateWords[gate.action]),
+    ...items(gate?.reasons.map((reason) => inPlainWords(protocol, reason)) ?? []),
+    ...fact("Outcome", outcomeWords(record)),
+    ...(protocol === null ? [] : projectionOf(protocol).blocks(record)),
+    ...section(
+      "Notes",
+      items(record.skipped.map(skipInWords)),
+      items(record.notes.map((note) => inPlainWords(protocol, note))),
+      items([originWords(record), record.erased && "This thread's text was erased."]),
+    ),
+    {
+      kind: "aside",
+      text: `${counted(record.rounds, "round")} · ${costWords(record)} · convened ${record.convenedAt} · head ${record.head.slice(0, 12)}`,
+    },
+  ];
+}
+
+/** The files of `show --out`, by name. */
+export const filesOf = (record: CommonRecord): Record<string, string> => ({
+  "consultation-record.json": `${JSON.stringify(record, null, 2)}\n`,
+  ...(record.protocol !== null && projectionOf(record.protocol).files?.(record, present(record))),
+});

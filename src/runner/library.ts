@@ -1,0 +1,5 @@
+import type { Engine } from "../handlers/engine.js";
+
+export type RunnerMethods = object;
+
+export const runnerMethods = (_engine: Engine): RunnerMethods => ({});

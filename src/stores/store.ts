@@ -1,0 +1,67 @@
+import type { SealedEvent } from "../integrity/seal.js";
+
+export interface NewEvent extends SealedEvent {
+  /** This event orders an erasure, which is pending from the moment it is stored until `completeErasures`. */
+  readonly erases?: boolean | undefined;
+}
+
+export interface PlacedEvent extends SealedEvent {
+  /** Its place in the store's order. Opaque: positions have gaps, and only their own store can compare them. */
+  readonly position: string;
+}
+
+export interface Append {
+  /** How many events each thread must have now. A thread with no new events is only checked. */
+  readonly expected: ReadonlyMap<string, number>;
+  /** One thread's records come to less than 1 MiB. */
+  readonly events: readonly NewEvent[];
+}
+
+export interface Scan {
+  /** Start after this position, or else at the beginning. */
+  readonly after?: string | undefined;
+  readonly withText: boolean;
+}
+
+export interface Register {
+  readonly value: string;
+  /** Counts writes, from 1. */
+  readonly revision: number;
+}
+
+/**
+ * Where sealed events are kept. A store knows no rule and reads no record. Every read reflects all that any process
+ * had acknowledged before it. A failure is a `LedgerError`; after `STORE_UNAVAILABLE` a write's outcome is unknown.
+ */
+export interface EventStore {
+  /**
+   * Durably stores each thread's events, all or none, if that thread has its expected length. Resolves to the
+   * threads that did not. Different threads' events may be stored in any order.
+   */
+  append(append: Append): Promise<ReadonlySet<string>>;
+  /** As `append`, and keeps the order across threads too. A crash may leave any beginning of the events. */
+  appendInOrder(append: Append): Promise<ReadonlySet<string>>;
+  /** A thread's events with their text. Empty if there is no such thread. */
+  readThread(threadId: string): Promise<SealedEvent[]>;
+  /** Every event that was stored when the scan began, in the store's order, in batches of bounded size. */
+  readAll(scan: Scan): AsyncIterable<readonly PlacedEvent[]>;
+  /** The position of the last event, if there is one. */
+  head(): Promise<string | undefined>;
+  /** The hash of the event at a position, if any. It tells whether a saved position belongs to this log. */
+  hashAt(position: string): Promise<string | undefined>;
+
+  pendingErasures(): Promise<string[]>;
+  /** Removes these threads' text and salts, as thoroughly as the store can. False means that it must be tried again. */
+  destroyText(threadIds: readonly string[]): Promise<boolean>;
+  completeErasures(threadIds: readonly string[]): Promise<void>;
+
+  /** Small named values that all of a store's users share, such as the latest checkpoint or a lease. Never members' text. */
+  readRegister(name: string): Promise<Register | undefined>;
+  /** Writes only if the register is still at `revision`, where 0 means that it does not exist. */
+  writeRegister(name: string, value: string, revision: number): Promise<boolean>;
+
+  close(): Promise<void>;
+}
+
+/** Whether opening may make a new ledger. */
+export type Presence = "create" | "existing";
