@@ -1,0 +1,79 @@
+import { createReadStream } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { refuse } from "../domain/errors.js";
+import { type Engine, openEngine } from "../handlers/engine.js";
+import { readRecord } from "../handlers/records.js";
+import { verify } from "../handlers/verify.js";
+import { counted } from "../projections/blocks.js";
+import { present } from "../projections/present.js";
+import type { ConsultationRecord } from "../projections/record-schema.js";
+import { storeLocation } from "../stores/open.js";
+import type { VerbOptions } from "./define.js";
+import { asPrincipal } from "./ledger.js";
+import { print, printJson } from "./output.js";
+import { sendStream } from "./send-stream.js";
+import { storeFlag } from "./show.js";
+import { colours, forTerminal, screenWidth } from "./terminal.js";
+
+const EXAMPLES = new URL("../../examples/", import.meta.url);
+
+/** Every command has an id, so a second demo adds nothing. */
+async function sendExamples(engine: Engine): Promise<ConsultationRecord[]> {
+  const threadIds = new Set<string>();
+  for (const name of (await readdir(EXAMPLES)).filter((file) => file.endsWith(".jsonl")).sort()) {
+    for await (const replies of sendStream(createReadStream(new URL(name, EXAMPLES)), (command) =>
+      engine.send(command, asPrincipal),
+    )) {
+      for (const reply of replies)
+        threadIds.add(
+          reply.ok
+            ? reply.threadId
+            : refuse(reply.error.code, `examples/${name}, line ${reply.line}: ${reply.error.message}`),
+        );
+    }
+  }
+  return Promise.all([...threadIds].map((threadId) => readRecord(engine, threadId)));
+}
+
+function whatNext(records: readonly ConsultationRecord[], options: VerbOptions): string {
+  const council = process.env.npm_lifecycle_event === "start" ? "npx council" : "council";
+  const first = records[0]?.threadId;
+  const awaiting = records.find(({ awaitingRuling }) => awaitingRuling)?.threadId;
+  const steps = [
+    [`next ${first} --at 3`, "what each member was shown in round 2"],
+    ...(awaiting
+      ? [[`rule ${awaiting} approve --reason "Rollback is rehearsed."`, "clear the decision that awaits a person"]]
+      : []),
+    [
+      'run "Shard now or later?" --members ollama/llama3.2,ollama/qwen3 --options now,later',
+      "have real models deliberate",
+    ],
+    ["serve", "open these councils in the web viewer, at the link that it prints"],
+  ];
+  return [
+    colours.bold("Try next"),
+    ...steps.map(([verb, why]) => `  ${colours.dim(`# ${why}`)}\n  ${council} ${verb}${storeFlag(options)}`),
+  ].join("\n");
+}
+
+export async function demo(options: VerbOptions): Promise<void> {
+  // The scripts are written for the default rules, so no configuration is read.
+  const engine = await openEngine(storeLocation(options.store), "create", {});
+  try {
+    const records = await sendExamples(engine);
+    const verified = await verify(engine);
+    if (!verified.ok) process.exitCode = 1;
+    if (options.json) return void (await printJson({ ok: verified.ok, scripted: true, records, verify: verified }));
+    const check = verified.ok
+      ? `${colours.green("Verified")} ${counted(verified.events, "event")} in ${engine.name}: every hash, chain and schema holds.`
+      : `${colours.red("The log does not verify.")} Run council verify to see why.`;
+    const parts = [
+      `These ${records.length} councils are scripted: no model was called.`,
+      ...records.map((record) => forTerminal(present(record))),
+      `${check}\n\n${whatNext(records, options)}`,
+    ];
+    await print(parts.join(`\n\n${colours.dim("─".repeat(screenWidth()))}\n\n`));
+  } finally {
+    await engine.close();
+  }
+}

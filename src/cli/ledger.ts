@@ -1,0 +1,43 @@
+import type { Sender } from "../domain/command.js";
+import { LedgerError } from "../domain/errors.js";
+import type { Engine } from "../handlers/engine.js";
+import { openStorage, type Storage } from "../handlers/storage.js";
+import { storeLocation } from "../stores/open.js";
+import { NoLedgerError } from "../stores/sqlite/format.js";
+import type { Presence } from "../stores/store.js";
+import type { VerbOptions, WriterOptions } from "./define.js";
+
+/** Whoever can run the command line on a store can write to its file anyway. */
+export const asPrincipal: Sender = { via: "cli", role: "principal" };
+
+async function using<Opened extends Storage>(
+  opened: Opened,
+  work: (opened: Opened) => Promise<unknown>,
+): Promise<void> {
+  try {
+    await work(opened);
+  } finally {
+    await opened.close();
+  }
+}
+
+/** Opens the store for a verb that only reads, and so never creates one. */
+export const reading = async ({ store }: VerbOptions, work: (storage: Storage) => Promise<unknown>): Promise<void> =>
+  using(await openStorage(storeLocation(store), "existing"), work);
+
+export async function writing(
+  { store, config }: WriterOptions,
+  presence: Presence,
+  work: (engine: Engine) => Promise<unknown>,
+): Promise<void> {
+  const [{ openEngine }, { loadConfig }] = await Promise.all([
+    import("../handlers/engine.js"),
+    import("../runner/config.js"),
+  ]);
+  return using(await openEngine(storeLocation(store), presence, await loadConfig(config)), work);
+}
+
+/** For a verb about one thread: where there is no ledger, there is no such thread. */
+export function asMissingThread(error: unknown): never {
+  throw error instanceof NoLedgerError ? new LedgerError("THREAD_NOT_FOUND", error.message, "threadId") : error;
+}

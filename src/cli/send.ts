@@ -1,0 +1,46 @@
+import type { Readable } from "node:stream";
+import { counted } from "../projections/blocks.js";
+import { visible } from "../projections/visible.js";
+import type { WriterOptions } from "./define.js";
+import { openInput } from "./input.js";
+import { asPrincipal, writing } from "./ledger.js";
+import { print, printJsonLines, progress, tell } from "./output.js";
+import { type LineReply, type Send, sendStream } from "./send-stream.js";
+import { colours } from "./terminal.js";
+
+export function replyInWords(reply: LineReply): string {
+  const subject = [reply.line && `line ${reply.line}`, reply.threadId, reply.id].filter(Boolean).join(" ");
+  if (!reply.ok) return `${colours.red("refused")}   ${subject}: ${reply.error.code}: ${visible(reply.error.message)}`;
+  const kinds = reply.events.map(({ kind }) => kind.replace("council_", "")).join(", ") || "nothing to do";
+  return `${reply.duplicate ? colours.dim("duplicate") : `${colours.green("ok")}       `} ${subject}: ${kinds} (${reply.status}, clearance ${reply.clearance})`;
+}
+
+/** Prints a reply for each command. If nobody reads them any more, the commands are still all sent. */
+export async function sendAndReport(input: Readable, send: Send, json: boolean | undefined): Promise<void> {
+  const tally = { stored: 0, duplicates: 0, refused: 0 };
+  const onProgress = process.stdout.isTTY ? undefined : progress("Sending", "commands");
+  let last: LineReply | undefined;
+  for await (const replies of sendStream(input, send)) {
+    for (const reply of replies) tally[!reply.ok ? "refused" : reply.duplicate ? "duplicates" : "stored"]++;
+    await (json
+      ? printJsonLines(replies.map((reply) => JSON.stringify(reply)))
+      : print(replies.map(replyInWords).join("\n")));
+    onProgress?.(tally.stored + tally.duplicates + tally.refused);
+    last = replies.at(-1);
+  }
+  if (tally.refused > 0) process.exitCode = 1;
+  if (json) return;
+  tell(
+    `${counted(tally.stored, "command")} stored, ${counted(tally.duplicates, "duplicate")}, ${tally.refused} refused.`,
+  );
+  if (last?.ok === false && last.error.code === "STORE_UNAVAILABLE")
+    tell(`Stopped at line ${last.line}. Send again from there.`);
+}
+
+export async function send(file: string | undefined, options: WriterOptions): Promise<void> {
+  const input = await openInput(file);
+  if (input === process.stdin && process.stdin.isTTY) tell("Type one JSON command a line, and Ctrl-D to end.");
+  await writing(options, "create", (engine) =>
+    sendAndReport(input, (command) => engine.send(command, asPrincipal), options.json),
+  );
+}

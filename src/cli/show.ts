@@ -1,0 +1,31 @@
+import { readRecord } from "../handlers/records.js";
+import { present } from "../projections/present.js";
+import type { ConsultationRecord } from "../projections/record-schema.js";
+import type { VerbOptions } from "./define.js";
+import { asMissingThread, reading } from "./ledger.js";
+import { print, printJson, tell } from "./output.js";
+import { forTerminal } from "./terminal.js";
+
+/** What a person must add to a command for it to reach the same store. */
+export function storeFlag({ store }: VerbOptions): string {
+  if (!store) return "";
+  if (store.includes("://")) return " --store …";
+  return ` --store ${/^[\w./-]+$/.test(store) ? store : `'${store.replaceAll("'", "'\\''")}'`}`;
+}
+
+export async function printRecord(record: ConsultationRecord, options: VerbOptions): Promise<void> {
+  if (options.json) return void (await printJson(record));
+  await print(forTerminal(present(record)));
+  if (!record.awaitingRuling) return;
+  const verdict = record.decision === null ? 'override --decision "…"' : "approve";
+  await print(`To rule: council rule ${record.threadId} ${verdict} --reason "…"${storeFlag(options)}`);
+}
+
+export const show = (threadId: string, options: VerbOptions & { at?: number; out?: string }): Promise<void> =>
+  reading(options, async (storage) => {
+    const record = await readRecord(storage, threadId, options.at);
+    const written =
+      options.out === undefined ? [] : await (await import("./write-record.js")).writeRecord(record, options.out);
+    await printRecord(record, options);
+    for (const path of written) tell(`Wrote ${path}`);
+  }).catch(asMissingThread);

@@ -1,0 +1,95 @@
+import { createRequire } from "node:module";
+import type { Block, Tone } from "../projections/blocks.js";
+import { gist, visibleLines } from "../projections/visible.js";
+
+const require = createRequire(import.meta.url);
+const picocolors: typeof import("picocolors") = require("picocolors");
+
+/** Colour only on a terminal: picocolors alone would also colour a pipe whenever CI is set. */
+export const colours = picocolors.createColors(
+  picocolors.isColorSupported && (process.stdout.isTTY || !!process.env.FORCE_COLOR),
+);
+
+export const screenWidth = (): number => Math.max(40, Math.min(process.stdout.columns || 100, 120));
+
+const LABEL_WIDTH = 11;
+const paints: Readonly<Record<Tone, (text: string) => string>> = {
+  good: colours.green,
+  caution: colours.yellow,
+  bad: colours.red,
+};
+
+/** Every line of a text gets a margin, so that no text can pass for a line of the record. Only a terminal is wrapped. */
+function hang(
+  text: string,
+  first: string,
+  rest: string,
+  margin: number,
+  paint = (line: string): string => line,
+): string {
+  const room = screenWidth() - margin;
+  const fitting = new RegExp(`.{1,${room}}(?: +|$)|.{${room}}`, "gu");
+  const lines = visibleLines(text).flatMap((line) => (process.stdout.isTTY ? (line.match(fitting) ?? [""]) : [line]));
+  return lines.map((line, place) => `${place === 0 ? first : rest}${paint(line.trimEnd())}`).join("\n");
+}
+
+export function grid(rows: readonly (readonly string[])[]): string {
+  const Table: typeof import("cli-table3") = require("cli-table3");
+  const [head = [], ...body] = rows;
+  const firstWidth = Math.min(48, Math.max(...rows.map(([cell = ""]) => cell.length)) + 1);
+  const width = Math.max(16, Math.floor((screenWidth() - firstWidth - 4) / Math.max(1, head.length - 1)) - 2);
+  const borders =
+    "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle";
+  const table = new Table({
+    chars: Object.fromEntries(borders.split(" ").map((name) => [name, ""])),
+    style: { head: [], border: [], "padding-left": 2, "padding-right": 0 },
+  });
+  table.push(
+    head.map(colours.dim),
+    ...body.map((row) => row.map((cell, column) => gist(cell, column === 0 ? firstWidth : width))),
+  );
+  return table.toString().replace(/ +$/gm, "");
+}
+
+function set(block: Block, under: Block | undefined): string {
+  const bar = colours.dim("│ ");
+  switch (block.kind) {
+    case "title":
+      return hang(block.text, "", bar, 2, colours.bold);
+    case "heading":
+      return `\n${colours.bold(block.text)}`;
+    case "aside":
+      return under?.kind === "title"
+        ? `${hang(block.text, "", "", 0, colours.dim)}\n`
+        : `\n${hang(block.text, "", "", 0, colours.dim)}`;
+    case "fact": {
+      const label = `  ${block.label.padEnd(LABEL_WIDTH - 1)} `;
+      return hang(
+        block.text,
+        colours.dim(label),
+        " ".repeat(label.length - 2) + bar,
+        label.length,
+        block.tone && paints[block.tone],
+      );
+    }
+    case "item": {
+      const indent = " ".repeat(under?.kind === "fact" ? LABEL_WIDTH + 2 : under?.kind === "quote" ? 4 : 2);
+      return hang(block.text, `${indent}- `, `${indent}  `, indent.length + 2);
+    }
+    case "quote":
+      return `${block.by ? `  ${colours.cyan(gist(block.by, 200))}\n` : ""}${hang(block.text, `  ${bar}`, `  ${bar}`, 4)}`;
+    case "table":
+      return grid(block.rows);
+  }
+}
+
+export function forTerminal(blocks: readonly Block[]): string {
+  let under: Block | undefined;
+  return blocks
+    .map((block) => {
+      const text = set(block, under);
+      if (block.kind !== "item") under = block;
+      return text;
+    })
+    .join("\n");
+}
