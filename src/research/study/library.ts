@@ -1,0 +1,5 @@
+import type { Engine } from "../../handlers/engine.js";
+
+export type StudyMethods = object;
+
+export const studyMethods = (_engine: Engine): StudyMethods => ({});
