@@ -1,0 +1,57 @@
+import type { Sender } from "../domain/command.js";
+import type { Problem } from "../domain/errors.js";
+import type { Tokens } from "../domain/facts.js";
+import type { Tasks } from "../domain/task.js";
+import type { Data } from "../domain/vocabulary.js";
+import type { ConsultationRecord } from "../projections/record-schema.js";
+
+/** The chair's name where the caller takes the chair's turns itself. */
+export const CALLER = "me";
+
+/** A `convene` command without its `type`. */
+export interface Convening {
+  readonly threadId?: string | null | undefined;
+  readonly id?: string | null | undefined;
+  readonly runId?: string | null | undefined;
+  readonly causedBy?: string | null | undefined;
+  readonly data: Data;
+}
+
+export type SeatState = "queued" | "asking" | "retrying" | "answered" | "skipped" | "failed" | "stopped";
+
+/** Every report has a `message`: one line for people, which may quote untrusted text. */
+export type Progress = { readonly threadId: string; readonly message: string } & (
+  | { readonly kind: "waiting" | "started" | "round" }
+  | {
+      readonly kind: "seat";
+      readonly actor: string;
+      readonly step: string;
+      readonly state: SeatState;
+      readonly detail?: string | undefined;
+      /** What the turn cost, once it is over. */
+      readonly tokens?: Tokens | undefined;
+    }
+);
+
+export interface RunOptions {
+  /** Who the turns are recorded as coming from. Only `via` and `role` apply to them. */
+  readonly sender: Sender;
+  /** Ends the calls under way, and leaves the thread open. */
+  readonly signal?: AbortSignal | undefined;
+  readonly onProgress?: ((progress: Progress) => void) | undefined;
+  /** A model's name, or `CALLER`. It defaults to the brief's `chair`, and then to the configuration's. */
+  readonly chair?: string | undefined;
+}
+
+export interface RunResult {
+  /**
+   * `closed`: the council is over. With any other the thread is open: `chair`, the caller owes the chair's turn;
+   * `hard-stop`, the kill switch is on; `aborted`, the signal fired; `failed`, the chair gave no usable reply.
+   */
+  readonly ending: "closed" | "chair" | "hard-stop" | "aborted" | "failed";
+  readonly record: ConsultationRecord;
+  /** What is owed now. */
+  readonly next: Tasks;
+  /** Why it stopped short, unless it ended as `closed` or `chair`. */
+  readonly problem?: Problem | undefined;
+}
