@@ -1,0 +1,95 @@
+import { createReadStream } from "node:fs";
+import { messageOf, refuse } from "../domain/errors.js";
+
+/** No row or line that fits in commands comes near this. Past it, a reader stops instead of filling the memory. */
+export const LONGEST_RECORD = 16 * 1024 * 1024;
+const LONGEST_DOCUMENT = 256 * 1024 * 1024;
+
+export interface JsonRecord {
+  /** Its line, or its place in an array, from 1. */
+  readonly line: number;
+  readonly value: unknown;
+}
+
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** A UTF-8 file's text, piece by piece and without its byte-order mark. The path `-` is standard input. */
+export async function* textOf(path: string): AsyncGenerator<string> {
+  const utf8 = new TextDecoder("utf-8", { fatal: true });
+  try {
+    for await (const bytes of path === "-" ? process.stdin : createReadStream(path, { highWaterMark: 256 * 1024 }))
+      yield utf8.decode(bytes, { stream: true });
+    yield utf8.decode();
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "ERR_ENCODING_INVALID_ENCODED_DATA")
+      refuse("INVALID_INPUT", `${path} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8").`);
+    if (code === "EISDIR") refuse("INVALID_INPUT", `${path} is a folder. Name the files in it.`);
+    refuse("INVALID_INPUT", `Cannot read ${path} (${messageOf(error)}). Check the path.`);
+  }
+}
+
+/** The start of a text, and the whole of it still to be read. A pipe cannot be read twice. */
+export async function peek(pieces: AsyncGenerator<string>): Promise<{ start: string; whole: AsyncGenerator<string> }> {
+  let start = "";
+  while (start.length < 128 * 1024) {
+    const piece = await pieces.next();
+    if (piece.done) break;
+    start += piece.value;
+  }
+  async function* whole(): AsyncGenerator<string> {
+    try {
+      yield start;
+      yield* pieces;
+    } finally {
+      await pieces.return(undefined);
+    }
+  }
+  return { start, whole: whole() };
+}
+
+function parsed(text: string, place: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    return refuse("INVALID_INPUT", `${place} is not valid JSON (${messageOf(error)}). Mend it or remove it.`);
+  }
+}
+
+export async function jsonDocument(path: string, pieces: AsyncIterable<string> = textOf(path)): Promise<unknown> {
+  let text = "";
+  for await (const piece of pieces) {
+    text += piece;
+    if (text.length > LONGEST_DOCUMENT)
+      refuse("TOO_LARGE", `${path} is one JSON value of over 256 MiB. Split it, or save it as JSON Lines.`);
+  }
+  return parsed(text, path);
+}
+
+/** The values of a JSON Lines file, or of one JSON array, in batches. */
+export async function* jsonRecords(path: string, pieces = textOf(path)): AsyncGenerator<JsonRecord[]> {
+  const { start, whole } = await peek(pieces);
+  if (/^\s*\[/.test(start)) {
+    yield ((await jsonDocument(path, whole)) as unknown[]).map((value, place) => ({ line: place + 1, value }));
+    return;
+  }
+  let [line, unfinished] = [0, ""];
+  const recordsOf = (lines: string[]): JsonRecord[] =>
+    lines.flatMap((text) => {
+      line++;
+      // Trimming also takes the byte-order mark of a file that was appended to another.
+      return text.trim() ? [{ line, value: parsed(text.trim(), `${path}, line ${line}`) }] : [];
+    });
+  let endedInReturn = false;
+  for await (const piece of whole) {
+    const lines = (endedInReturn ? piece.replace(/^\n/, "") : piece).split(/\r\n?|\n/);
+    endedInReturn = piece.endsWith("\r");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() as string;
+    yield recordsOf(lines);
+    if (unfinished.length > LONGEST_RECORD)
+      refuse("TOO_LARGE", `${path}, line ${line + 1} is over 16 MiB long. Write one record a line.`);
+  }
+  yield recordsOf([unfinished]);
+}
