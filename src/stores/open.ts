@@ -1,3 +1,6 @@
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+import { refuse } from "../domain/errors.js";
 import { openSqliteStore } from "./sqlite/store.js";
 import type { EventStore, Presence } from "./store.js";
 
@@ -16,7 +19,26 @@ export interface OpenedStore {
 export const storeLocation = (given: string | undefined): string =>
   given || process.env.COUNCIL_STORE || ".council/ledger.db";
 
+/** One folder for the user, wherever a verb is run, so that an erasure finds all of this user's derived files. */
+function cacheFolder(): string {
+  const named = process.env.XDG_CACHE_HOME;
+  return join(named && isAbsolute(named) ? named : join(homedir(), ".cache"), "council-ledger");
+}
+
 export async function openStore(location: string, presence: Presence): Promise<OpenedStore> {
+  if (/^\s*(esdb|kurrentdb)(\+\w+)?:/i.test(location)) {
+    const { openEventStoreDb } = await import("./eventstore/store.js");
+    const store = await openEventStoreDb(location, presence);
+    return { store, name: store.name, filePrefix: join(cacheFolder(), store.id), remote: true };
+  }
+  // As a path, a mistyped address would become a new ledger in a folder that is named for its password.
+  if (location.includes("://")) {
+    refuse(
+      "INVALID_USAGE",
+      "A store is a file's path, or an address that starts with esdb:// or kurrentdb://.",
+      "store",
+    );
+  }
   const store = openSqliteStore(location, presence);
   return { store, name: location, filePrefix: location === IN_MEMORY ? undefined : store.path, remote: false };
 }
