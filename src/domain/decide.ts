@@ -1,6 +1,6 @@
 import { type Annotation, erase, resolve, rule } from "./annotations.js";
 import { checked } from "./check.js";
-import { clearanceOnClosing } from "./clearance.js";
+import { clearanceOnClosing, clearanceWhileOpen } from "./clearance.js";
 import { type Command, type Sender, skipSchema } from "./command.js";
 import { LedgerError, type Problem, problemOf, refuse } from "./errors.js";
 import type { Entry, Facts, SkipFacts, Step } from "./facts.js";
@@ -38,9 +38,9 @@ interface Judgement {
 
 const nothingFollows = (): Sequel => ({});
 
-function convene(data: Data, { settings, seed }: Circumstances): Judgement {
+function convene(data: Data, { sender, settings, seed }: Circumstances): Judgement {
   const protocol = data.protocol ?? DEFAULT_PROTOCOL;
-  const { facts, sequel } = protocolNamed(protocol).convene(data, settings);
+  const { facts, sequel } = protocolNamed(protocol).convene(data, settings, sender.origin?.kind === "import");
   const tags = data.tags ?? undefined;
   if (tags && Object.hasOwn(tags, "__proto__"))
     refuse("INVALID_COMMAND", "A tag's key must be an identifier.", "data.tags");
@@ -91,7 +91,8 @@ function takeTurn(thread: Thread, transcript: Transcript, { type, actor, data }:
 function entryOf({ type, actor, tokens, data }: Command, sender: Sender, thread: Thread, facts: object): NewEntry {
   const { via, role, delivery, supplied } = sender;
   const origin = thread.length === 0 ? sender.origin : undefined;
-  const { status, clearance } = thread;
+  const { status } = thread;
+  const clearance = thread.length === 0 ? clearanceWhileOpen(origin) : thread.clearance;
   return {
     kind: eventKindOf[type],
     actor,
@@ -103,11 +104,11 @@ function entryOf({ type, actor, tokens, data }: Command, sender: Sender, thread:
 
 /** Adds the engine's events, and writes the thread's new state on the last one. */
 function conclude(own: NewEntry, after: Thread, { skips = [], opens, closes }: Sequel): NewEntry[] {
-  const { via, role } = own.facts;
+  const { clearance, via, role } = own.facts;
   const byEngine = (kind: EventKind, facts: object, data: Data): NewEntry => ({
     kind,
     actor: ENGINE,
-    facts: { status: "open", clearance: "pending", via, role, ...facts },
+    facts: { status: "open", clearance, via, role, ...facts },
     data,
   });
   const entries = [own];

@@ -31,7 +31,7 @@ type Part = "brief" | "proposal" | "critique" | "synthesis";
 export interface Protocol<P extends ProtocolFacts = ProtocolFacts> {
   readonly payloads: Readonly<Record<Part, z.ZodType>>;
   readonly facts: Readonly<Record<Part, z.ZodObject>>;
-  convene(data: Data, settings: Settings): { facts: P["brief"]; sequel: Sequel<P> };
+  convene(data: Data, settings: Settings, imported: boolean): { facts: P["brief"]; sequel: Sequel<P> };
   propose(sitting: Sitting<P>, member: string, data: Data): P["proposal"];
   critique(sitting: Sitting<P>, member: string, data: Data): P["critique"];
   synthesize(sitting: Sitting<P>, data: Data): P["synthesis"];

@@ -6,7 +6,7 @@ import type { ConsultationRecord } from "../projections/record-schema.js";
 import { requireEvents, type Storage } from "./storage.js";
 
 /** The events up to the end of the command that wrote `seq`, since no one ever saw a thread in mid-command. */
-export function eventsAt(events: LedgerEvent[], seq: number | undefined): LedgerEvent[] {
+export function eventsAt(events: readonly LedgerEvent[], seq: number | undefined): readonly LedgerEvent[] {
   if (seq === undefined) return events;
   if (!events[seq])
     refuse("INVALID_INPUT", `This thread has no event ${seq}. Choose one from 0 to ${events.length - 1}.`, "at");

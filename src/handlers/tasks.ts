@@ -1,4 +1,5 @@
 import { refuse } from "../domain/errors.js";
+import type { LedgerEvent } from "../domain/facts.js";
 import { next } from "../domain/next.js";
 import type { Tasks } from "../domain/task.js";
 import { fold } from "../domain/thread.js";
@@ -7,8 +8,7 @@ import { eventsAt } from "./records.js";
 import { requireEvents, type Storage } from "./storage.js";
 
 /** The tasks that are owed now, or that were owed after the command that wrote event `at`. */
-export async function readTasks({ store }: Storage, threadId: string, at?: number): Promise<Tasks> {
-  const all = await requireEvents(store, threadId);
+export function tasksOf(threadId: string, all: readonly LedgerEvent[], at?: number): Tasks {
   const events = eventsAt(all, at);
   const thread = fold(events);
   const { status } = thread;
@@ -19,3 +19,6 @@ export async function readTasks({ store }: Storage, threadId: string, at?: numbe
   if (live && isHardStopped()) return { threadId, status, tasks: [], hardStop: true };
   return { threadId, status, tasks: next(thread, events) };
 }
+
+export const readTasks = async ({ store }: Storage, threadId: string, at?: number): Promise<Tasks> =>
+  tasksOf(threadId, await requireEvents(store, threadId), at);

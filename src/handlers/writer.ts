@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import type { Command, Reply } from "../domain/command.js";
 import type { Circumstances } from "../domain/decide.js";
 import { LedgerError, type Problem, problemOf } from "../domain/errors.js";
+import type { LedgerEvent } from "../domain/facts.js";
 import type { EventStore, NewEvent } from "../stores/store.js";
 import { refusal } from "./replies.js";
 import { loadEvents } from "./storage.js";
@@ -24,6 +25,8 @@ interface Job {
 export interface Writer {
   /** Resolves once the reply is durable. One thread's commands are decided in the order in which they were given. */
   write(command: Command, circumstances: Circumstances): Promise<Reply>;
+  /** An open thread's stored events as this writer last saw them, if it still has them. Others may have added more. */
+  recall(threadId: string): readonly LedgerEvent[] | undefined;
   idle(): Promise<void>;
 }
 
@@ -133,6 +136,7 @@ export function createWriter(store: EventStore): Writer {
         waiting.push({ command, circumstances, answer, attempts: 0 });
         running ??= run();
       }),
+    recall: (threadId) => remembered.peek(threadId)?.events.slice(),
     async idle() {
       while (running) await running;
     },

@@ -12,13 +12,13 @@ function decisionWords({ decision, confidence, status, erased }: CommonRecord): 
   return `${decision} (${typeof confidence === "number" ? percent(confidence) : confidence.level} confidence)`;
 }
 
-function outcomeWords({ outcome }: CommonRecord): string | null {
+export function outcomeWords({ outcome }: CommonRecord): string | null {
   if (!outcome) return null;
   const verdict = outcome.correct == null ? null : `The decision proved ${outcome.correct ? "right" : "wrong"}.`;
   return [outcome.answer && `It turned out to be: ${outcome.answer}`, verdict].filter(Boolean).join(" · ") || ERASED;
 }
 
-function originWords({ origin, supplied }: CommonRecord): string | null {
+export function originWords({ origin, supplied }: CommonRecord): string | null {
   if (origin?.kind !== "import") return origin && `Forked from ${origin.parent} at event ${origin.seq}.`;
   const added =
     supplied.length > 0
@@ -27,7 +27,7 @@ function originWords({ origin, supplied }: CommonRecord): string | null {
   return `Imported from ${origin.source} (${origin.format})${origin.at ? `; it took place on ${origin.at.slice(0, 10)}` : ""}.${added}`;
 }
 
-function costWords({ tokensSpent: { input, output, thinking, unknownTurns } }: CommonRecord): string {
+export function costWords({ tokensSpent: { input, output, thinking, unknownTurns } }: CommonRecord): string {
   const total = input + output + thinking;
   if (unknownTurns === 0) return counted(total, "token");
   return total === 0

@@ -1,8 +1,9 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-// No test may reach the user's own ledger, keys or kill switch.
+// No test may reach the user's own ledger, keys, cache or kill switch.
 for (const name of Object.keys(process.env)) {
   if (/^COUNCIL_(?!TEST_)|_API_KEY$|^FORCE_COLOR$/.test(name)) delete process.env[name];
 }
 process.env.COUNCIL_HARD_STOP = join(tmpdir(), `council-no-hard-stop-${process.pid}`);
+process.env.XDG_CACHE_HOME = join(tmpdir(), "council-test-cache");

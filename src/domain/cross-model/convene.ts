@@ -28,14 +28,19 @@ function isRoutine({ decisionClass, policy }: Brief, configured: Policy | undefi
   return isAmong(decisionClass, ["routine"]) || (classes != null && !isAmong(decisionClass, classes));
 }
 
-export function convene(data: Data, settings: Settings): { facts: Facts; sequel: Sequel<CrossModel> } {
+export function convene(
+  data: Data,
+  settings: Settings,
+  imported: boolean,
+): { facts: Facts; sequel: Sequel<CrossModel> } {
   const brief = checked(briefSchema, data);
   const options = brief.options ?? [];
   if (new Set(options.map(optionKey)).size < options.length) {
     refuse("INVALID_COMMAND", "Two options are the same but for case or outer spaces. Remove one.", "data.options");
   }
   const seats = seatsOf(brief.modelBindings);
-  checkRoster(seats, 2, MAX_MEMBERS, "data.modelBindings");
+  // A study may hold a model on its own, as a baseline.
+  checkRoster(seats, imported ? 1 : 2, MAX_MEMBERS, "data.modelBindings");
   const facts: Facts = {
     roster: seats.map(({ id, model, family }) => ({
       id,

@@ -2,7 +2,7 @@ import { checked } from "../check.js";
 import { listed, quoted, refuse } from "../errors.js";
 import type { Step } from "../facts.js";
 import type { Protocol, Sequel, Sitting } from "../protocol.js";
-import { chairStep, roundWasSkipped, seatedIds } from "../thread.js";
+import { chairStep, seatedIds } from "../thread.js";
 import type { Data } from "../vocabulary.js";
 import { knownPosition, optionKey, positionOf } from "./answers.js";
 import { affordsAnotherRound } from "./budget.js";
@@ -10,7 +10,16 @@ import { convene, loosens, settingsOf } from "./convene.js";
 import { labelsOf } from "./labels.js";
 import type { Critique, CrossModel } from "./schemas.js";
 import * as schemas from "./schemas.js";
-import { type Council, hasMajority, roundCap, standings, tally, turnsOf } from "./standing.js";
+import {
+  type Council,
+  fewestToDebate,
+  hasMajority,
+  mayDebateOn,
+  roundsRemain,
+  standings,
+  tally,
+  turnsOf,
+} from "./standing.js";
 import { gate, synthesize } from "./synthesis.js";
 import { assign } from "./tasks.js";
 
@@ -53,9 +62,6 @@ function critique({ thread, transcript }: Sitting<CrossModel>, member: string, d
   };
 }
 
-const roundsRemain = (thread: Council, { round }: Step): boolean =>
-  round < roundCap(thread) && !roundWasSkipped(thread);
-
 function openCritique(thread: Council, { round }: Step): Sequel<CrossModel> {
   if (!affordsAnotherRound(thread)) return { skips: [{ scope: "round", reason: "budget" }], opens: chairStep(round) };
   return { opens: { type: "critique", round: round + 1, actors: seatedIds(thread) } };
@@ -63,7 +69,8 @@ function openCritique(thread: Council, { round }: Step): Sequel<CrossModel> {
 
 function afterMembers(thread: Council, step: Step): Sequel<CrossModel> {
   const opens = chairStep(step.round);
-  if (step.type !== "propose" || !roundsRemain(thread, step) || thread.proposals.length < 2) return { opens };
+  if (step.type !== "propose" || !roundsRemain(thread, step) || thread.proposals.length < fewestToDebate(thread))
+    return { opens };
   if (thread.brief.policy.earlyStop && tally(standings(thread)).convergence === "unanimous") {
     return { skips: [{ scope: "round", reason: "early-stop" }], opens };
   }
@@ -73,7 +80,7 @@ function afterMembers(thread: Council, step: Step): Sequel<CrossModel> {
 function afterChair(thread: Council, step: Step): Sequel<CrossModel> {
   const facts = thread.syntheses.at(-1)?.facts as CrossModel["synthesis"];
   const hasDecision = hasMajority(facts.convergence) || facts.convergence === "unknown";
-  const interim = (!hasDecision || !facts.final) && roundsRemain(thread, step) && seatedIds(thread).length >= 2;
+  const interim = (!hasDecision || !facts.final) && mayDebateOn(thread, step);
   return interim ? openCritique(thread, step) : { closes: { gate: gate(thread, facts), hasDecision } };
 }
 

@@ -1,5 +1,5 @@
-import type { TurnFacts } from "../facts.js";
-import { type Convened, type Mark, said, type Transcript } from "../thread.js";
+import type { Step, TurnFacts } from "../facts.js";
+import { type Convened, type Mark, roundWasSkipped, said, seatedIds, type Transcript } from "../thread.js";
 import type { Brief, Convergence, Critique, CrossModel, Proposal } from "./schemas.js";
 
 export type Council = Convened<CrossModel>;
@@ -45,8 +45,18 @@ export const isCountable = (thread: Council, turns: readonly Turn[]): boolean =>
 export const hasMajority = (convergence: Convergence): boolean =>
   convergence === "unanimous" || convergence === "majority";
 
-export const roundCap = (thread: Council): number =>
+const roundCap = (thread: Council): number =>
   thread.skips.find(({ facts }) => facts.scope === "cap")?.facts.maxRounds ?? thread.brief.maxRounds;
+
+export const roundsRemain = (thread: Council, { round }: Step): boolean =>
+  round < roundCap(thread) && !roundWasSkipped(thread);
+
+/** Two, except in an imported baseline of one member, which may revise its own answer. */
+export const fewestToDebate = (thread: Council): number => Math.min(2, thread.brief.roster.length);
+
+/** Whether the chair's turn in this step could open another round. */
+export const mayDebateOn = (thread: Council, step: Step): boolean =>
+  roundsRemain(thread, step) && seatedIds(thread).length >= fewestToDebate(thread);
 
 /** A turn's answer, spelled as its option is. */
 export function answerOf(thread: Council, transcript: Transcript, { seq, facts }: Turn): string | null {

@@ -2,7 +2,7 @@ import { askedFields, type JsonSchema, listKeyedBy, objectOf, oneOf, orNull } fr
 import { namedFields } from "../named-fields.js";
 import type { Sitting } from "../protocol.js";
 import type { Assignment } from "../task.js";
-import { roundWasSkipped, said, seatedIds } from "../thread.js";
+import { said } from "../thread.js";
 import { CHAIR } from "../vocabulary.js";
 import { type Withhold, withholder } from "../withhold.js";
 import { inReadersOrder, labelsOf } from "./labels.js";
@@ -16,7 +16,7 @@ import {
   proposalSchema,
   synthesisSchema,
 } from "./schemas.js";
-import { answerOf, dissentOf, isCountable, rationaleOf, roundCap, standings, type Turn, tally } from "./standing.js";
+import { answerOf, dissentOf, isCountable, mayDebateOn, rationaleOf, standings, type Turn, tally } from "./standing.js";
 
 type Session = Sitting<CrossModel>;
 type Part = Omit<Assignment, "brief">;
@@ -115,7 +115,7 @@ function synthesis(session: Session): Part {
 
   const { majorityRationale, convergence, decision, confidence, final } = askedFields(synthesisSchema);
   const { summary, raisedBy, strongestPoint } = askedFields(minoritySchema);
-  const mayContinue = step.round < roundCap(thread) && !roundWasSkipped(thread) && seatedIds(thread).length >= 2;
+  const mayContinue = mayDebateOn(thread, step);
   const closing = { confidence: orNull(confidence), ...(mayContinue && { final }) };
   const role =
     "You chair this council. The material holds each member's standing position, by label. Report what the council found; you have no vote and never break a tie.";

@@ -5,7 +5,7 @@ import type { AdvisorFields } from "./schema.js";
 
 type Shown = CommonRecord & AdvisorFields;
 
-const stopWords: Readonly<Record<NonNullable<Shown["stopReason"]>, string>> = {
+export const stopWords: Readonly<Record<NonNullable<Shown["stopReason"]>, string>> = {
   interrupted: "The council was interrupted",
   "fallback-failed": "An advisor's fallback failed",
   degraded: "Fewer than two advisors reported",
@@ -14,7 +14,7 @@ const stopWords: Readonly<Record<NonNullable<Shown["stopReason"]>, string>> = {
   chair: "The chair stopped with claims still open",
 };
 
-const dispositionWords = {
+export const dispositionWords = {
   accept: "accepts",
   reject: "rejects",
   refine: "refines",

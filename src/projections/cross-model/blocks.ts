@@ -5,10 +5,16 @@ import type { CrossModelFields } from "./schema.js";
 type Shown = CommonRecord & CrossModelFields;
 type Held = Shown["history"][number];
 
-const answerWords = ({ position, answer }: Held): string =>
+export const answerWords = ({ position, answer }: Held): string =>
   position === null ? "abstains" : (answer ?? `position ${position + 1}`);
 
-function agreementWords({ convergence, convergenceSource, positions, members, minorityReport }: Shown): string | null {
+export function agreementWords({
+  convergence,
+  convergenceSource,
+  positions,
+  members,
+  minorityReport,
+}: Shown): string | null {
   if (convergence === null) return null;
   const answered = positions.length;
   if (answered < 2) return `${answered} of ${members.length} answered: no quorum.`;

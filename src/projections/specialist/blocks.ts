@@ -5,7 +5,7 @@ import type { SpecialistFields } from "./schema.js";
 type Shown = CommonRecord & SpecialistFields;
 type Fix = Shown["consulted"][number]["must_fix"][number];
 
-const stanceWords = { agree: "agrees", disagree: "disagrees", refine: "refines it" } as const;
+export const stanceWords = { agree: "agrees", disagree: "disagrees", refine: "refines it" } as const;
 
 const fixWords = ({ issue, why, evidence }: Fix): string =>
   [issue ?? ERASED, why && `Why: ${why}`, evidence && `Evidence: ${evidence}`].filter(Boolean).join("\n");

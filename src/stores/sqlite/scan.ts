@@ -15,18 +15,21 @@ type Row = [
 ];
 
 /** Reads the next batch up to position `last`. No statement stays open between batches, so a slow reader holds up no one. */
-export function scanner(db: Connection, { withText }: Scan): (after: number, last: number) => PlacedEvent[] {
+export function scanner(db: Connection, { withText, share }: Scan): (after: number, last: number) => PlacedEvent[] {
   const rows = db
     .prepare<[number, number], Row>(
       `SELECT e.position, t.id, e.seq, e.hash, e.record ${withText ? ", x.salt, x.data" : ""}
        FROM events e LEFT JOIN threads t ON t.key = e.thread ${withText ? "LEFT JOIN texts x USING (position)" : ""}
-       WHERE e.position > ? AND e.position <= ? ORDER BY e.position LIMIT ${MOST_EVENTS}`,
+       WHERE e.position > ? AND e.position <= ? ${share ? `AND e.thread % ${share.of} = ${share.part}` : ""}
+       ORDER BY e.position LIMIT ${MOST_EVENTS}`,
     )
     .raw();
   return (after, last) => {
     const batch: PlacedEvent[] = [];
     let characters = 0;
-    for (const [position, threadId, seq, hash, record, salt, text] of rows.iterate(after, last)) {
+    // Records alone are small enough to fetch in one call, which is quicker.
+    const found = withText ? rows.iterate(after, last) : rows.all(after, last);
+    for (const [position, threadId, seq, hash, record, salt, text] of found) {
       batch.push({
         position: String(position),
         threadId: threadId ?? "",
@@ -37,7 +40,7 @@ export function scanner(db: Connection, { withText }: Scan): (after: number, las
         text: text ?? undefined,
       });
       characters += record.length + (text?.length ?? 0);
-      if (characters > MOST_CHARACTERS) break;
+      if (withText && characters > MOST_CHARACTERS) break;
     }
     return batch;
   };
