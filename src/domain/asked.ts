@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { plainCopy } from "./plain-copy.js";
 
 export interface JsonSchema {
   type?: string | string[];
@@ -31,18 +32,14 @@ function tighten({
   return { ...rest, properties: Object.fromEntries(tight), required: Object.keys(properties) };
 }
 
-const generated = new Map<z.ZodType, string>();
+const generated = new Map<z.ZodType, JsonSchema["properties"]>();
 
 /** The fields of a payload as a task asks for them. Each call gives a fresh copy, which the caller may change. */
 export function askedFields<Shape extends z.core.$ZodShape>(
   payload: z.ZodObject<Shape, z.core.$ZodObjectConfig>,
 ): Record<keyof Shape, JsonSchema> {
-  let json = generated.get(payload);
-  if (json === undefined) {
-    json = JSON.stringify(tighten(z.toJSONSchema(payload) as JsonSchema).properties);
-    generated.set(payload, json);
-  }
-  return JSON.parse(json);
+  if (!generated.has(payload)) generated.set(payload, tighten(z.toJSONSchema(payload) as JsonSchema).properties);
+  return plainCopy(generated.get(payload)) as Record<keyof Shape, JsonSchema>;
 }
 
 export const objectOf = (properties: Record<string, JsonSchema>): JsonSchema => ({

@@ -1,3 +1,4 @@
+import { plainCopy } from "./plain-copy.js";
 import { promptOf } from "./prompt.js";
 import { protocolNamed } from "./protocols.js";
 import type { Task } from "./task.js";
@@ -7,9 +8,9 @@ import { isConvened, type Thread, type Transcript, taskKey } from "./thread.js";
 export function next(thread: Thread, transcript: Transcript): Task[] {
   const { step } = thread;
   if (!step || !isConvened(thread)) return [];
-  const protocol = protocolNamed(thread.brief.protocol);
+  const assign = protocolNamed(thread.brief.protocol).assign({ thread, transcript, step });
   return step.actors.map((actor) => {
-    const assignment = protocol.assign({ thread, transcript, step }, actor);
+    const assignment = assign(actor);
     return {
       type: step.type,
       actor,
@@ -19,8 +20,7 @@ export function next(thread: Thread, transcript: Transcript): Task[] {
       label: `${actor}: ${step.stage ?? step.type}`,
       ...(step.stage && { stage: step.stage }),
       ...assignment.extras,
-      // Through JSON, so that absent fields are dropped and the caller gets a copy of its own.
-      packet: JSON.parse(JSON.stringify({ ...assignment.brief, ...assignment.material })),
+      packet: plainCopy({ ...assignment.brief, ...assignment.material }),
       prompt: promptOf(assignment),
       schema: assignment.schema,
     };

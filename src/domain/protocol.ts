@@ -39,7 +39,8 @@ export interface Protocol<P extends ProtocolFacts = ProtocolFacts> {
   afterMembers(thread: Convened<P>, step: Step): Sequel<P>;
   /** What follows the chair's turn, which is the thread's last synthesis. */
   afterChair(thread: Convened<P>, step: Step): Sequel<P>;
-  assign(sitting: Sitting<P>, actor: string): Assignment;
+  /** Does once what the step's tasks share, and gives the way to each actor's own. */
+  assign(sitting: Sitting<P>): (actor: string) => Assignment;
   /** The configuration that the brief was judged under, so that a replay reads none. */
   settingsOf?(brief: P["brief"], data: Data): Settings;
   /** Where the brief asks for laxer rules than those configured, the path of that field. */

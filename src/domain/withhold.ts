@@ -15,6 +15,8 @@ const anyOf = (names: readonly string[]): string =>
     .map((name) => name.replace(/[.+/]/g, "\\$&"))
     .join("|")})`;
 
+const KNOWN_FAMILY = anyOf(familyNames);
+
 /**
  * Hides who wrote a text. A name that the brief itself uses is the subject of the debate, and a very short one
  * is likely an ordinary word, so both stay.
@@ -30,11 +32,17 @@ export function withholder(
     folded.includes(name.toLowerCase()) && new RegExp(START + anyOf([name]) + END, "iu").test(subject);
   const spellings = members.flatMap(({ id, model = id }) => [id, model, bareName(id), bareName(model)]);
   const names = [...new Set(spellings)].filter((name) => name.length > 3 && !isSubject(name));
-  const family = anyOf([...familyNames, ...members.flatMap((member) => member.family ?? [])]) + VERSION + END;
+  const given = members.flatMap(({ family }) => (family && !familyNames.includes(family) ? [family] : []));
+  const anyFamily = given.length > 0 ? anyOf([...familyNames, ...given]) : KNOWN_FAMILY;
+  const family = anyFamily + VERSION + END;
 
+  // Most texts name nobody, and this plain search tells so several times faster than the exact patterns.
+  const mayName = new RegExp(`[\\s*_"“]${anyFamily}${names.length > 0 ? `|${anyOf(names)}` : ""}`, "i");
   const name = names.length > 0 ? new RegExp(START + anyOf(names) + END, "giu") : undefined;
   const introduced = new RegExp(`${START}(${INTRODUCTION})${family}`, "giu");
   const maker = new RegExp(`(${standIn.replace(/[[\]]/g, "\\$&")}${MAKER_FOLLOWS})${family}`, "giu");
   return (text) =>
-    (name ? text.replace(name, standIn) : text).replace(introduced, `$1${standIn}`).replace(maker, `$1${standIn}`);
+    mayName.test(text)
+      ? (name ? text.replace(name, standIn) : text).replace(introduced, `$1${standIn}`).replace(maker, `$1${standIn}`)
+      : text;
 }

@@ -94,5 +94,5 @@ export const advisor: Protocol<Advisor> = {
   synthesize,
   afterMembers,
   afterChair,
-  assign,
+  assign: (sitting) => (actor) => assign(sitting, actor),
 };

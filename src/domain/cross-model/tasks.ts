@@ -3,7 +3,6 @@ import { namedFields } from "../named-fields.js";
 import type { Sitting } from "../protocol.js";
 import type { Assignment } from "../task.js";
 import { said } from "../thread.js";
-import { CHAIR } from "../vocabulary.js";
 import { type Withhold, withholder } from "../withhold.js";
 import { inReadersOrder, labelsOf } from "./labels.js";
 import {
@@ -64,23 +63,20 @@ function proposal({ options }: Partial<Brief>): Part {
   };
 }
 
-function critique(session: Session, member: string, { options }: Partial<Brief>): Part {
-  const { thread, step } = session;
-  const labels = labelsOf(thread);
-  const withhold = relayed(session);
-  const turns = standings(thread, step.round - 1);
-  const own = turns.find(({ actor }) => actor === member) as Turn;
-  const peers = inReadersOrder(
-    thread,
-    member,
-    turns.filter((turn) => turn !== own),
-  ).map((turn) => ({
-    label: labels.get(turn.actor) as string,
-    ...present(session, turn, withhold),
-  }));
+/** A member's standing turn as its peers see it. */
+interface Relayed {
+  readonly turn: Turn;
+  readonly label: string;
+  readonly shown: Record<string, unknown>;
+}
+
+function critique(session: Session, member: string, table: readonly Relayed[], { options }: Partial<Brief>): Part {
+  const own = table.find(({ turn }) => turn.actor === member) as Relayed;
+  const others = table.filter((seat) => seat !== own);
+  const peers = inReadersOrder(session.thread, member, others).map(({ label, shown }) => ({ label, ...shown }));
   const fields = askedFields(critiqueSchema);
   return {
-    material: { own: { label: labels.get(member), ...present(session, own, verbatim) }, peers },
+    material: { own: { label: own.label, ...present(session, own.turn, verbatim) }, peers },
     instructions: [
       'In the material, "own" is your last turn and "peers" are the other members, without names and in no meaningful order.',
       "Write one critique for each peer: what it gets right, your strongest objection to it, and what would change your mind.",
@@ -181,9 +177,18 @@ function synthesis(session: Session): Part {
   };
 }
 
-export function assign(session: Session, actor: string): Assignment {
-  const data = said<Brief>(session.transcript, 0);
+export function assign(session: Session): (actor: string) => Assignment {
+  const { thread, transcript, step } = session;
+  const data = said<Brief>(transcript, 0);
   const brief = { question: data.question, context: data.context ?? undefined, options: data.options ?? undefined };
-  if (actor === CHAIR) return { brief, ...synthesis(session) };
-  return { brief, ...(session.step.type === "propose" ? proposal(data) : critique(session, actor, data)) };
+  if (step.type === "propose") return () => ({ brief, ...proposal(data) });
+  if (step.type === "synthesize") return () => ({ brief, ...synthesis(session) });
+  const labels = labelsOf(thread);
+  const withhold = relayed(session);
+  const table = standings(thread, step.round - 1).map((turn) => ({
+    turn,
+    label: labels.get(turn.actor) as string,
+    shown: present(session, turn, withhold),
+  }));
+  return (member) => ({ brief, ...critique(session, member, table, data) });
 }

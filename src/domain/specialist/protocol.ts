@@ -104,6 +104,6 @@ export const specialist: Protocol<Specialist> = {
   synthesize: foldBack,
   afterMembers,
   afterChair,
-  assign,
+  assign: (sitting) => (actor) => assign(sitting, actor),
   settingsOf,
 };

@@ -1,0 +1,8 @@
+/** A deep copy of JSON that the engine built, without its absent fields. Unlike `structuredClone` it shares the strings. */
+export function plainCopy<Value>(value: Value): Value {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(plainCopy) as Value;
+  const copy = {} as Value;
+  for (const key in value) if (value[key] !== undefined) copy[key] = plainCopy(value[key]);
+  return copy;
+}
