@@ -1,53 +1,111 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { refuse } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { unseal } from "../integrity/seal.js";
 import type { Connection } from "../stores/sqlite/connection.js";
 import type { EventStore, PlacedEvent } from "../stores/store.js";
+import { totalsIn } from "../stores/views/compare.js";
+import { anyFileAt, viewsPath } from "../stores/views/file.js";
+import { rowsOf, type ThreadRows } from "../stores/views/rows.js";
 import type { Progress, Views } from "../stores/views/views.js";
 import { loadEvents, type OnProgress, type Storage } from "./storage.js";
 
-/** Each thread that a batch touches, from its first event on. */
-function threadsIn(store: EventStore, batch: readonly PlacedEvent[]): Promise<LedgerEvent[][]> {
+/** About this much text is indexed in one go, which is as long as the event loop has to wait. */
+const STEP_CHARACTERS = 2_000_000;
+const MOST_RESTARTS = 50;
+
+export function byThread(batch: readonly PlacedEvent[]): Map<string, PlacedEvent[]> {
   const touched = new Map<string, PlacedEvent[]>();
   for (const event of batch) touched.get(event.threadId)?.push(event) ?? touched.set(event.threadId, [event]);
+  return touched;
+}
+
+/** Each thread that these events touch, as it stood after the last of them. */
+function rowsAfter(store: EventStore, step: readonly PlacedEvent[]): Promise<ThreadRows[]> {
   return Promise.all(
-    [...touched].map(async ([threadId, sealed]) => {
-      const events = sealed[0]?.seq === 0 ? sealed.map(unseal) : undefined;
-      return events && events.at(-1)?.kind !== "council_erased" ? events : loadEvents(store, threadId);
+    [...byThread(step)].map(async ([threadId, sealed]) => {
+      const whole: LedgerEvent[] | undefined = sealed[0]?.seq === 0 ? sealed.map(unseal) : undefined;
+      if (whole && whole.at(-1)?.kind !== "council_erased") return rowsOf(whole);
+      return rowsOf((await loadEvents(store, threadId)).slice(0, (sealed.at(-1) as PlacedEvent).seq + 1));
     }),
   );
 }
 
-/** One pass to the end of the log. It gives up if another process moves the views meanwhile. */
-async function follow(store: EventStore, views: Views, onProgress?: OnProgress): Promise<Progress | undefined> {
-  let progress = views.progress();
-  if (progress.position !== null && (await store.hashAt(progress.position)) !== progress.hash) {
-    // These views were made from another log, such as a file that has since been replaced.
-    views.reset();
-    return undefined;
+function stepFrom(batch: readonly PlacedEvent[], start: number): PlacedEvent[] {
+  let [end, characters] = [start, 0];
+  while (end < batch.length && characters < STEP_CHARACTERS) characters += batch[end++]?.text?.length ?? 0;
+  return batch.slice(start, end);
+}
+
+/** Views that were made from another log, such as a file that has since been replaced, fail this. */
+export const isOnLog = async (store: EventStore, { position, hash }: Progress): Promise<boolean> =>
+  position === null || (await store.hashAt(position)) === hash;
+
+/** One pass to the end of the log. It passes over what other processes take in meanwhile, and gives up after a reset. */
+async function follow(store: EventStore, views: Views, onProgress?: OnProgress): Promise<string | undefined> {
+  const start = views.progress();
+  const { generation } = start;
+  if (!(await isOnLog(store, start))) return void (await views.reset());
+  let scanned = start.events;
+  for await (const batch of store.readAll({ after: start.position ?? undefined, withText: true })) {
+    for (;;) {
+      const now = views.progress();
+      if (now.generation !== generation || now.events < scanned) return undefined;
+      const step = stepFrom(batch, now.events - scanned);
+      const last = step.at(-1);
+      if (!last) break;
+      const to = { generation, events: now.events + step.length, position: last.position, hash: last.hash };
+      const rows = await rowsAfter(store, step);
+      await nextTurn();
+      await views.advance(now.events, to, rows);
+      await nextTurn();
+    }
+    scanned += batch.length;
+    onProgress?.(scanned - start.events);
   }
-  let done = 0;
-  for await (const batch of store.readAll({ after: progress.position ?? undefined, withText: true })) {
-    const { position, hash } = batch.at(-1) as PlacedEvent;
-    if (!views.advance(progress, { position, hash }, await threadsIn(store, batch))) return undefined;
-    progress = { ...progress, position, hash };
-    done += batch.length;
-    onProgress?.(done);
+  return generation;
+}
+
+const passes = new WeakMap<Views, Promise<unknown>>();
+
+/** Asks views that hold everything acknowledged before now. `ask` gives nothing if they were reset in between. */
+export async function askViews<Answer>(
+  storage: Storage,
+  ask: (views: Views, generation: string) => Answer | undefined,
+  onProgress?: OnProgress,
+): Promise<Answer> {
+  const views = await storage.views();
+  for (let restarts = 0; restarts < MOST_RESTARTS; restarts++) {
+    // One pass at a time, or a server's requests would all do the same work.
+    const next = (): Promise<string | undefined> => follow(storage.store, views, onProgress);
+    const pass = passes.get(views)?.then(next, next) ?? next();
+    passes.set(views, pass);
+    const generation = await pass;
+    const answer = generation === undefined ? undefined : ask(views, generation);
+    if (answer !== undefined) return answer;
   }
-  return progress;
+  return refuse("STORE_UNAVAILABLE", "The projections keep being rebuilt or damaged. Try again.");
 }
 
 /** Runs a query on views that hold everything acknowledged before it was asked. */
-export async function queryViews<Result>(
+export const queryViews = async <Result>(
   storage: Storage,
   query: (db: Connection) => Result,
   onProgress?: OnProgress,
-): Promise<Result> {
-  const views = await storage.views();
-  for (;;) {
-    const progress = await follow(storage.store, views, onProgress);
-    const answer = progress && views.read(progress.generation, query);
-    if (answer) return answer.result;
-  }
+): Promise<Result> =>
+  (await askViews(storage, (views, generation) => views.read(generation, query), onProgress)).result;
+
+/** Whether anyone has begun to build views. Those in memory cost nothing to open, and may be in use. */
+export const hasViews = ({ filePrefix }: Storage): boolean =>
+  filePrefix === undefined || anyFileAt(viewsPath(filePrefix));
+
+/**
+ * Leaves no word of an erased thread in any file of the views. False if a reader prevents it; it can be repeated
+ * whenever it was stopped. The store must have destroyed the text first, or a rebuild could copy it in again.
+ */
+export async function purgeViews(storage: Storage, onProgress?: OnProgress): Promise<boolean> {
+  if (!hasViews(storage)) return true;
+  return (await askViews(storage, (views) => views, onProgress)).scrub();
 }
 
 export interface Rebuilt {
@@ -57,11 +115,6 @@ export interface Rebuilt {
 }
 
 export async function rebuild(storage: Storage, onProgress?: OnProgress): Promise<Rebuilt> {
-  (await storage.views()).reset();
-  const count = (db: Connection): Omit<Rebuilt, "ok"> =>
-    db.prepare("SELECT count(*) AS threads, coalesce(sum(events), 0) AS events FROM threads").get() as Omit<
-      Rebuilt,
-      "ok"
-    >;
-  return { ok: true, ...(await queryViews(storage, count, onProgress)) };
+  await (await storage.views()).reset();
+  return { ok: true, ...(await queryViews(storage, totalsIn, onProgress)) };
 }

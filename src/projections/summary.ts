@@ -1,5 +1,7 @@
+import type { LedgerEvent } from "../domain/facts.js";
 import type { CommonRecord } from "./common-schema.js";
 import { projectionOf } from "./projections.js";
+import type { TurnRow } from "./turns.js";
 
 export const summaryFields = [
   "threadId",
@@ -31,5 +33,42 @@ export function summaryOf(record: CommonRecord): Summary {
     >),
     members: record.members.map(({ id }) => id),
     dissenters: record.protocol === null ? [] : projectionOf(record.protocol).dissenters(record),
+  };
+}
+
+/** Whether the council's own decision proved right, where its outcome tells. */
+function provedRight(events: readonly LedgerEvent[]): boolean | undefined {
+  const outcome = events.findLast(({ kind }) => kind === "council_resolved")?.facts;
+  if (typeof outcome?.correct === "boolean") return outcome.correct;
+  const decided = events.find(({ facts }) => facts.gate)?.facts.position;
+  return typeof outcome?.position === "number" && typeof decided === "number"
+    ? outcome.position === decided
+    : undefined;
+}
+
+/** What the SQL projections tell of a thread beyond its summary. It is stored, so it leaves out what is absent. */
+export function detailsOf(
+  events: readonly LedgerEvent[],
+  record: CommonRecord,
+  { dissenters }: Summary,
+  turns: readonly TurnRow[],
+): object {
+  const { action, rounds, notes, ruling, outcome, origin, skipped, members, tokensSpent } = record;
+  return {
+    action: action ?? undefined,
+    rounds,
+    notes,
+    convergence: "convergence" in record ? record.convergence : undefined,
+    skipReason: skipped.find(({ scope }) => scope === "council")?.reason,
+    ruling: ruling ? { verdict: ruling.verdict, reason: ruling.reason, by: ruling.by, at: ruling.at } : undefined,
+    outcome: outcome?.answer ?? undefined,
+    correct: provedRight(events),
+    tokens: [tokensSpent.input, tokensSpent.output, tokensSpent.thinking, tokensSpent.unknownTurns],
+    origin: origin?.kind,
+    seats: members.map(({ id, model }) => [
+      turns.find(({ actor }) => actor === id)?.model ?? model ?? null,
+      dissenters.includes(id),
+      skipped.find(({ scope, member }) => scope === "member" && member === id)?.reason ?? null,
+    ]),
   };
 }

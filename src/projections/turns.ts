@@ -9,6 +9,10 @@ export interface TurnRow extends Gist {
   readonly seq: number;
   readonly type: string;
   readonly actor: string;
+  /** The model that the turn names, or else the one in its author's seat. */
+  readonly model: string | null;
+  /** Equal for equal answers within a thread, where the protocol counts them. It outlives erasure. */
+  readonly position: number | null;
   readonly round: number;
   readonly stage: string | null;
   readonly at: string;
@@ -20,16 +24,19 @@ export function turnRowsOf(events: readonly LedgerEvent[]): TurnRow[] {
   const thread = fold(events);
   if (!isConvened(thread)) return [];
   const projection = projectionOf(thread.brief.protocol);
+  const seats: readonly { id: string; model?: string }[] = thread.brief.roster;
   return [...thread.proposals, ...thread.critiques, ...thread.syntheses]
     .sort((a, b) => a.seq - b.seq)
     .map((turn) => {
-      const { threadId, seq, kind, actor, t, tokens } = events[turn.seq] as LedgerEvent;
+      const { threadId, seq, kind, actor, t, tokens, facts } = events[turn.seq] as LedgerEvent;
       const { round, stage = null } = turn.facts;
       return {
         threadId,
         seq,
         type: commandTypeOf[kind],
         actor,
+        model: tokens?.model ?? seats.find(({ id }) => id === actor)?.model ?? null,
+        position: typeof facts.position === "number" ? facts.position : null,
         round,
         stage,
         at: t,

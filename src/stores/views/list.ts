@@ -1,6 +1,9 @@
 import type { GateAction, RiskTier, Status } from "../../domain/vocabulary.js";
+import { termsOf, wordsIn } from "../../projections/search-terms.js";
 import type { Summary } from "../../projections/summary.js";
 import type { Connection } from "../sqlite/connection.js";
+import { PERIOD_THREADS } from "./tables.js";
+import { allOf, filterTerms } from "./terms.js";
 
 export interface Filter {
   readonly status?: Status | undefined;
@@ -14,6 +17,7 @@ export interface Filter {
   readonly since?: string | undefined;
   readonly until?: string | undefined;
   readonly awaiting?: boolean | undefined;
+  /** Words that must all appear in the thread. Any text is a valid search. */
   readonly search?: string | undefined;
 }
 
@@ -30,38 +34,49 @@ export interface Page {
   readonly cursor: number | undefined;
 }
 
-type Condition = readonly [sql: string, ...values: (string | number | undefined)[]];
+type Range = [first: bigint | null, last: bigint | null];
 
-export function listPage(db: Connection, filter: Filter, { limit, newestFirst, after }: Paging): Page {
-  const possible: Condition[] = [
-    [newestFirst ? "ordinal < ?" : "ordinal > ?", after],
-    ["status = ?", filter.status],
-    ["gate = ?", filter.gate],
-    ["run_id = ?", filter.runId],
-    ["risk_tier = ?", filter.riskTier],
-    ["convened_at >= ?", filter.since],
-    ["convened_at <= ?", filter.until],
-    ["awaiting_ruling = ?", filter.awaiting === undefined ? undefined : Number(filter.awaiting)],
-    ["instr(lower(question), lower(?))", filter.search],
-    ["EXISTS (SELECT 1 FROM thread_members m WHERE name = ? AND m.ordinal = threads.ordinal)", filter.member],
-    ...Object.entries(filter.tags ?? {}).map(
-      ([key, value]): Condition => [
-        "EXISTS (SELECT 1 FROM thread_tags g WHERE key = ? AND value = ? AND g.ordinal = threads.ordinal)",
-        key,
-        value,
-      ],
-    ),
-  ];
-  const conditions = possible.filter(([, value]) => value !== undefined);
-  const rows = db
-    .prepare<unknown[], [ordinal: number, summary: string]>(
-      `SELECT ordinal, summary FROM threads WHERE ${conditions.map(([sql]) => sql).join(" AND ") || "1"}
-       ORDER BY ordinal ${newestFirst ? "DESC" : "ASC"} LIMIT ?`,
+/** The ordinals between which such threads lie. Clocks differ, so threads are only roughly in the order of their times. */
+function rangeOf(db: Connection, since: string, until: string): Range {
+  return db
+    .prepare<[string, string], Range>(
+      `SELECT min(period) * ${PERIOD_THREADS}, (max(period) + 1) * ${PERIOD_THREADS} - 1
+       FROM periods WHERE latest >= ? AND earliest <= ?`,
     )
     .raw()
-    .all(...conditions.flatMap(([, ...values]) => values), limit + 1);
+    .safeIntegers()
+    .get(since, until) as Range;
+}
+
+export function listPage(db: Connection, filter: Filter, { limit, newestFirst, after }: Paging): Page {
+  const { since = "", until = "~", search = "" } = filter;
+  const words = termsOf(wordsIn([search]));
+  let [first, last]: Range = filter.since || filter.until ? rangeOf(db, since, until) : [0n, 2n ** 62n];
+  if (first === null || last === null || (words.length === 0 && search.trim() !== ""))
+    return { threads: [], cursor: undefined };
+  if (after !== undefined && newestFirst && after <= last) last = BigInt(after) - 1n;
+  if (after !== undefined && !newestFirst && after >= first) first = BigInt(after) + 1n;
+
+  const match = allOf([...filterTerms(filter), ...words]);
+  const [source, ordinal] = match
+    ? ["search(@match) s CROSS JOIN thread_rows t ON t.ordinal = s.rowid", "s.rowid"]
+    : ["thread_rows t", "t.ordinal"];
+  const rows = db
+    .prepare<[object], [ordinal: number, summary: string]>(
+      `SELECT t.ordinal, t.summary FROM ${source}
+       WHERE ${ordinal} >= @first AND ${ordinal} <= @last AND t.convened_at BETWEEN @since AND @until
+       ORDER BY ${ordinal} ${newestFirst ? "DESC" : "ASC"} LIMIT @rows`,
+    )
+    .raw()
+    .all({ match, first, last, since, until, rows: limit + 1 });
   return {
     threads: rows.slice(0, limit).map(([, summary]) => JSON.parse(summary)),
     cursor: rows.length > limit ? rows[limit - 1]?.[0] : undefined,
   };
 }
+
+export const forksIn = (db: Connection, threadId: string): string[] =>
+  db
+    .prepare<[string], string>("SELECT thread_id FROM thread_rows WHERE parent = ? ORDER BY ordinal")
+    .pluck()
+    .all(threadId);

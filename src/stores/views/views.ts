@@ -1,13 +1,15 @@
-import { randomUUID } from "node:crypto";
-import { rmSync } from "node:fs";
-import type { LedgerEvent } from "../../domain/facts.js";
-import { type Connection, codeOf, connect, createPrivately, guarded, useWal } from "../sqlite/connection.js";
-import { rowWriter } from "./rows.js";
-import { VIEW_TABLES, VIEWS_VERSION } from "./tables.js";
+import { statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { LedgerError, messageOf, refuse } from "../../domain/errors.js";
+import { type Connection, codeOf, Database, storeFault } from "../sqlite/connection.js";
+import { isBusy, isDamage, isForbidden, layOut, NO_FILE, openFile, replaceFile, viewsPath } from "./file.js";
+import { saveRows, type ThreadRows } from "./rows.js";
 
 /** How far the views have followed the log. Every reset starts a new generation. */
 export interface Progress {
   readonly generation: string;
+  /** How many events they have taken in. Unlike positions, counts can be compared. */
+  readonly events: number;
   readonly position: string | null;
   readonly hash: string | null;
 }
@@ -15,94 +17,139 @@ export interface Progress {
 /** The read models: a SQLite file of their own, so that following the log never holds up its writers. */
 export interface Views {
   progress(): Progress;
-  /** Saves threads and moves on to `to`, unless another process has moved the views since `from`. */
-  advance(from: Progress, to: Omit<Progress, "generation">, threads: readonly (readonly LedgerEvent[])[]): boolean;
+  /** Saves threads and moves on to `to`, unless another process has moved the views since they stood at event `from`. */
+  advance(from: number, to: Progress, threads: readonly ThreadRows[]): Promise<void>;
   /** Runs a query on one snapshot, unless the views were reset since `generation`. */
   read<Result>(generation: string, query: (db: Connection) => Result): { result: Result } | undefined;
-  reset(): void;
+  /** A read-only connection of the caller's own, held at one snapshot, on the same condition. */
+  snapshot(generation: string): Connection | undefined;
+  reset(): Promise<void>;
+  /** Leaves nothing that was deleted in any of the files. False if another process's reading prevented it. */
+  scrub(): Promise<boolean>;
   close(): void;
 }
 
-function layOut(db: Connection): void {
-  // Virtual tables go first, since they take their own shadow tables with them.
-  const objects = db
-    .prepare<[], { type: string; name: string }>(
-      "SELECT type, name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite_%' ORDER BY rootpage",
-    )
-    .all();
-  for (const { type, name } of objects) db.exec(`DROP ${type} IF EXISTS "${name.replaceAll('"', '""')}"`);
-  db.exec(`${VIEW_TABLES} PRAGMA user_version = ${VIEWS_VERSION};`);
-  db.prepare("INSERT INTO progress (generation) VALUES (?)").run(randomUUID());
-}
+const LOCK_WAIT_MS = 300_000;
+const READER_WAIT_MS = 3000;
 
-function openFile(path: string): Connection {
-  if (path !== ":memory:") createPrivately(path);
-  const db = connect(path);
+const progressIn = (db: Connection): Progress =>
+  db.prepare<[], Progress>("SELECT generation, events, position, hash FROM progress").get() ??
+  refuse("STORE_DAMAGED", "The projections have lost their place in the log. Run council rebuild.");
+
+/** Does the work at once or not at all, since SQLite's own way of waiting would stop the event loop. */
+function unlessLocked(db: Connection, work: () => unknown): boolean {
+  const patience = db.pragma("busy_timeout", { simple: true });
+  db.pragma("busy_timeout = 0");
   try {
-    useWal(db);
-    // What a power cut loses here is read from the log again.
-    db.pragma("synchronous = NORMAL");
-    const outdated = (): boolean => db.pragma("user_version", { simple: true }) !== VIEWS_VERSION;
-    if (outdated()) db.transaction(() => outdated() && layOut(db)).immediate();
-    return db;
+    return work() !== false;
   } catch (error) {
-    db.close();
+    if (isBusy(error)) return false;
     throw error;
-  }
-}
-
-const isDamage = (error: unknown): boolean => /NOTADB|CORRUPT/.test(codeOf(error));
-
-function replaceFile(path: string): Connection {
-  for (const suffix of ["", "-wal", "-shm"]) rmSync(path + suffix, { force: true });
-  return openFile(path);
-}
-
-function openOrReplace(path: string): Connection {
-  try {
-    return openFile(path);
-  } catch (error) {
-    if (isDamage(error)) return replaceFile(path);
-    // Someone who may only read the ledger can still query it.
-    if (/READONLY|CANTOPEN|EACCES|EPERM|EROFS/.test(codeOf(error))) return openFile(":memory:");
-    throw error;
+  } finally {
+    db.pragma(`busy_timeout = ${patience}`);
   }
 }
 
 export function openViews(filePrefix: string | undefined): Views {
-  const path = filePrefix === undefined ? ":memory:" : `${filePrefix}-views`;
-  let db = guarded(path, () => openOrReplace(path));
-  const progress = (): Progress =>
-    db.prepare<[], Progress>("SELECT generation, position, hash FROM progress").get() as Progress;
+  const path = viewsPath(filePrefix);
+  const fileId = (): number | undefined => statSync(path, { throwIfNoEntry: false })?.ino;
+  let opened: { db: Connection; id: number | undefined } | undefined;
+  let closed = false;
 
-  const advance: Views["advance"] = (from, to, threads) => {
-    const now = progress();
-    if (now.generation !== from.generation || now.position !== from.position) return false;
-    const write = rowWriter(db);
-    for (const events of threads) write(events);
-    db.prepare("UPDATE progress SET position = ?, hash = ?").run(to.position, to.hash);
-    return true;
-  };
+  function reopen(open: () => Connection): Connection {
+    opened?.db.close();
+    opened = undefined;
+    const db = open();
+    opened = { db, id: db.memory ? undefined : fileId() };
+    return db;
+  }
 
-  function reset(): void {
+  function connection(): Connection {
+    if (closed) refuse("STORE_UNAVAILABLE", "This ledger was closed. Open it again.");
+    // Someone may have deleted or replaced the file since it was opened.
+    return opened && (opened.db.memory || opened.id === fileId()) ? opened.db : reopen(() => openFile(path));
+  }
+
+  /** Views that prove useless are exchanged for empty ones. Those are a new generation, so callers start over. */
+  function use<Result>(work: (db: Connection) => Result, isLost = isDamage): Result {
+    const mended = (): Result => {
+      try {
+        return work(connection());
+      } catch (error) {
+        if (!isLost(error)) throw error;
+        return work(reopen(() => replaceFile(path)));
+      }
+    };
     try {
-      db.transaction(layOut).immediate(db);
+      return mended();
     } catch (error) {
-      if (!isDamage(error)) throw error;
-      db.close();
-      db = replaceFile(path);
+      // Someone who may only read the ledger can still query it.
+      if (isForbidden(error)) return work(reopen(() => openFile(NO_FILE)));
+      const fault = storeFault(error, path);
+      if (fault === error || (fault as LedgerError).code !== "STORE_DAMAGED") throw fault;
+      throw new LedgerError("STORE_DAMAGED", `${path} is damaged (${messageOf(error)}). Run council rebuild.`);
     }
   }
 
+  async function within(wait: number, work: (db: Connection) => unknown, isLost = isDamage): Promise<boolean> {
+    const deadline = Date.now() + wait;
+    while (!use((db) => unlessLocked(db, () => work(db)), isLost)) {
+      if (Date.now() > deadline) return false;
+      await sleep(10);
+    }
+    return true;
+  }
+
+  async function write(work: (db: Connection) => void, isLost = isDamage): Promise<void> {
+    if (!(await within(LOCK_WAIT_MS, work, isLost)))
+      refuse("STORE_UNAVAILABLE", `Cannot use ${path}: another process has kept it locked. Try again.`);
+  }
+
+  const emptyJournal = (): Promise<boolean> =>
+    within(READER_WAIT_MS, (db) => db.pragma("wal_checkpoint(TRUNCATE)", { simple: true }) === 0);
+
   return {
-    progress: () => guarded(path, progress),
-    advance: (from, to, threads) => guarded(path, () => db.transaction(advance).immediate(from, to, threads)),
-    read: (generation, query) =>
-      guarded(
-        path,
-        db.transaction(() => (progress().generation === generation ? { result: query(db) } : undefined)),
+    progress: () => use(progressIn),
+    advance: (from, to, threads) =>
+      write((db) =>
+        db
+          .transaction(() => {
+            const now = progressIn(db);
+            if (now.generation !== to.generation || now.events !== from) return;
+            db.prepare("UPDATE progress SET events = ?, position = ?, hash = ?").run(to.events, to.position, to.hash);
+            saveRows(db, threads);
+          })
+          .immediate(),
       ),
-    reset: () => guarded(path, reset),
-    close: () => void guarded(path, () => db.close()),
+    read: (generation, query) =>
+      use((db) =>
+        db.transaction(() => (progressIn(db).generation === generation ? { result: query(db) } : undefined))(),
+      ),
+    snapshot: (generation) =>
+      use((db) => {
+        const own = new Database(db.memory ? db.serialize() : path, { readonly: true }).exec("BEGIN");
+        if (progressIn(own).generation === generation) return own;
+        own.close();
+        return undefined;
+      }),
+    reset: () =>
+      write(
+        (db) => db.transaction(layOut).immediate(db),
+        (error) => isDamage(error) || codeOf(error) === "SQLITE_ERROR",
+      ),
+    async scrub() {
+      // First, since with a reader in the way each try would only add a copy of the whole file to the journal.
+      if (!(await emptyJournal())) return false;
+      // Deleted words stay in the index until it is merged, and in moved cells and free pages until the file is rewritten.
+      await write((db) => void db.exec("INSERT INTO search (search) VALUES ('optimize'); VACUUM"));
+      const emptied = await emptyJournal();
+      if (path !== NO_FILE && use((db) => db.memory))
+        refuse("STORE_UNAVAILABLE", `Cannot erase from ${path}: this user may not write there. Delete that file.`);
+      return emptied;
+    },
+    close() {
+      closed = true;
+      opened?.db.close();
+    },
   };
 }

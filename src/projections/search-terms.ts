@@ -1,0 +1,58 @@
+// The search index splits text at ASCII punctuation and ignores ASCII case. All other characters are dealt with
+// here, in one way for what was said and for what is sought, so the two cannot disagree.
+
+const BEYOND_ASCII = /[^\0-\x7f]+/g;
+/** Soft hyphens, joiners and variation selectors stand inside a word, and so do not end it. */
+const INVISIBLE = /(?!\u200b)[\p{Cf}\p{Variation_Selector}]/gu;
+const NO_LETTER = /[^\p{L}\p{M}\p{N}]/gu;
+const PICTURE = /\p{Extended_Pictographic}/u;
+/** Accents, and the vowel points that Hebrew and Arabic mostly leave out. */
+const OPTIONAL_MARKS = /(?=\p{M})[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]|\u0640/gu;
+const SYLLABLES = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}]+/gu;
+const UNSPACED_LETTERS = /[\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]+/gu;
+
+/** Where no space marks a word's end, every short run of characters counts as a word. */
+function runsOf(text: string, longest: number): string {
+  const characters = [...text];
+  let runs = " ";
+  for (let start = 0; start < characters.length; start++) {
+    let run = "";
+    for (let end = start; end < Math.min(start + longest, characters.length); end++) {
+      run += characters[end];
+      runs += `${run} `;
+    }
+  }
+  return runs;
+}
+
+function plain(characters: string): string {
+  const letters = characters
+    .replace(INVISIBLE, "")
+    .replace(NO_LETTER, (sign) => (PICTURE.test(sign) ? ` ${sign} ` : " "));
+  if (letters === " ") return letters;
+  // Through upper case, which makes "ss" of "ß" and gives the dotless "ı" its dot.
+  const folded = letters.normalize("NFKD").toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ");
+  return folded
+    .replace(OPTIONAL_MARKS, "")
+    .normalize("NFC")
+    .replace(SYLLABLES, (run) => runsOf(run, 2))
+    .replace(UNSPACED_LETTERS, (run) => runsOf(run, 4));
+}
+
+const searchable = (text: string): string => text.replace(BEYOND_ASCII, plain);
+
+/** Every text in these payloads, however deep, as the index takes it. Field names are left out. */
+export function wordsIn(payloads: readonly unknown[]): string {
+  const texts: string[] = [];
+  const gather = (value: unknown): void => {
+    if (typeof value === "string") texts.push(searchable(value));
+    else if (typeof value === "object" && value !== null) for (const part of Object.values(value)) gather(part);
+  };
+  gather(payloads);
+  return texts.join(" ");
+}
+
+/** The distinct words of text that `wordsIn` gave. One keeps a `*` that follows it, which asks for any ending. */
+export const termsOf = (words: string): string[] => [
+  ...new Set(words.match(/[0-9A-Za-z\u0080-\uffff]+(?:\*(?![0-9A-Za-z\u0080-\uffff*]))?/g)),
+];

@@ -1,0 +1,93 @@
+import { expect, test } from "vitest";
+import { checkViews, viewChecker } from "../../src/handlers/check-views.js";
+import { purgeViews, rebuild } from "../../src/handlers/follow.js";
+import { inThread, resolve, wholeCouncil } from "../support/commands.js";
+import { alter, exampleCommands, fileLedger, idsOf, orderErasure, otherReader, sendAll } from "./support.js";
+
+async function projected() {
+  const ledger = await fileLedger();
+  await sendAll(ledger, [...["a", "b", "c"].flatMap((id) => inThread(id, wholeCouncil())), ...exampleCommands()]);
+  await idsOf(ledger.engine);
+  return ledger;
+}
+const named = async (storage) => (await checkViews(storage)).map(({ threadId }) => threadId);
+
+test.each([
+  [
+    "a changed summary",
+    "UPDATE thread_rows SET summary = json_set(summary, '$.clearance', 'no-go') WHERE ordinal = 2",
+    ["b"],
+  ],
+  ["changed details", "UPDATE thread_rows SET details = json_set(details, '$.rounds', 9) WHERE ordinal = 2", ["b"]],
+  ["a changed turn", "UPDATE turn_rows SET rationale = 'No.' WHERE ordinal = 2 AND seq = 1", ["b"]],
+  ["a dropped turn", "DELETE FROM turn_rows WHERE ordinal = 2 AND seq = 7", ["b"]],
+  ["an added turn", "INSERT INTO turn_rows (ordinal, seq) VALUES (2, 8)", ["b"]],
+  ["a thread set back", "UPDATE thread_rows SET events = 3 WHERE ordinal = 2", ["b"]],
+  ["a thread set forward", "UPDATE thread_rows SET events = 30 WHERE ordinal = 2", ["b"]],
+  ["a renamed thread", "UPDATE thread_rows SET thread_id = 'z' WHERE ordinal = 2", ["b", "z"]],
+  ["a dropped thread", "DELETE FROM thread_rows WHERE ordinal = 2", ["b", null]],
+  ["an invented thread", "INSERT INTO thread_rows VALUES (99, 'z', 1, '', NULL, NULL, '{}', '{}')", ["z"]],
+  ["a thread hidden from search", "DELETE FROM search WHERE rowid = 2", ["b"]],
+  ["other words in the index", "REPLACE INTO search (rowid, terms) VALUES (2, 'other words')", ["b"]],
+  ["a redefined projection", "DROP VIEW tags; CREATE VIEW tags AS SELECT 1", [null]],
+  ["a dropped table", "DROP TABLE turn_rows", [null]],
+  ["a lost place", "DELETE FROM progress", [null]],
+])("%s is found, and a rebuild mends it", async (_, sql, threads) => {
+  const { engine, views } = await projected();
+  expect(await named(engine)).toEqual([]);
+  alter(views, sql);
+  expect(await named(engine)).toEqual(threads);
+  await rebuild(engine);
+  expect(await named(engine)).toEqual([]);
+});
+
+test("words left in the index for an erased thread are found", async () => {
+  const ledger = await projected();
+  await orderErasure(ledger, "b");
+  await idsOf(ledger.engine);
+  expect(await named(ledger.engine)).toEqual([]);
+  alter(
+    ledger.views,
+    `CREATE VIRTUAL TABLE temp.words USING fts5vocab (main, search, instance);
+     REPLACE INTO search (rowid, terms) SELECT 2, group_concat(term, ' ') || ' colour' FROM words WHERE doc = 2`,
+  );
+  expect(await named(ledger.engine)).toEqual(["b"]);
+});
+
+test("views that only lag behind the log raise no alarm, even over an erasure", async () => {
+  const ledger = await projected();
+  await sendAll(ledger, [...inThread("d", wholeCouncil()), ...inThread("a", [resolve({ answer: "Red" })])]);
+  await orderErasure(ledger, "b");
+  expect(await named(ledger.engine)).toEqual([]);
+  await ledger.engine.store.destroyText(["b"]);
+  expect(await named(ledger.engine)).toEqual([]);
+});
+
+test.each([
+  ["follows new events", idsOf],
+  ["purges", purgeViews],
+  ["rebuilds", rebuild],
+])("no alarm is raised if another process %s in mid-check", async (_, act) => {
+  const ledger = await projected();
+  const checker = await viewChecker(ledger.engine);
+  for await (const batch of ledger.engine.store.readAll({ withText: true })) {
+    await sendAll(ledger, [...inThread("d", wholeCouncil()), ...inThread("a", [resolve({ answer: "Red" })])]);
+    await orderErasure(ledger, "b");
+    await ledger.engine.store.destroyText(["b"]);
+    await act(await otherReader(ledger.store));
+    await checker.check(batch);
+  }
+  expect(await checker.finish()).toEqual([]);
+});
+
+test("threads that span many batches are compared too", async () => {
+  const ledger = await fileLedger();
+  const ids = Array.from({ length: 300 }, (_, n) => `t${n}`);
+  await sendAll(
+    ledger,
+    wholeCouncil().flatMap((command) => ids.map((threadId) => ({ ...command, threadId }))),
+  );
+  await idsOf(ledger.engine);
+  alter(ledger.views, "UPDATE turn_rows SET answer = 'Blue' WHERE ordinal = 200 AND seq = 7");
+  expect(await named(ledger.engine)).toEqual(["t199"]);
+});

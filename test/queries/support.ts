@@ -1,0 +1,61 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
+import { listThreads } from "../../src/handlers/list.js";
+import { openStorage } from "../../src/handlers/storage.js";
+import { createWriter } from "../../src/handlers/writer.js";
+import { Database } from "../../src/stores/sqlite/connection.js";
+import { readLines, root, scratch } from "../support/files.js";
+import { openTestLedger, principal } from "../support/ledger.js";
+
+/** A ledger in a file, closed when the test ends. */
+export async function fileLedger(store = join(scratch(), "ledger.db")) {
+  const ledger = await openTestLedger({ store });
+  onTestFinished(() => ledger.engine.close());
+  return { ...ledger, store, views: `${store}-views` };
+}
+
+/** The same ledger as another process would open it. */
+export async function otherReader(store) {
+  const storage = await openStorage(store, "existing");
+  onTestFinished(() => storage.close());
+  return storage;
+}
+
+export async function sendAll({ engine }, commands) {
+  const replies = await Promise.all(commands.map((command) => engine.send(command, principal)));
+  expect(replies.filter(({ ok }) => !ok)).toEqual([]);
+}
+
+export const exampleCommands = () =>
+  readdirSync(join(root, "examples"))
+    .filter((name) => /^[1-4]-.*\.jsonl$/.test(name))
+    .flatMap((name) => readLines(join(root, "examples", name)));
+
+export async function idsOf(storage, filter = {}) {
+  const ids = [];
+  for await (const threads of listThreads(storage, filter)) ids.push(...threads.map(({ threadId }) => threadId));
+  return ids;
+}
+
+/** Only logs the order to erase, so that a test can take each later step itself. */
+export async function orderErasure({ engine }, threadId) {
+  const command = { type: "erase", threadId, actor: "principal", data: { reason: "privacy" } };
+  const reply = await createWriter(engine.store).write(command, { sender: principal, settings: {}, seed: 0 });
+  expect(reply.ok).toBe(true);
+}
+
+export function alter(path, sql) {
+  const db = new Database(path);
+  db.unsafeMode().exec(sql);
+  db.close();
+}
+
+/** Searches from another process, since closing a file in this one would drop SQLite's locks on it. */
+export function viewFilesHolding(store, word) {
+  const search = `const fs = require("node:fs"), [word, ...files] = process.argv.slice(1);
+    console.log(JSON.stringify(files.filter((file) => fs.existsSync(file) && fs.readFileSync(file).includes(word))))`;
+  const files = ["", "-wal", "-shm"].map((suffix) => `${store}-views${suffix}`);
+  return JSON.parse(execFileSync(process.execPath, ["-e", search, word, ...files], { encoding: "utf8" }));
+}
