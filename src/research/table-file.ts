@@ -2,7 +2,7 @@ import { pipeline, Readable } from "node:stream";
 import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import { listed, quoted, refuse } from "../domain/errors.js";
-import { isObject, jsonRecords, LONGEST_RECORD, peek, textOf } from "./text-file.js";
+import { isObject, type JsonRecord, jsonRecords, LONGEST_RECORD, peek, textOf } from "./text-file.js";
 
 export interface TableRow {
   /** As a spreadsheet numbers it, counting titles, the header and blank rows. In JSON Lines, its line. */
@@ -20,12 +20,11 @@ export interface Table {
   readonly batches: AsyncIterable<readonly TableRow[]>;
 }
 
-/** `Input Tokens`, `input-tokens` and `inputTokens` are all `input_tokens`. */
+/** `Input Tokens` and `input-tokens` are both `input_tokens`. */
 export const columnKey = (name: string): string =>
   name
     .normalize("NFKC")
     .trim()
-    .replace(/([a-z]{2})([A-Z][a-z])/g, "$1_$2")
     .toLowerCase()
     .replace(/[\s_-]+/g, "_");
 
@@ -135,7 +134,8 @@ const swallowsRows = (cell: string, separator: string, width: number): boolean =
 function jsonTable(path: string, text: AsyncGenerator<string>, required: readonly string[]): Table {
   const columns = new Map<string, string>();
   const keyOf = new Map<string, string>();
-  function rowOf(record: unknown, row: number): TableRow {
+  function rowOf({ value: record, line: row, fault }: JsonRecord): TableRow {
+    if (fault) bad(`${path}, row ${row}: ${fault.message}`);
     if (!isObject(record)) return bad(`${path}, row ${row} is not a JSON object. Write one object a row.`);
     const cells = new Map<string, string>();
     for (const [name, value] of Object.entries(record)) {
@@ -151,8 +151,7 @@ function jsonTable(path: string, text: AsyncGenerator<string>, required: readonl
     return { row, cells };
   }
   async function* batches(): AsyncGenerator<TableRow[]> {
-    for await (const records of jsonRecords(path, text))
-      yield records.map(({ value, line }) => rowOf(value, line)).filter(({ cells }) => cells.size > 0);
+    for await (const records of jsonRecords(path, text)) yield records.map(rowOf).filter(({ cells }) => cells.size > 0);
     if (required.some((name) => !columns.has(columnKey(name)))) lacking(path, required, [...columns.values()]);
   }
   return { layout: "json", headerRow: null, columns, batches: batches() };

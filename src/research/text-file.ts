@@ -8,7 +8,9 @@ const LONGEST_DOCUMENT = 256 * 1024 * 1024;
 export interface JsonRecord {
   /** Its line, or its place in an array, from 1. */
   readonly line: number;
-  readonly value: unknown;
+  readonly value?: unknown;
+  /** In place of a value, where the line is not JSON. */
+  readonly fault?: { readonly message: string; readonly text: string };
 }
 
 export const isObject = (value: unknown): value is Record<string, unknown> =>
@@ -49,11 +51,11 @@ export async function peek(pieces: AsyncGenerator<string>): Promise<{ start: str
   return { start, whole: whole() };
 }
 
-function parsed(text: string, place: string): unknown {
+function recordOf(text: string, line: number): JsonRecord {
   try {
-    return JSON.parse(text);
+    return { line, value: JSON.parse(text) };
   } catch (error) {
-    return refuse("INVALID_INPUT", `${place} is not valid JSON (${messageOf(error)}). Mend it or remove it.`);
+    return { line, fault: { message: `This is not valid JSON (${messageOf(error)}). Mend it or remove it.`, text } };
   }
 }
 
@@ -64,13 +66,14 @@ export async function jsonDocument(path: string, pieces: AsyncIterable<string> =
     if (text.length > LONGEST_DOCUMENT)
       refuse("TOO_LARGE", `${path} is one JSON value of over 256 MiB. Split it, or save it as JSON Lines.`);
   }
-  return parsed(text, path);
+  const { value, fault } = recordOf(text, 1);
+  return fault ? refuse("INVALID_INPUT", `${path}: ${fault.message}`) : value;
 }
 
 /** The values of a JSON Lines file, or of one JSON array, in batches. */
 export async function* jsonRecords(path: string, pieces = textOf(path)): AsyncGenerator<JsonRecord[]> {
   const { start, whole } = await peek(pieces);
-  if (/^\s*\[/.test(start)) {
+  if (/^\s*\[\s*[{\]]/.test(start)) {
     yield ((await jsonDocument(path, whole)) as unknown[]).map((value, place) => ({ line: place + 1, value }));
     return;
   }
@@ -79,7 +82,7 @@ export async function* jsonRecords(path: string, pieces = textOf(path)): AsyncGe
     lines.flatMap((text) => {
       line++;
       // Trimming also takes the byte-order mark of a file that was appended to another.
-      return text.trim() ? [{ line, value: parsed(text.trim(), `${path}, line ${line}`) }] : [];
+      return text.trim() ? [recordOf(text.trim(), line)] : [];
     });
   let endedInReturn = false;
   for await (const piece of whole) {

@@ -1,0 +1,106 @@
+import { LedgerError, refuse } from "../../domain/errors.js";
+import { commandTypeOf, ENGINE, type EventKind } from "../../domain/vocabulary.js";
+import { counted } from "../../projections/blocks.js";
+import { isObject, type JsonRecord, jsonRecords } from "../text-file.js";
+import { type Grouping, itemsOf, openGrouping } from "./grouping.js";
+import { threadIdFor } from "./names.js";
+import { draftLogged, type Line } from "./provenance-thread.js";
+import { type Candidate, failed, type Job } from "./source.js";
+
+const nameIn = (value: unknown): string | undefined =>
+  (typeof value === "string" && value) || (Number.isSafeInteger(value) ? String(value) : undefined);
+
+/** Files a line under its thread, or says why it was passed over. */
+function sort(file: string, { line, value, fault }: JsonRecord, grouping: Grouping<Line>) {
+  if (fault) {
+    // Without one of its lines, a thread would tell another story.
+    const [, thread] = /"threadId"\s*:\s*"([^"\\]+)"/.exec(fault.text) ?? [];
+    if (thread && /"council_/.test(fault.text)) grouping.add(thread, { file, line, data: {} });
+    else refuse("INVALID_INPUT", `line ${line}: ${fault.message}`);
+    return "filed";
+  }
+  if (!isObject(value) || typeof value.kind !== "string") return "foreign";
+  if (!Object.hasOwn(commandTypeOf, value.kind)) return "other";
+  const type = commandTypeOf[value.kind as EventKind];
+  const { threadId, ...data } = isObject(value.data) ? value.data : {};
+  const [id, runId, causedBy, actor] = [value.id, value.runId, value.causedBy, value.actor].map(nameIn);
+  // The rules write these again.
+  const isEngines = type === "skip" || (type === "synthesize" && Object.keys(data).length === 0);
+  if ((actor === ENGINE && isEngines) || (type === "skip" && data.scope === "cap")) return "filed";
+  if (type === "rule") return "ruling";
+  // A council that was never convened may have been given no thread.
+  const alone = type === "skip" && (data.scope ?? "council") === "council" && data.member == null ? id : undefined;
+  const thread =
+    nameIn(threadId) ??
+    nameIn(value.threadId) ??
+    alone ??
+    refuse("INVALID_INPUT", `line ${line}: this ${value.kind} names no thread. Add data.threadId.`);
+  grouping.add(thread, { file, line, type, id, runId, causedBy, actor, t: value.t, tokens: value.tokens, data });
+  return "filed";
+}
+
+async function gather(file: string, grouping: Grouping<Line>, job: Job, faults: Candidate[]): Promise<void> {
+  const reading = job.reading(file);
+  const lines = { filed: 0, other: 0, ruling: 0, foreign: 0, faulty: 0 };
+  for await (const records of jsonRecords(file)) {
+    for (const record of records) {
+      try {
+        lines[sort(file, record, grouping)]++;
+      } catch (error) {
+        if (!(error instanceof LedgerError) || error.code !== "INVALID_INPUT") throw error;
+        if (++lines.faulty <= 20) faults.push(failed(file, error));
+      }
+    }
+    reading.records += records.length;
+    job.onRecords(records.length);
+  }
+  const { filed, other, ruling, foreign, faulty } = lines;
+  if (filed + other + ruling === 0)
+    refuse("INVALID_INPUT", `${file} is not a provenance log: no line is a JSON object with a kind. Check --format.`);
+  if (faulty > 20) reading.notes.push(`${counted(faulty - 20, "more line")} could not be read.`);
+  if (other + foreign > 0) reading.notes.push(`${counted(other + foreign, "line")} of other kinds passed over.`);
+  if (ruling > 0) reading.notes.push(`${counted(ruling, "ruling")} passed over: imported history clears nothing.`);
+}
+
+/** The councils that were logged under one id, each line once. Runs often number their threads alike. */
+function councilsIn(lines: readonly Line[]): Line[][] {
+  const distinct = [
+    ...new Map(lines.toReversed().map((line) => [JSON.stringify({ ...line, file: 0, line: 0 }), line])),
+  ];
+  const kept = new Set(distinct.map(([, line]) => line));
+  const councils: Line[][] = [];
+  const byRun = new Map<string | undefined, Line[]>();
+  for (const line of lines) {
+    // With neither an id nor a time, a line that comes again may be a later turn.
+    if (!kept.has(line) && (line.id !== undefined || line.t !== undefined)) continue;
+    if (councils.length === 0 || (line.type === "convene" && byRun.size > 0)) councils.push([]);
+    if (line.type === "convene") byRun.set(line.runId, councils.at(-1) as Line[]);
+    (byRun.get(line.runId) ?? councils.at(-1))?.push(line);
+  }
+  return councils;
+}
+
+/** The files are read as one log, since a thread may run on from one into the next. */
+export async function* readLogs(files: readonly string[], job: Job): AsyncGenerator<Candidate> {
+  const grouping = openGrouping<Line>();
+  try {
+    const faults: Candidate[] = [];
+    for (const file of files)
+      await gather(file, grouping, job, faults).catch((error: unknown) => faults.push(failed(file, error)));
+    yield* faults;
+    const { prefix = "" } = job.options;
+    for (const group of grouping.groups()) {
+      const threadId = job.named(prefix + group.key, threadIdFor(group.key, prefix));
+      for (const lines of group.overflowed ? [group.items] : councilsIn(group.items)) {
+        const file = lines[0]?.file as string;
+        yield {
+          file,
+          threadId,
+          draft: () => draftLogged(threadId, itemsOf({ ...group, items: lines }), faults.length === 0, job),
+        };
+      }
+    }
+  } finally {
+    grouping.close();
+  }
+}

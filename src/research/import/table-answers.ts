@@ -1,0 +1,41 @@
+import { optionKey } from "../../domain/cross-model/answers.js";
+import { type DecimalMark, numberKey, withPoint } from "./numbers.js";
+
+/** Two answers in a table are the same where this is. */
+export const answerKey = (answer: string): string => numberKey(optionKey(answer));
+
+export const byText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+
+/** A thread's own options: one spelling of each answer, whatever the order of the rows. */
+export function optionsAmong(cells: readonly string[], mark: DecimalMark): string[] {
+  const spellings = new Map<string, string>();
+  for (const cell of [...new Set(cells)].sort((a, b) => a.length - b.length || byText(b, a))) {
+    const answer = withPoint(cell, mark);
+    if (!spellings.has(answerKey(answer))) spellings.set(answerKey(answer), answer);
+  }
+  return [...spellings].sort(([a], [b]) => byText(a, b)).map(([, answer]) => answer);
+}
+
+/** The option that a cell means. Options given as `3.1` and `3.10` stay apart. */
+export function optionFor(cell: string, options: readonly string[], mark: DecimalMark): string | undefined {
+  if (options.includes(cell)) return cell;
+  const [exact, loose] = [optionKey(cell), answerKey(withPoint(cell, mark))];
+  const alike = options.filter((option) => answerKey(option) === loose);
+  return options.find((option) => optionKey(option) === exact) ?? (alike.length === 1 ? alike[0] : undefined);
+}
+
+/** Two cells that are the same number under one decimal mark and not under the other, such as `1,000` and `1000`. */
+export function hingingOnMark(cells: readonly string[]): [string, string] | undefined {
+  const figures = [...new Set(cells)].filter((cell) => cell.length <= 64 && /^[-+\d.,' ]+$/.test(cell));
+  const same = (a: string, b: string, mark: DecimalMark): boolean =>
+    answerKey(withPoint(a, mark)) === answerKey(withPoint(b, mark));
+  for (const a of figures.filter((figure) => /[.,]\d{3}$/.test(figure))) {
+    const b = figures.find((other) => same(a, other, "point") !== same(a, other, "comma"));
+    if (b !== undefined) return [a, b];
+  }
+  return undefined;
+}
+
+/** The only mark under which these cells are all numbers, if there is one. `3,5` shows it, and `3,500` does not. */
+export const markShownBy = (cells: readonly string[]): DecimalMark =>
+  cells.some((cell) => /^[+-]?\d+,(\d{1,2}|\d{4,})$|^[+-]?0,\d+$/.test(cell)) ? "comma" : "point";

@@ -1,0 +1,200 @@
+import { listed, quoted, refuse } from "../../domain/errors.js";
+import type { Tokens } from "../../domain/facts.js";
+import { MAX_MEMBERS, MAX_ROUNDS } from "../../domain/vocabulary.js";
+import { identifierFor, memberIdFor } from "./names.js";
+import { confidenceOf, countOf, type DecimalMark, roundOf } from "./numbers.js";
+import type { Job } from "./source.js";
+import { byText, hingingOnMark, markShownBy, optionFor, optionsAmong } from "./table-answers.js";
+import type { Columns } from "./table-columns.js";
+
+/** A row as it is kept until its thread is complete. `rest` is a checksum of the columns that are not read. */
+export interface Row {
+  readonly row: number;
+  readonly cells: [column: string, cell: string][];
+  rest: number;
+}
+
+/** What holds for a whole file. */
+export interface Sheet {
+  readonly job: Job;
+  readonly columns: Columns;
+  readonly names: ReadonlyMap<string, string>;
+  readonly taken: ReadonlySet<string>;
+  readonly mark: DecimalMark | undefined;
+  readonly firstRound: 0 | 1;
+  repeats: number;
+}
+
+export interface Turn {
+  readonly row: number;
+  readonly answer: string | null;
+  readonly confidence: number | undefined;
+  readonly rationale: string | undefined;
+  readonly tokens: Tokens;
+}
+
+/** One thread's rows, checked. Nothing in it depends on their order. */
+export interface Debate {
+  readonly question: string | undefined;
+  readonly options: readonly string[];
+  readonly truth: string | undefined;
+  readonly tags: Record<string, string>;
+  readonly members: readonly { id: string; name: string }[];
+  /** Each round's number in the table, and its turns by member's name. */
+  readonly rounds: readonly (readonly [number, ReadonlyMap<string, Turn>])[];
+}
+
+/** How tools write a missing number. As an answer, each of these could be meant. */
+const NO_NUMBER = /^(nan|na|n\/a|null|none|-)$/i;
+const SEPARATE = "If these are different threads, name them by several columns, as in --map thread=item+condition.";
+
+class Cells {
+  private readonly cells: Map<string, string>;
+  constructor(
+    readonly kept: Row,
+    private readonly sheet: Sheet,
+  ) {
+    this.cells = new Map(kept.cells);
+  }
+
+  text = (column: string): string | undefined => this.cells.get(column);
+
+  refuse(column: string, fault: string): never {
+    const name = quoted(this.sheet.names.get(column) ?? column);
+    return refuse("INVALID_INPUT", `row ${this.kept.row}, column ${name}: ${fault}`);
+  }
+
+  number(column: string, read: (text: string) => number | undefined, advice: string): number | undefined {
+    const text = this.text(column);
+    if (text === undefined || NO_NUMBER.test(text)) return undefined;
+    return read(text) ?? this.refuse(column, `${quoted(text)} ${advice}`);
+  }
+}
+
+/** What the rows say of their whole thread. One row is enough, and all that say it must agree. */
+function agreed(rows: readonly Cells[], column: string, meaning: (text: string, row: Cells) => string) {
+  let first: { row: number; text: string; meant: string } | undefined;
+  for (const row of rows) {
+    const text = row.text(column);
+    if (text === undefined || text === first?.text) continue;
+    const meant = meaning(text, row);
+    first ??= { row: row.kept.row, text, meant };
+    if (meant === first.meant) continue;
+    row.refuse(column, `${quoted(text)} differs from ${quoted(first.text)} in row ${first.row}. Mend one. ${SEPARATE}`);
+  }
+  return first?.meant;
+}
+
+function answersOf(rows: readonly Cells[], { columns: { of }, job, mark: known }: Sheet) {
+  const cells = rows.flatMap((row) => [row.text(of.answer) ?? [], row.text(of.truth) ?? []].flat());
+  const mark = known ?? markShownBy(cells);
+  const given = job.options.options?.map((option) => option.trim());
+  const options = given ?? optionsAmong(cells, mark);
+  const doubt = known ? undefined : hingingOnMark(cells);
+  const meaning = (column: string, text: string, row: Cells): string => {
+    if (doubt?.[0] === text)
+      row.refuse(column, `${quoted(text)} may or may not be ${quoted(doubt[1])}. Add --decimal point or comma.`);
+    const option = optionFor(text, options, mark);
+    return option ?? row.refuse(column, `${quoted(text)} is not among the options ${listed(options.map(quoted))}.`);
+  };
+  return { options, meaning };
+}
+
+function tokensOf(row: Cells, { columns: { of }, mark, job, taken }: Sheet): Tokens {
+  const count = (column: string): number | undefined =>
+    row.number(column, (text) => countOf(text, mark), "is not plainly a whole number. Write digits alone.");
+  const [input, model] = [count(of.input_tokens), row.text(of.model)?.normalize()];
+  // Anthropic reports cached input apart from the rest.
+  const cached = (count(of.cache_read_input_tokens) ?? 0) + (count(of.cache_creation_input_tokens) ?? 0);
+  return {
+    input: input === undefined ? undefined : input + cached,
+    output: count(of.output_tokens),
+    thinking: count(of.thinking_tokens),
+    model: model && job.named(model, identifierFor(model, taken)),
+  };
+}
+
+function confidenceIn(row: Cells, { columns, job }: Sheet): number | undefined {
+  const read = (text: string): number | undefined => {
+    const share = confidenceOf(text, job.options.confidenceScale ?? 1);
+    return share !== undefined && share <= 1 ? share : undefined;
+  };
+  return row.number(columns.of.confidence, read, "is not a confidence. Write it from 0 to 1, or as in 85%.");
+}
+
+function roundsOf(rows: readonly Cells[], sheet: Sheet, turnOf: (row: Cells) => Turn): Debate["rounds"] {
+  const { of } = sheet.columns;
+  const numbered = rows.some((row) => row.text(of.round) !== undefined);
+  const rounds = new Map<number, Map<string, Turn>>();
+  const rests = new Map<Turn, number>();
+  for (const row of rows) {
+    const member = row.text(of.member)?.normalize() ?? row.refuse(of.member, "it is empty. Name who answered.");
+    const round = numbered
+      ? (row.number(of.round, roundOf, "is not a round. Number the rounds from 0 or 1.") ??
+        row.refuse(of.round, "it is empty, but other rows of this thread have a round. Number it."))
+      : sheet.firstRound;
+    const turns = rounds.get(round) ?? new Map<string, Turn>();
+    const [turn, earlier] = [turnOf(row), turns.get(member)];
+    if (!earlier) {
+      rounds.set(round, turns.set(member, turn));
+      rests.set(turn, row.kept.rest);
+    } else if (
+      rests.get(earlier) === row.kept.rest &&
+      JSON.stringify({ ...turn, row: earlier.row }) === JSON.stringify(earlier)
+    ) {
+      sheet.repeats++;
+    } else {
+      const advice = numbered ? "Remove one, or give each seat its own name" : "Add a round column, or name each seat";
+      const fault = `${quoted(member)} has a different row for the same turn, row ${earlier.row}`;
+      row.refuse(of.member, `${fault}. ${advice}. ${SEPARATE}`);
+    }
+    if (rounds.size > MAX_ROUNDS) row.refuse(of.round, `a thread has at most ${MAX_ROUNDS} rounds. Remove the rest.`);
+    if (turns.size > MAX_MEMBERS) row.refuse(of.member, `a thread has at most ${MAX_MEMBERS} members. ${SEPARATE}`);
+  }
+  return [...rounds].sort(([a], [b]) => a - b);
+}
+
+function membersOf(rows: readonly Cells[], rounds: Debate["rounds"], sheet: Sheet): Debate["members"] {
+  const { columns, job, taken, firstRound } = sheet;
+  const rowOf = (turn: Turn | undefined): Cells => rows.find(({ kept }) => kept.row === turn?.row) as Cells;
+  const names = [...new Set(rounds.flatMap(([, turns]) => [...turns.keys()]))].sort(byText);
+  const lowered = names.map((name) => name.toLowerCase());
+  names.forEach((name, place) => {
+    const twin = names[lowered.indexOf(lowered[place] as string)] as string;
+    if (twin === name || rounds.some(([, turns]) => turns.has(name) && turns.has(twin))) return;
+    const row = rowOf(rounds.find(([, turns]) => turns.has(name))?.[1].get(name));
+    row.refuse(columns.of.member, `${quoted(name)} may or may not be ${quoted(twin)}. Spell one member one way.`);
+  });
+  const [opening, turns] = rounds[0] as Debate["rounds"][number];
+  // Answers given after hearing others must not pass for independent ones. A lone member has heard nobody.
+  if (opening > (names.length > 1 ? firstRound : 1)) {
+    const fault = `this thread starts at round ${opening}, but a first round here is ${firstRound}`;
+    rowOf([...turns.values()][0]).refuse(columns.of.round, `${fault}. Add that round, or renumber these.`);
+  }
+  return names.map((name) => ({ name, id: job.named(name, memberIdFor(name, taken)) }));
+}
+
+export function debateOf(kept: readonly Row[], sheet: Sheet): Debate {
+  const { columns, job, taken } = sheet;
+  const { of } = columns;
+  const rows = kept.map((row) => new Cells(row, sheet));
+  const tags: Record<string, string> = {};
+  for (const [key, column] of columns.tags) {
+    const value = agreed(rows, column, (text) => text.normalize());
+    if (value !== undefined) tags[key] = job.named(value, identifierFor(value, taken));
+  }
+  const question = agreed(rows, of.question, (text) => text.normalize());
+  const { options, meaning } = answersOf(rows, sheet);
+  const truth = agreed(rows, of.truth, (text, row) => meaning(of.truth, text, row));
+  const rounds = roundsOf(rows, sheet, (row) => {
+    const answer = row.text(of.answer);
+    return {
+      row: row.kept.row,
+      answer: answer === undefined ? null : meaning(of.answer, answer, row),
+      confidence: confidenceIn(row, sheet),
+      rationale: row.text(of.rationale),
+      tokens: tokensOf(row, sheet),
+    };
+  });
+  return { question, options, truth, tags, rounds, members: membersOf(rows, rounds, sheet) };
+}

@@ -1,0 +1,142 @@
+import { crc32 } from "node:zlib";
+import { quoted, refuse } from "../../domain/errors.js";
+import { counted } from "../../projections/blocks.js";
+import { openTable, type Table, type TableRow } from "../table-file.js";
+import { type Grouping, itemsOf, openGrouping } from "./grouping.js";
+import { threadIdFor } from "./names.js";
+import { confidenceOf, roundOf } from "./numbers.js";
+import { type Candidate, type FileReading, failed, type Job, newDraft } from "./source.js";
+import { type Columns, columnsFor, fields } from "./table-columns.js";
+import { draftDebate } from "./table-commands.js";
+import { debateOf, type Row, type Sheet } from "./table-debate.js";
+
+/** What only the whole file can show about the way it writes numbers and names. */
+class Habits {
+  readonly taken = new Set<string>();
+  readonly marks = new Set<string>();
+  readonly answers = new Set<string>();
+  readonly rowsInRound: [number, number] = [0, 0];
+  shares = 0;
+  percentages = 0;
+  firstPercentage: { row: number; text: string } | undefined;
+
+  observe({ row, cells }: TableRow, { of }: Columns): void {
+    const [confidence, answer, round] = [cells.get(of.confidence), cells.get(of.answer), cells.get(of.round)];
+    const number = round === undefined ? undefined : roundOf(round);
+    if (number === 0 || number === 1) this.rowsInRound[number]++;
+    if (answer && this.answers.size < 3) this.answers.add(answer.toLowerCase());
+    const value = confidence === undefined ? undefined : confidenceOf(confidence, 1);
+    if (confidence === undefined || value === undefined) return;
+    if (/[.,]/.test(confidence)) this.marks.add(confidence.includes(",") ? "comma" : "point");
+    if (confidence.endsWith("%")) return;
+    if (value <= 1) this.shares++;
+    else if (this.percentages++ === 0) this.firstPercentage = { row, text: confidence };
+  }
+}
+
+/** One name of several cells, from which they could be told apart again. */
+const nameFrom = (parts: readonly string[]): string =>
+  parts.length > 1 && parts.some((part) => part.includes(" ")) ? JSON.stringify(parts) : parts.join(" ");
+
+async function gather(table: Table, columns: Columns, grouping: Grouping<Row>, job: Job, reading: FileReading) {
+  const { of, thread, tags } = columns;
+  const used = new Set([...Object.values(of), ...thread, ...tags.values()]);
+  const names = new Set([of.member, of.model, ...tags.values()]);
+  const habits = new Habits();
+  for await (const batch of table.batches) {
+    for (const tableRow of batch) {
+      const { row, cells } = tableRow;
+      const parts = thread.map((column) => cells.get(column));
+      if (!cells.has(of.member) && !cells.has(of.answer)) {
+        if (reading.notes.length < 20) reading.notes.push(`Row ${row} has no member and no answer: passed over.`);
+        continue;
+      }
+      if (parts.includes(undefined)) {
+        // The thread that it belongs to would be taken without it, so nothing is.
+        const column = thread[parts.indexOf(undefined)] as string;
+        const place = `${reading.file}, row ${row}, column ${quoted(table.columns.get(column) ?? column)}`;
+        refuse("INVALID_INPUT", `${place} is empty. Name the thread in every row.`);
+      }
+      const kept: Row = { row, cells: [], rest: 0 };
+      for (const [column, cell] of cells) {
+        if (used.has(column)) kept.cells.push([column, cell]);
+        else kept.rest ^= crc32(`${column}=${cell}`);
+        if (names.has(column) && cell.includes("--")) habits.taken.add(cell);
+      }
+      const key = nameFrom(parts as string[]).normalize();
+      if (key.includes("--")) habits.taken.add(key);
+      habits.observe(tableRow, columns);
+      grouping.add(key, kept);
+      reading.records++;
+    }
+    job.onRecords(batch.length);
+  }
+  const found = fields.filter((field) => field !== "thread" && table.columns.has(of[field]));
+  const nameOf = (column: string): string => table.columns.get(column) ?? column;
+  reading.layout = table.layout;
+  reading.headerRow = table.headerRow;
+  reading.columns = Object.fromEntries([
+    ["thread", thread.map(nameOf).join("+")],
+    ...found.map((field) => [field, nameOf(of[field])]),
+    ...[...tags].filter(([key]) => key !== "item").map(([key, column]) => [`tag ${key}`, nameOf(column)]),
+  ]);
+  reading.ignoredColumns = [...table.columns.keys()].filter((column) => !used.has(column)).map(nameOf);
+  return habits;
+}
+
+function sheetOf(table: Table, columns: Columns, habits: Habits, job: Job, { file, records }: FileReading): Sheet {
+  const { confidenceScale, decimal } = job.options;
+  if (records === 0) refuse("INVALID_INPUT", `${file} has no rows of answers under its header. Check the file.`);
+  // In such a column even a 1 is in doubt, so no thread is taken.
+  if (!confidenceScale && habits.firstPercentage && habits.percentages > habits.shares) {
+    const { row, text } = habits.firstPercentage;
+    refuse(
+      "INVALID_INPUT",
+      `${file}, row ${row}, column ${quoted(table.columns.get(columns.of.confidence) as string)}: ${quoted(text)} is above 1, like most of this column. If these are percentages, add --confidence-scale 100.`,
+    );
+  }
+  const shown = habits.marks.size === 1 ? ([...habits.marks][0] as Sheet["mark"]) : undefined;
+  const usual = table.layout === "comma" || table.layout === "json" ? "point" : undefined;
+  const [zeroth, first] = habits.rowsInRound;
+  return {
+    job,
+    columns,
+    names: table.columns,
+    taken: habits.taken,
+    mark: decimal ?? shown ?? usual,
+    firstRound: zeroth * 2 > first ? 0 : 1,
+    repeats: 0,
+  };
+}
+
+async function* readFile(file: string, columns: Columns, job: Job): AsyncGenerator<Candidate> {
+  const reading = job.reading(file);
+  const grouping = openGrouping<Row>();
+  try {
+    const table = await openTable(file, columns.required);
+    const habits = await gather(table, columns, grouping, job, reading);
+    const sheet = sheetOf(table, columns, habits, job, reading);
+    const { prefix = "", options } = job.options;
+    for (const group of grouping.groups()) {
+      const threadId = job.named(prefix + group.key, threadIdFor(group.key, prefix, habits.taken));
+      const name = threadId === prefix + group.key ? undefined : group.key;
+      const start = { file, threadId, at: null };
+      yield { file, threadId, draft: () => draftDebate(newDraft(job, start), debateOf(itemsOf(group), sheet), name) };
+    }
+    if (sheet.repeats > 0) reading.notes.push(`${counted(sheet.repeats, "repeated row")} counted once.`);
+    if (!options && habits.answers.size === 2) {
+      const both = [...habits.answers].sort().map(quoted).join(" and ");
+      reading.notes.push(`The only answers are ${both}. --options would offer both in threads that use just one.`);
+    }
+  } catch (error) {
+    yield failed(file, error);
+  } finally {
+    grouping.close();
+  }
+}
+
+/** Each file stands alone: two experiments that number their threads alike must not be mixed. */
+export async function* readTables(files: readonly string[], job: Job): AsyncGenerator<Candidate> {
+  const columns = columnsFor(job.options);
+  for (const file of files) yield* readFile(file, columns, job);
+}
