@@ -48,7 +48,7 @@ export async function requireEvents(store: EventStore, threadId: string): Promis
 
 /** Every thread's id, in the order in which they began. */
 export async function* threadIds(store: EventStore): AsyncGenerator<string> {
-  for await (const batch of store.readAll({ withText: false })) {
+  for await (const batch of store.readAll({ withText: false, withRecord: false })) {
     for (const { threadId, seq } of batch) if (seq === 0) yield threadId;
   }
 }

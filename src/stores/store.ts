@@ -21,6 +21,8 @@ export interface Scan {
   /** Start after this position, or else at the beginning. */
   readonly after?: string | undefined;
   readonly withText: boolean;
+  /** With `false` a store may leave `record` empty, for a reader that needs only places and hashes. */
+  readonly withRecord?: boolean | undefined;
   /** Only one of `of` disjoint shares of the threads, so that workers can split a scan. Local stores only. */
   readonly share?: { readonly part: number; readonly of: number } | undefined;
 }

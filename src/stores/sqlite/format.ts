@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { LedgerError, refuse } from "../../domain/errors.js";
 import type { Presence } from "../store.js";
 import { type Connection, connect, createPrivately, useWal } from "./connection.js";
@@ -60,6 +60,9 @@ export function openLedgerFile(path: string, presence: Presence): Connection {
     if (presence === "existing") throw new NoLedgerError(path);
     createPrivately(path);
   }
+  // SQLite takes a file of one byte for an empty one, and would overwrite it.
+  if (!inMemory && statSync(path).size === 1)
+    throw Object.assign(new Error("not a database"), { code: "SQLITE_NOTADB" });
   const db = connect(path);
   try {
     const blank = isBlank(db, path);

@@ -22,7 +22,20 @@ function open(location: string, presence: Presence): EventStore & { readonly pat
        LEFT JOIN texts x USING (position) WHERE t.id = ? ORDER BY e.seq`,
     )
     .raw();
-  const lastPosition = db.prepare<[], number | null>("SELECT max(position) FROM events").pluck();
+  const bounds = db
+    .prepare<[], [first: number | null, last: number | null]>(
+      "SELECT (SELECT min(position) FROM events), (SELECT max(position) FROM events)",
+    )
+    .raw();
+  /** An event placed where no scan reaches would be shown with its thread and never verified. */
+  function lastPosition(): number | null {
+    const [first, last] = bounds.get() as [number | null, number | null];
+    if ((first ?? 1) >= 1 && Number.isSafeInteger(last ?? 1)) return last;
+    return refuse(
+      "STORE_DAMAGED",
+      `${location} holds an event outside the log's order, so it was tampered with. Restore it from a backup.`,
+    );
+  }
   const hashAt = db.prepare<[string], string>("SELECT hash FROM events WHERE position = ?").pluck();
 
   return {
@@ -42,7 +55,7 @@ function open(location: string, presence: Presence): EventStore & { readonly pat
         })),
       ),
     async *readAll(scan) {
-      const last = (await use(() => lastPosition.get())) ?? 0;
+      const last = (await use(lastPosition)) ?? 0;
       let after = Number(scan.after ?? 0);
       if (after >= last) return;
       const nextBatch = await use(() => scanner(db, scan));
@@ -53,7 +66,7 @@ function open(location: string, presence: Presence): EventStore & { readonly pat
         yield batch;
       }
     },
-    head: () => use(() => lastPosition.get()?.toString()),
+    head: () => use(() => lastPosition()?.toString()),
     hashAt: (position) => use(() => hashAt.get(position)),
     pendingErasures: () => use(() => pendingErasures(db)),
     destroyText: (threadIds) => use(() => destroyText(db, threadIds)),

@@ -1,0 +1,41 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { expect, test } from "vitest";
+import { root } from "./support/files.js";
+
+const layers = [
+  ["domain"],
+  ["integrity"],
+  ["projections"],
+  ["stores"],
+  ["handlers"],
+  ["runner", "research"],
+  ["cli", "http", "mcp", "bus", "index.ts"],
+];
+const src = join(root, "src");
+const layerOf = (path) =>
+  layers.findIndex((names) => names.includes(relative(src, path).split(sep)[0].replace(/\.js$/, ".ts")));
+
+const imports = readdirSync(src, { recursive: true })
+  .filter((name) => name.endsWith(".ts"))
+  .flatMap((name) =>
+    [...readFileSync(join(src, name), "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)].map(([, target]) => ({
+      file: join(src, name),
+      target,
+    })),
+  );
+
+test("imports point down the layers, never up", () => {
+  expect(imports.filter(({ file }) => layerOf(file) < 0)).toEqual([]);
+  expect(
+    imports.filter(
+      ({ file, target }) => target.startsWith(".") && layerOf(join(dirname(file), target)) > layerOf(file),
+    ),
+  ).toEqual([]);
+});
+
+test("the domain, integrity and projections do no I/O", () => {
+  expect(
+    imports.filter(({ file, target }) => layerOf(file) <= 2 && target.startsWith("node:") && target !== "node:crypto"),
+  ).toEqual([]);
+});
