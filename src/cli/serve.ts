@@ -1,0 +1,53 @@
+import { refuse } from "../domain/errors.js";
+import { roles } from "../domain/vocabulary.js";
+import { queryViews } from "../handlers/follow.js";
+import { type Address, startServer } from "../http/server.js";
+import { newToken, readGrants, variableOf } from "../http/tokens.js";
+import { userName } from "./annotate.js";
+import type { WriterOptions } from "./define.js";
+import { writing } from "./ledger.js";
+import { print, printJson, progress, tell } from "./output.js";
+
+const GUESSABLE_BELOW = 16;
+
+/** Resolves on the first signal. A second one ends the process at once, as it would by default. */
+function signalled(): Promise<void> {
+  return new Promise((resolve) => {
+    const stop = (): void => {
+      process.off("SIGTERM", stop).off("SIGINT", stop);
+      resolve();
+    };
+    process.on("SIGTERM", stop).on("SIGINT", stop);
+  });
+}
+
+function announce(url: string, token: string | undefined, store: string, { json }: WriterOptions): Promise<boolean> {
+  // A browser sends no fragment to a server, so the token reaches no proxy's log.
+  const signIn = token && `${url}/#token=${token}`;
+  if (json) return printJson({ url, token, signIn });
+  const link = `\nSign in as a principal, until this server stops:\n\n  ${signIn}\n`;
+  return print(`Serving ${store} at ${url}${signIn ? link : ""}`);
+}
+
+export async function serve(options: WriterOptions & Address): Promise<void> {
+  if (options.port > 65_535) refuse("INVALID_USAGE", "--port must be from 0 to 65535.");
+  // Node would take an empty host for every interface.
+  if (options.host.trim() === "") refuse("INVALID_USAGE", "--host is empty. Give an address, such as 127.0.0.1.");
+  const grants = readGrants(process.env);
+  for (const role of roles) {
+    if (grants.some((grant) => grant.role === role && grant.token.length < GUESSABLE_BELOW))
+      tell(`A token in ${variableOf(role)} is short enough to guess. Make one with: openssl rand -hex 24`);
+  }
+  const token = grants.length === 0 ? newToken() : undefined;
+  if (token) grants.push({ name: userName(), role: "principal", token });
+
+  await writing(options, "create", async (engine) => {
+    // Now, so that the first list does not hold up every other request. A failure will show again there.
+    await queryViews(engine, () => true, progress("Catching up", "events")).catch(() => {});
+    const server = await startServer(engine, grants, options, tell);
+    const stopping = signalled();
+    await announce(server.url, token, engine.name, options);
+    await stopping;
+    await server.stop();
+  });
+}

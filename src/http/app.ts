@@ -1,0 +1,62 @@
+import type { HttpBindings } from "@hono/node-server";
+import { type Context, Hono } from "hono";
+import { problemOf } from "../domain/errors.js";
+import { failure, json } from "./respond.js";
+import { routes, type Services } from "./routes.js";
+import type { Authenticate, Caller } from "./tokens.js";
+import { viewerFiles } from "./viewer.js";
+
+type Env = { Bindings: HttpBindings };
+type Answer = Response | Promise<Response>;
+
+const unauthorized = (): Response =>
+  failure(
+    { code: "FORBIDDEN", message: "The token is missing or wrong. Send the header Authorization: Bearer TOKEN." },
+    401,
+    { "www-authenticate": "Bearer" },
+  );
+
+/**
+ * A token counts only in the Authorization header, and no answer allows another origin. So a foreign page can neither
+ * borrow a visitor's sign-in nor read a reply.
+ */
+export async function createApp(services: Services, authenticate: Authenticate): Promise<Hono<Env>> {
+  const guarded =
+    (handle: (context: Context<Env>, caller: Caller) => Answer) =>
+    (context: Context<Env>): Answer => {
+      const caller = authenticate(context.env.incoming.headers.authorization);
+      return caller ? handle(context, caller) : unauthorized();
+    };
+
+  const app = new Hono<Env>();
+  app.get("/healthz", async () => {
+    try {
+      await services.engine.store.head();
+      return json({ ok: true });
+    } catch {
+      // Anyone may ask, so the cause is not told.
+      return json({ ok: false }, 503);
+    }
+  });
+  for (const [path, file] of await viewerFiles()) app.get(path, file);
+  for (const { method, path, handle } of routes) {
+    app[method](
+      path,
+      guarded((context, caller) => handle(services, context, caller)),
+    );
+  }
+  app.notFound(
+    guarded(({ req }) => {
+      const allow = routes.find(({ path }) => path === req.path)?.method.toUpperCase();
+      return allow
+        ? failure({ code: "INVALID_USAGE", message: `This route takes ${allow}.` }, 405, { allow })
+        : failure({ code: "INVALID_USAGE", message: "There is no such route. See /v1/openapi.json." }, 404);
+    }),
+  );
+  app.onError((error) => {
+    const problem = problemOf(error);
+    if (problem.code === "INTERNAL") services.warn(`A request failed: ${problem.message}`);
+    return failure(problem);
+  });
+  return app;
+}

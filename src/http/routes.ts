@@ -1,0 +1,113 @@
+import type { HttpBindings } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
+import type { Context } from "hono";
+import type { z } from "zod";
+import { refuse } from "../domain/errors.js";
+import type { Engine } from "../handlers/engine.js";
+import { readPage } from "../handlers/list.js";
+import { readRecord } from "../handlers/records.js";
+import { requireEvents } from "../handlers/storage.js";
+import { readTasks } from "../handlers/tasks.js";
+import { postCommands } from "./commands.js";
+import { type Operation, openApiDocument } from "./openapi.js";
+import { listQuery, listRequest, momentQuery, noQuery, numberOf, readQuery, streamQuery } from "./parameters.js";
+import { json } from "./respond.js";
+import { readSeen } from "./seen.js";
+import type { Streams } from "./stream.js";
+import type { Caller } from "./tokens.js";
+
+export interface Services {
+  readonly engine: Engine;
+  readonly streams: Streams;
+  warn(message: string): void;
+}
+
+/** One entry gives both the handler and its part of the OpenAPI document, so that the two cannot drift apart. */
+interface Route extends Operation {
+  handle(services: Services, context: Context<{ Bindings: HttpBindings }>, caller: Caller): Promise<Response>;
+}
+
+interface Asked<Query> {
+  readonly query: Query;
+  readonly params: { readonly id: string; readonly seq: string };
+  readonly caller: Caller;
+}
+
+const reading = <Schema extends z.ZodObject>(
+  operation: Omit<Operation, "method"> & { query: Schema },
+  read: (engine: Engine, asked: Asked<z.input<Schema>>) => unknown,
+): Route => ({
+  method: "get",
+  ...operation,
+  async handle({ engine }, { req }, caller) {
+    const params = req.param() as Asked<never>["params"];
+    return json(await read(engine, { query: readQuery(operation.query, req.queries()), params, caller }));
+  },
+});
+
+export const routes: readonly Route[] = [
+  {
+    method: "post",
+    path: "/v1/commands",
+    name: "sendCommands",
+    summary: "Send one command, or an array of them. Each reply is durable.",
+    query: noQuery,
+    takes: "Commands",
+    gives: "Replies",
+    handle: ({ engine }, { env }, caller) => postCommands(engine, env.incoming, caller),
+  },
+  reading(
+    { path: "/v1/threads", name: "listThreads", summary: "A page of summaries.", query: listQuery, gives: "Page" },
+    async (engine, { query }) => {
+      const { threads, cursor } = await readPage(engine, ...listRequest(query));
+      return { threads, cursor: cursor?.toString() ?? null };
+    },
+  ),
+  reading(
+    { path: "/v1/threads/:id", name: "getRecord", summary: "The record.", query: momentQuery, gives: "Record" },
+    (engine, { params, query }) => readRecord(engine, params.id, numberOf(query.at)),
+  ),
+  reading(
+    { path: "/v1/threads/:id/tasks", name: "getTasks", summary: "The turns owed.", query: momentQuery, gives: "Tasks" },
+    (engine, { params, query }) => readTasks(engine, params.id, numberOf(query.at)),
+  ),
+  reading(
+    { path: "/v1/threads/:id/events", name: "getEvents", summary: "The events.", query: noQuery, gives: "Events" },
+    async ({ store }, { params }) => ({ threadId: params.id, events: await requireEvents(store, params.id) }),
+  ),
+  reading(
+    {
+      path: "/v1/threads/:id/events/:seq/task",
+      name: "getSeen",
+      summary: "What the author of this turn was shown.",
+      query: noQuery,
+      gives: "Seen",
+    },
+    (engine, { params: { id, seq } }) =>
+      /^\d{1,9}$/.test(seq)
+        ? readSeen(engine, id, Number(seq))
+        : refuse("INVALID_USAGE", "seq must be a whole number.", "seq"),
+  ),
+  {
+    method: "get",
+    path: "/v1/events",
+    name: "streamEvents",
+    summary: "New events from every writer, without their text, as server-sent events. Resume with Last-Event-ID.",
+    query: streamQuery,
+    gives: "stream",
+    async handle({ streams }, { req, env }) {
+      const { after, thread } = readQuery(streamQuery, req.queries());
+      if (req.method === "HEAD") return new Response(null, { headers: { "content-type": "text/event-stream" } });
+      await streams.open(env.outgoing, req.header("last-event-id") || after, thread);
+      return RESPONSE_ALREADY_SENT;
+    },
+  },
+  reading(
+    { path: "/v1/me", name: "getCaller", summary: "The token's name and role.", query: noQuery, gives: "Caller" },
+    (_, { caller }) => caller,
+  ),
+  reading(
+    { path: "/v1/openapi.json", name: "getOpenApi", summary: "This document.", query: noQuery, gives: "Document" },
+    () => openApiDocument(routes),
+  ),
+];

@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { problemSchema, replySchema } from "../domain/command.js";
+import { commandSchema, eventSchema } from "../domain/event-schema.js";
+import { identifier, threadId } from "../domain/fields.js";
+import { tasksSchema } from "../domain/task.js";
+import { roles } from "../domain/vocabulary.js";
+import { commonRecordSchema } from "../projections/common-schema.js";
+import { recordSchema } from "../projections/record-schema.js";
+import { summaryFields } from "../projections/summary.js";
+import { MAX_ARRAY_COMMANDS } from "./body.js";
+import { seenSchema } from "./seen.js";
+
+const summarySchema = z.object({
+  ...Object.fromEntries(summaryFields.map((field) => [field, commonRecordSchema.shape[field]])),
+  members: z.array(identifier),
+  dissenters: z.array(identifier),
+});
+
+/** Every body that the API takes or gives, by its name in the OpenAPI document. */
+export const shapes = {
+  Command: commandSchema,
+  Commands: z.union([commandSchema, z.array(commandSchema).max(MAX_ARRAY_COMMANDS)]),
+  Reply: replySchema,
+  Replies: z.union([replySchema, z.array(replySchema)]),
+  Summary: summarySchema,
+  Page: z.object({ threads: z.array(summarySchema), cursor: z.string().nullable().describe("null on the last page.") }),
+  Record: recordSchema,
+  Tasks: tasksSchema,
+  Event: eventSchema,
+  Events: z.object({ threadId, events: z.array(eventSchema) }),
+  Seen: seenSchema,
+  Caller: z.object({ name: identifier, role: z.enum(roles) }),
+  Health: z.object({ ok: z.boolean() }),
+  Document: z.looseObject({ openapi: z.string() }),
+  Failure: z.object({ ok: z.literal(false), error: problemSchema }),
+};
+
+export type Shape = keyof typeof shapes;
