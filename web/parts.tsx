@@ -1,0 +1,104 @@
+import type { ComponentChildren, VNode } from "preact";
+import { percent, type Tone } from "../src/projections/blocks.js";
+import type { CommonRecord } from "../src/projections/common-schema.js";
+import { Markdown } from "./text/markdown.js";
+
+export type Colour = Tone | "dissent" | "busy" | "plain";
+
+interface Parent {
+  readonly children: ComponentChildren;
+}
+
+export const Chip = ({ colour = "plain", children }: Parent & { colour?: Colour }): VNode => (
+  <span class={`chip ${colour}`}>{children}</span>
+);
+
+export const Alert = ({ message }: { message: string | undefined }): VNode | null =>
+  message ? (
+    <p class="notice bad" role="alert">
+      {message}
+    </p>
+  ) : null;
+
+export const Card = (props: Parent & { title: string; kind?: string; aside?: ComponentChildren }): VNode => (
+  <section class={`card ${props.kind ?? ""}`} aria-label={props.title}>
+    <header>
+      <h2>{props.title}</h2>
+      {props.aside}
+    </header>
+    {props.children}
+  </section>
+);
+
+export const Labelled = ({ label, children }: Parent & { label: string }): VNode => (
+  <div class="labelled">
+    <h3>{label}</h3>
+    {children}
+  </div>
+);
+
+/** Someone's words under a label, or nothing where there are none. */
+export const Passage = ({ label, text }: { label: string; text: string | null | undefined }): VNode | null =>
+  text ? (
+    <Labelled label={label}>
+      <Markdown text={text} />
+    </Labelled>
+  ) : null;
+
+export const Points = ({ label, texts }: { label: string; texts: readonly string[] | null }): VNode | null =>
+  texts?.length ? (
+    <Labelled label={label}>
+      <ul>
+        {texts.map((text, place) => (
+          <li key={place}>
+            <Markdown text={text} />
+          </li>
+        ))}
+      </ul>
+    </Labelled>
+  ) : null;
+
+/** One member's words. The byline is the viewer's, and nothing within the quote can look like it. */
+export const Voice = ({ by, does, children }: Parent & { by: string; does?: ComponentChildren }): VNode => (
+  <div class="voice">
+    <p class="byline">
+      <b>{by}</b> {does}
+    </p>
+    <div class="quote">{children}</div>
+  </div>
+);
+
+export function Choices<Name extends string>(props: {
+  label: string;
+  names: readonly Name[];
+  chosen: Name;
+  choose(name: Name): void;
+}): VNode {
+  return (
+    <fieldset class="choices" aria-label={props.label}>
+      {props.names.map((name) => (
+        <button key={name} type="button" aria-pressed={name === props.chosen} onClick={() => props.choose(name)}>
+          {name}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
+
+/** The clearance as a headline. `pending` has two meanings, and only one of them asks something of the reader. */
+export function standingOf({ clearance, status }: Pick<CommonRecord, "clearance" | "status">): [string, Colour] {
+  if (status === "open") return ["In session", "busy"];
+  if (clearance === "pending") return ["Needs a ruling", "caution"];
+  return clearance === "go" ? ["Go", "good"] : ["No-go", "bad"];
+}
+
+export const confidenceWords = (confidence: CommonRecord["confidence"]): string | null =>
+  confidence === null ? null : `${typeof confidence === "number" ? percent(confidence) : confidence.level} confidence`;
+
+const timeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const Time = ({ at }: { at: string }): VNode => (
+  <time dateTime={at} title={at}>
+    {timeFormat.format(new Date(at))}
+  </time>
+);

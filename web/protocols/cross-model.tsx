@@ -1,0 +1,120 @@
+import type { VNode } from "preact";
+import type { LedgerEvent } from "../../src/domain/facts.js";
+import { agreementWords, answerWords } from "../../src/projections/cross-model/blocks.js";
+import { Card, confidenceWords, Labelled, Passage, Voice } from "../parts.js";
+import { Markdown } from "../text/markdown.js";
+import { Plain } from "../text/plain.js";
+import { type Cell, type Dissent, memberTurns, owedRoundOf, type ProtocolView, type RecordOf } from "./view.js";
+
+type Shown = RecordOf<"cross-model">;
+type Held = Shown["history"][number];
+
+const HUES = 6;
+
+function colourOf({ position }: Held, { options, history, erased }: Shown): string {
+  const shared = new Set(history.filter((held) => held.position === position).map(({ member }) => member)).size > 1;
+  // In free text, two wordings may be one position. A colour of its own would claim that they differ.
+  return position === null || !(options || shared || erased) ? "plain" : `hue-${position % HUES}`;
+}
+
+function cellsOf(record: Shown, events: readonly LedgerEvent[]): Cell[] {
+  return memberTurns(events).flatMap(({ actor, seq, facts }) => {
+    const held = record.history.find(({ member, round }) => member === actor && round === facts.round);
+    return held
+      ? { ...held, seq, text: answerWords(held), colour: colourOf(held, record), changed: !!facts.changed }
+      : [];
+  });
+}
+
+function Holds({ held, record }: { held: Held; record: Shown }): VNode {
+  if (held.position === null) return <>abstains</>;
+  return (
+    <>
+      holds{" "}
+      <span class={`answer ${colourOf(held, record)}`}>
+        <Plain text={answerWords(held)} />
+      </span>{" "}
+      <span class="muted small">{confidenceWords(held.confidence)}</span>
+    </>
+  );
+}
+
+function nobodyDissents({ status, convergence, abandoned, positions }: Shown): string {
+  if (status === "open") return "The minority report is made when the council closes.";
+  if (status === "skipped") return "The council closed without a result, so there is no minority report.";
+  if (convergence === "unknown") return "Nobody assessed whether the members agree. Read their turns below.";
+  if (positions.length < 2) return "Too few members answered for any to disagree.";
+  return abandoned.length > 0 ? "Nobody dissents now, but the members did not begin in agreement." : "Nobody dissents.";
+}
+
+function dissentOf(record: Shown, events: readonly LedgerEvent[]): Dissent {
+  const { minorityReport, positions, abandoned, convergence } = record;
+  const outside = minorityReport?.verbatim ?? [];
+  const doubters = positions.filter(
+    ({ member, residualDissent }) => residualDissent && !minorityReport?.raisedBy.includes(member),
+  );
+  // The record fills these in from the dissenters' own words, which are quoted already.
+  const chairs = (events.find(({ facts }) => facts.gate)?.data?.minorityReport ?? {}) as Record<string, string | null>;
+  const body = (
+    <>
+      {outside.length === 0 && <p class="muted">{nobodyDissents(record)}</p>}
+      {outside.map(({ member, rationale, residualDissent }) => {
+        const held = positions.find((position) => position.member === member) as Held;
+        return (
+          <Voice key={member} by={member} does={<Holds held={held} record={record} />}>
+            {rationale || record.erased ? <Markdown text={rationale} /> : <p class="muted">It gave no reason.</p>}
+            <Passage label="It still disputes" text={residualDissent} />
+          </Voice>
+        );
+      })}
+      {doubters.map(({ member, residualDissent }) => (
+        <Voice key={member} by={member} does="still disputes this">
+          <Markdown text={residualDissent} />
+        </Voice>
+      ))}
+      <Passage label="As the chair sums it up" text={minorityReport && chairs.summary} />
+      <Passage label="Its strongest point, says the chair" text={minorityReport && chairs.strongestPoint} />
+      {abandoned.length > 0 && (
+        <Labelled label="Given up after round 1">
+          {abandoned.map(({ member, answer, rationale }) => (
+            <Voice
+              key={member}
+              by={member}
+              does={
+                <>
+                  had held{" "}
+                  <span class="answer plain">
+                    <Plain text={answer} />
+                  </span>
+                </>
+              }
+            >
+              {(rationale || record.erased) && <Markdown text={rationale} />}
+            </Voice>
+          ))}
+        </Labelled>
+      )}
+    </>
+  );
+  const title = outside.length === 0 ? "Dissent" : convergence === "majority" ? "Minority report" : "Each position";
+  return { title, stands: outside.length + doubters.length > 0, body };
+}
+
+export function crossModelView(record: Shown, events: readonly LedgerEvent[]): ProtocolView {
+  const { convergence, minorityReport, members, majorityRationale, decision } = record;
+  const roleOf = (id: string): string | undefined => {
+    if (convergence === "majority" && minorityReport?.raisedBy.includes(id)) return "dissents";
+    const model = members.find((member) => member.id === id)?.model;
+    return model && !id.includes(model) ? model : undefined;
+  };
+  return {
+    agreement: agreementWords(record),
+    board: { unit: "Round", cells: cellsOf(record, events), owedRound: owedRoundOf(events), roleOf },
+    dissent: dissentOf(record, events),
+    account: majorityRationale && (
+      <Card title={decision === null ? "The chair's account" : "The case for the decision"}>
+        <Markdown text={majorityRationale} />
+      </Card>
+    ),
+  };
+}
