@@ -1,0 +1,182 @@
+import { counted } from "../../../projections/blocks.js";
+import type { Group, Study } from "../result.js";
+import { amount, fixed, outOf, pEquals, percentage, pointRange, points, type Test } from "./numbers.js";
+
+// The figures in plain sentences. Each function gives none where it has nothing to say.
+
+function chance(p: number | null): string {
+  if (p === null) return "";
+  return p < 0.05 ? `, more than chance would explain (${pEquals(p)})` : `, which chance could explain (${pEquals(p)})`;
+}
+
+function learning({ right, resolved, deliberated, unavailable }: Group): string[] {
+  if (!right) return [`Accuracy is unknown. ${unavailable?.right}`];
+  const { first, final } = right.accuracy;
+  if (final.rate === null) return [`None of the ${counted(resolved, "outcome")} grades the final vote.`];
+  const ending = `The final vote was right on ${outOf(final.count, final.of)} resolved threads (${percentage(final.rate)})`;
+  if (deliberated === 0) return [`${ending}. No thread had a critique.`];
+  const { difference, p, pairs } = right.test;
+  if (difference === null) return [`${ending}. The outcomes do not grade the first round.`];
+  const before = first.of === final.of ? amount(first.count) : outOf(first.count, first.of);
+  const change =
+    difference === 0
+      ? "no change"
+      : `a ${difference > 0 ? "gain" : "loss"} of ${fixed(Math.abs(difference) * 100, 1)} points`;
+  const where = pairs === final.of ? "" : ` on the ${amount(pairs)} graded both times`;
+  return [`${ending}, against ${before} after round 1: ${change}${where}${difference === 0 ? "" : chance(p)}.`];
+}
+
+function againstBest({ baselines, threads, oneMember }: Group): string[] {
+  if (!baselines || oneMember === threads) return [];
+  const { model, accuracy, councilRight, test } = baselines.best;
+  const scores = `${model} alone got ${outOf(accuracy.count, accuracy.of)} right, and the council ${amount(councilRight)} of the same`;
+  const p = test.p === null ? "" : ` (${pEquals(test.p)})`;
+  if (councilRight <= accuracy.count) return [`The council did no better than its best member: ${scores}${p}.`];
+  const clear = test.p !== null && test.p < 0.05;
+  return [
+    `The council ${clear ? "beat" : "was ahead of"} its best member${clear ? "" : ", but not clearly"}: ${scores}${p}.`,
+  ];
+}
+
+function forecasts({ logLoss, deliberated }: Group): string[] {
+  if (!logLoss || deliberated === 0) return [];
+  const { first, final, t, p } = logLoss;
+  const move = t === null ? "went" : t > 0 ? "improved" : "worsened";
+  const test = t === null || p === null ? "" : chance(p).replace("(", `(t = ${fixed(t, 2)}, `);
+  return [`Log loss ${move} from ${fixed(first, 3)} to ${fixed(final, 3)}${test}.`];
+}
+
+function silenced({ correctMinority, deliberated }: Group): string[] {
+  if (!correctMinority?.had || deliberated === 0) return [];
+  const { had, lost } = correctMinority;
+  return [
+    `A correct minority was outvoted in round 1 on ${counted(had, "thread")}; on ${amount(lost)} of them no one was right at the end.`,
+  ];
+}
+
+function ties({ noVote: { first, final } }: Group): string[] {
+  if (first === final) return [];
+  return [
+    `${counted(first, "thread")} had no majority after round 1, and ${amount(final)} at the end. These count as not right.`,
+  ];
+}
+
+function cost({ threads, tokens, unknownTurns }: Group): string[] {
+  if (threads === 0) return [];
+  if (tokens === 0 && unknownTurns > 0) return ["Cost is unknown: no turn has a token count."];
+  const spent = `${counted(tokens, "token")}, ${amount(Math.round(tokens / threads))} a thread`;
+  return [
+    unknownTurns > 0
+      ? `It cost at least ${spent}; the count is missing for ${counted(unknownTurns, "turn")}.`
+      : `It cost ${spent}.`,
+  ];
+}
+
+function caveats({ partlyGraded, unmatchedOutcomes }: Group): string[] {
+  return [
+    partlyGraded > 0 &&
+      `On ${counted(partlyGraded, "thread")} the outcome grades the decision but not every answer. Those answers are left out, which can favour the council; resolve with the true answer to count them.`,
+    unmatchedOutcomes > 0 &&
+      `On ${counted(unmatchedOutcomes, "free-text thread")} no member gave the outcome's wording, so all count as wrong.`,
+  ].filter((sentence) => sentence !== false);
+}
+
+function whatIf({ recorded, changedGate, undetermined, right, tokens, threads, deliberated }: Group): string[] {
+  if (!recorded || !changedGate) return [];
+  const leftOut = undetermined
+    ? [`Left out as undetermined, for turns that were never written: ${counted(undetermined, "thread")}.`]
+    : [];
+  if (threads === 0) return leftOut;
+  const effects = [
+    right?.final != null &&
+      `the vote is right ${counted(right.final, "time")} (${amount(recorded.right?.final ?? null)} as recorded)`,
+    deliberated !== recorded.deliberated &&
+      `a critique is held on ${counted(deliberated, "thread")} (${amount(recorded.deliberated)} as recorded)`,
+    recorded.tokens > 0 && `${percentage(tokens / recorded.tokens)} of the known tokens are spent`,
+  ].filter(Boolean);
+  const gates = `the gate changes on ${outOf(changedGate.length, threads)} threads`;
+  return [`Under this policy ${effects.length > 0 ? `${effects.join(", ")}, and ` : ""}${gates}.`, ...leftOut];
+}
+
+function reviews({ advisor, specialist }: Group): string[] {
+  const sentences: string[] = [];
+  if (advisor) {
+    const answered = Object.values(advisor.dispositions).reduce<number>((sum, count) => sum + Number(count), 0);
+    const accepted =
+      answered > 0 ? `, and advisors accepted ${outOf(advisor.dispositions.accept, answered)} relayed claims` : "";
+    sentences.push(`${outOf(advisor.converged.count, advisor.threads)} advisor councils converged${accepted}.`);
+  }
+  if (specialist) {
+    const sum = (fate: "raised" | "applied"): number =>
+      Object.values(specialist.specialists).reduce((total, { fixes }) => total + fixes[fate], 0);
+    const fixes =
+      sum("raised") > 0 ? `${outOf(sum("applied"), sum("raised"))} required fixes were applied` : "no fix was required";
+    sentences.push(`In ${counted(specialist.threads, "specialist council")} ${fixes}.`);
+  }
+  return sentences;
+}
+
+/** What a reader must know of a group. */
+export function headlines(group: Group): string[] {
+  const voted = group.threads > 0 ? [learning, againstBest, forecasts, caveats].flatMap((say) => say(group)) : [];
+  const sentences = [...whatIf(group), ...voted, ...reviews(group)];
+  return sentences.length > 0 ? sentences : ["There is no decided or escalated thread to study."];
+}
+
+export const remarks = (group: Group): string[] => [silenced, ties, cost].flatMap((say) => say(group));
+
+export function comparison({ compare }: Study): string[] {
+  if (!compare) return [];
+  const { a, b, pairs, difference, ci, p, tokenRatio, unavailable } = compare;
+  if (difference === null) return [`${a.group} and ${b.group} cannot be compared. ${unavailable?.tokenRatio}`];
+  const gap = `${points(difference)} points${ci ? ` (95% interval ${pointRange(ci)})` : ""}`;
+  return [
+    `On the ${counted(pairs, "item")} that they share, ${a.group} got ${amount(a.accuracy.count)} right and ${b.group} ${amount(b.accuracy.count)}: ${gap}${difference === 0 ? "" : chance(p)}.`,
+    tokenRatio === null
+      ? `${unavailable?.tokenRatio}`
+      : `${a.group} spent ${fixed(tokenRatio, 2)} times the tokens of ${b.group}.`,
+  ];
+}
+
+/** What was studied, and what was not. */
+export function scope({ by, tags = {}, policy, groups, leftOut }: Study): string {
+  const threads = Object.values(groups).reduce(
+    (sum, { threads, advisor, specialist }) => sum + threads + (advisor?.threads ?? 0) + (specialist?.threads ?? 0),
+    0,
+  );
+  const tagged = Object.entries(tags).map((pair) => pair.join("="));
+  const omitted = [
+    leftOut.open > 0 && `${amount(leftOut.open)} open`,
+    leftOut.skipped > 0 && `${amount(leftOut.skipped)} skipped`,
+    leftOut.forks > 0 && `${counted(leftOut.forks, "fork")} (see --forks)`,
+  ].filter(Boolean);
+  return [
+    counted(threads, "thread"),
+    tagged.length > 0 ? ` tagged ${tagged.join(" and ")}` : "",
+    by === undefined ? "" : `, by ${by}`,
+    policy ? `, replayed under ${JSON.stringify(policy)}` : "",
+    omitted.length > 0 ? `. Left out: ${omitted.join(", ")}.` : ".",
+  ].join("");
+}
+
+/** How several groups came out, taken together. */
+export function acrossGroups({ groups }: Study): string[] {
+  const all = Object.values(groups);
+  if (all.length < 2) return [];
+  const changes = all.flatMap(({ right, deliberated }) =>
+    right?.test.difference != null && deliberated > 0 ? [right.test] : [],
+  );
+  const leads = all.flatMap(({ baselines, threads, oneMember }) =>
+    baselines && oneMember < threads ? [baselines.best.test] : [],
+  );
+  const up = (tests: readonly Test[]): Test[] => tests.filter(({ difference }) => (difference ?? 0) > 0);
+  const clear = (tests: readonly Test[]): string => amount(tests.filter(({ p }) => p !== null && p < 0.05).length);
+  const down = changes.filter(({ difference }) => (difference ?? 0) < 0);
+  return [
+    changes.length > 1 &&
+      `Deliberation raised the vote's accuracy in ${outOf(up(changes).length, changes.length)} groups and lowered it in ${amount(down.length)}; the change is beyond chance in ${clear(changes)}.`,
+    leads.length > 1 &&
+      `The council did no better than its best member in ${outOf(leads.length - up(leads).length, leads.length)} groups, and clearly beat it in ${clear(up(leads))}.`,
+    all.every(({ right }) => !right) && "No group has an outcome, so accuracy is unknown.",
+  ].filter((sentence) => sentence !== false);
+}

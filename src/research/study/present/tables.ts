@@ -1,0 +1,182 @@
+import { gateActions } from "../../../domain/vocabulary.js";
+import { type Block, table } from "../../../projections/blocks.js";
+import type { Group } from "../result.js";
+import { dispositions } from "../reviews.js";
+import {
+  amount,
+  fixed,
+  NONE,
+  outOf,
+  percentage,
+  pointRange,
+  points,
+  pValue,
+  type Rate,
+  range,
+  signed,
+  type Test,
+  withRange,
+} from "./numbers.js";
+
+const MOST_ROWS = 25;
+
+function longTable(head: readonly string[], rows: readonly (readonly string[])[]): Block[] {
+  const rest: Block[] = [
+    { kind: "aside", text: `${amount(rows.length - MOST_ROWS)} more rows are in the JSON output.` },
+  ];
+  return [...table(head, rows.slice(0, MOST_ROWS)), ...(rows.length > MOST_ROWS ? rest : [])];
+}
+
+const rateRow = (label: string, { count, of, rate, ci }: Rate): string[] => [
+  label,
+  outOf(count, of),
+  percentage(rate),
+  range(ci),
+];
+
+function accuracy({ right, baselines, deliberated, threads, oneMember }: Group): Block[] {
+  if (!right) return [];
+  const versus = ({ difference, ci, p }: Test): string[] => [points(difference), pointRange(ci), pValue(p)];
+  const row = (label: string, rate: Rate, test?: Test): string[] => [
+    label,
+    outOf(rate.count, rate.of),
+    withRange(rate),
+    ...(test ? versus(test) : ["", "", ""]),
+  ];
+  return table(
+    ["accuracy", "right", "rate (95% CI)", "final's lead", "95% CI", "p"],
+    [
+      row("final vote", right.accuracy.final),
+      ...(deliberated > 0 ? [row("vote after round 1", right.accuracy.first, right.test)] : []),
+      ...(baselines && oneMember < threads
+        ? [
+            row("best member alone", baselines.best.accuracy, baselines.best.test),
+            row("mean member alone", baselines.mean.accuracy, baselines.mean.test),
+          ]
+        : []),
+    ],
+  );
+}
+
+const scores = ({ logLoss, brier }: Group): Block[] =>
+  table(
+    ["score", "threads", "round 1", "final", "gain (95% CI)", "t", "p"],
+    Object.entries({ "log loss": logLoss, Brier: brier }).flatMap(([name, loss]) => {
+      if (!loss) return [];
+      const { threads, first, final, ci, t, p } = loss;
+      const gain = ci ? `${signed(first - final, 3)} ±${fixed((ci[1] - ci[0]) / 2, 3)}` : signed(first - final, 3);
+      return [[name, amount(threads), fixed(first, 3), fixed(final, 3), gain, fixed(t, 2), pValue(p)]];
+    }),
+  );
+
+function moves({ flips, correctMinority, deliberated }: Group): Block[] {
+  if (!flips || !correctMinority || deliberated === 0) return [];
+  const { had, lost, rate, ci } = correctMinority;
+  return table(
+    ["under critique", "count", "rate", "95% CI"],
+    [
+      rateRow("right answers turned wrong", flips.ofRight),
+      rateRow("wrong answers turned right", flips.ofWrong),
+      rateRow("correct minorities lost", { count: lost, of: had, rate, ci }),
+    ],
+  );
+}
+
+function endings({ threads, gate, unanimity, recorded }: Group): Block[] {
+  if (threads === 0) return [];
+  const row = (label: string, share: Group["gate"]["adopt"], then?: Group["gate"]["adopt"]): string[] => [
+    label,
+    amount(share.threads),
+    ...(recorded ? [amount(then?.threads ?? null)] : []),
+    outOf(share.right, share.resolved),
+    percentage(share.rate),
+    range(share.ci),
+  ];
+  return table(
+    ["ending", "threads", ...(recorded ? ["as recorded"] : []), "right", "rate", "95% CI"],
+    [
+      ...gateActions.map((action) => row(`gate: ${action}`, gate[action], recorded?.gate[action])),
+      row("unanimous from round 1", unanimity.born, recorded?.unanimity.born),
+      row("unanimous after critique", unanimity.converted, recorded?.unanimity.converted),
+    ],
+  );
+}
+
+const knownTokens = ({ tokens, unknownTurns }: Pick<Group, "tokens" | "unknownTurns">): string =>
+  unknownTurns === 0 ? amount(tokens) : tokens === 0 ? NONE : `≥ ${amount(tokens)}`;
+
+const members = (group: Group): Block[] =>
+  longTable(
+    ["model", "alone (95% CI)", "at the end", "ECE", "gave way", "wrongly", "tokens"],
+    Object.entries(group.members).map(([model, member]) => [
+      model,
+      withRange(member.alone),
+      withRange(member.final),
+      fixed(member.calibration?.ece, 3),
+      outOf(member.gaveWay.count, member.gaveWay.of),
+      amount(member.gaveWayWrongly?.count ?? null),
+      knownTokens(member),
+    ]),
+  );
+
+const changedGates = ({ changedGate = [] }: Group): Block[] =>
+  longTable(
+    ["gate changed", "as recorded", "under this policy"],
+    changedGate.map(({ threadId, from, to }) => [threadId, from, to]),
+  );
+
+function reviews({ advisor, specialist }: Group): Block[] {
+  const councils = (
+    name: string,
+    unit: string,
+    lengths: Record<string, number>,
+    sums: NonNullable<Group["advisor" | "specialist"]>,
+  ): Block[] =>
+    table(
+      [name, "count"],
+      [
+        ...Object.entries(lengths).map(([length, threads]) => [`ended after ${unit} ${length}`, amount(threads)]),
+        ...gateActions.map((action) => [`gate: ${action}`, amount(sums.gate[action])]),
+        ["tokens", knownTokens(sums)],
+      ],
+    );
+  return [
+    ...(advisor ? councils("advisor councils", "pass", advisor.passes, advisor) : []),
+    ...longTable(
+      ["advisor", "reports", ...dispositions, "changed advice"],
+      Object.entries(advisor?.advisors ?? {}).map(([id, counts]) => [
+        id,
+        ...[counts.reports, ...dispositions.map((name) => counts.dispositions[name]), counts.changedRecommendation].map(
+          amount,
+        ),
+      ]),
+    ),
+    ...(specialist ? councils("specialist councils", "round", specialist.rounds, specialist) : []),
+    ...longTable(
+      ["specialist", "reviews", "fixes raised", "applied", "deferred", "applied (95% CI)", "suggestions used"],
+      Object.entries(specialist?.specialists ?? {}).map(([id, { reviews, fixes, fixesApplied, suggestions }]) => [
+        id,
+        ...[reviews, fixes.raised, fixes.applied, fixes.deferred].map(amount),
+        withRange(fixesApplied),
+        outOf(suggestions.applied, suggestions.raised),
+      ]),
+    ),
+  ];
+}
+
+export const tablesOf = (group: Group): Block[] =>
+  [accuracy, scores, moves, endings, members, changedGates, reviews].flatMap((make) => make(group));
+
+/** One row a group. */
+export const overview = (groups: readonly (readonly [string, Group])[]): Block[] =>
+  table(
+    ["group", "threads", "round 1 (95% CI)", "final (95% CI)", "best member", "tokens"],
+    groups.map(([name, group]) => [
+      name,
+      amount(group.threads),
+      withRange(group.right?.accuracy.first ?? null),
+      withRange(group.right?.accuracy.final ?? null),
+      withRange(group.baselines?.best.accuracy ?? null),
+      knownTokens(group),
+    ]),
+  );
