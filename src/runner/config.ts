@@ -1,22 +1,106 @@
 import { readFile } from "node:fs/promises";
-import type { z } from "zod";
+import { dirname, resolve } from "node:path";
+import { z } from "zod";
 import { checked } from "../domain/check.js";
 import { messageOf, refuse } from "../domain/errors.js";
+import { identifier, words } from "../domain/fields.js";
 import { settingsSchema } from "../domain/settings.js";
 
-export const configSchema = settingsSchema.loose();
+export const thinkingSchema = z.enum(["off", "minimal", "low", "medium", "high", "xhigh"]);
+
+const timeoutSeconds = z.number().positive().max(86_400).optional().describe("For one turn, with all its retries.");
+const family = identifier.optional().describe("Inferred from the model's name where it is left out.");
+const perMillion = z.number().min(0);
+
+const apiModelSchema = z.strictObject({
+  provider: z.enum(["anthropic", "openai", "google", "openai-compatible"]),
+  model: words,
+  baseURL: z
+    .string()
+    .regex(/^https?:\/\/\S+$/, "must start with http:// or https://")
+    .optional(),
+  apiKeyEnv: z
+    .string()
+    .regex(/^[A-Za-z_]\w{0,63}$/, "must be the name of an environment variable, not the key itself")
+    .optional(),
+  headers: z.record(z.string(), z.string()).optional(),
+  family,
+  price: z
+    .strictObject({
+      input: perMillion,
+      output: perMillion,
+      cacheRead: perMillion.optional(),
+      cacheWrite: perMillion.optional(),
+    })
+    .optional()
+    .describe("For a million tokens, in any one currency."),
+  thinking: thinkingSchema.optional(),
+  temperature: z.number().min(0).optional(),
+  maxOutputTokens: z.int().min(1).optional(),
+  structuredOutput: z.boolean().optional().describe("false leaves the reply's schema to the prompt alone."),
+  stream: z.boolean().optional().describe("By default, only where the timeout is over 300 seconds."),
+  providerOptions: z.record(z.string(), z.unknown()).optional().describe("Passed to the AI SDK's provider."),
+  timeoutSeconds,
+});
+
+const programSchema = z.strictObject({
+  command: z.array(z.string(), "must be a list: the program, then each argument").min(1),
+  model: words.optional().describe("The model behind the program, for the record."),
+  family,
+  timeoutSeconds,
+});
+
+export const configSchema = settingsSchema.extend({
+  $schema: z.string().optional(),
+  models: z.record(identifier, z.union([apiModelSchema, programSchema])).optional(),
+  members: z.array(identifier).optional().describe("Who sits on a cross-model council that names no one."),
+  chair: identifier.optional(),
+  timeoutSeconds,
+  concurrency: z.int().min(1).max(1024).optional().describe("The most calls under way at once."),
+  profiles: z.array(words).optional().describe("Folders of profiles."),
+});
 
 export type Config = z.infer<typeof configSchema>;
+export type ApiDefinition = z.infer<typeof apiModelSchema>;
+export type Definition = NonNullable<Config["models"]>[string];
+export type Thinking = z.infer<typeof thinkingSchema>;
+
+export function checkConfig(value: unknown): Config {
+  // One at a time first, since a fault in a union is reported against whichever branch comes first.
+  const { models } = checked(
+    z.looseObject({ models: z.looseObject({}).optional() }),
+    value,
+    "config",
+    "INVALID_CONFIG",
+  );
+  for (const [name, model] of Object.entries(models ?? {})) {
+    const schema = Object.hasOwn(model ?? {}, "command") ? programSchema : apiModelSchema;
+    checked(schema, model, `config.models.${name}`, "INVALID_CONFIG");
+  }
+  return checked(configSchema, value, "config", "INVALID_CONFIG");
+}
+
+/** Folders, and a program given by its path, are found from the file that names them. */
+function anchored(config: Config, folder: string): Config {
+  for (const model of Object.values(config.models ?? {})) {
+    if ("command" in model && model.command[0]?.includes("/")) model.command[0] = resolve(folder, model.command[0]);
+  }
+  return config.profiles ? { ...config, profiles: config.profiles.map((path) => resolve(folder, path)) } : config;
+}
 
 const DEFAULT_FILE = "council.config.json";
 
 /** Reads the named file, or else `council.config.json` if the working directory has one. */
 export async function loadConfig(file: string | undefined): Promise<Config> {
+  const path = file ?? DEFAULT_FILE;
   try {
-    const text = new TextDecoder().decode(await readFile(file ?? DEFAULT_FILE));
-    return checked(configSchema, JSON.parse(text), "");
+    return anchored(checkConfig(JSON.parse(new TextDecoder().decode(await readFile(path)))), dirname(path));
   } catch (error) {
     if (file === undefined && (error as NodeJS.ErrnoException).code === "ENOENT") return {};
-    return refuse("INVALID_CONFIG", `Cannot use ${file ?? DEFAULT_FILE}: ${messageOf(error)}`);
+    // JSON.parse may quote the file, which may hold a password.
+    return refuse(
+      "INVALID_CONFIG",
+      `Cannot use ${path}: ${messageOf(error).replace(/, (\.{3})?".*(?= is not valid JSON)/s, ": it")}`,
+    );
   }
 }

@@ -1,8 +1,12 @@
-import { refuse } from "../domain/errors.js";
+import { LedgerError } from "../domain/errors.js";
 import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/engine.js";
+import { castBrief, companyOf, completeBrief } from "./brief.js";
 import type { Config } from "./config.js";
+import { drive, type Venue } from "./drive.js";
 import type { Convening, RunOptions, RunResult } from "./run.js";
+import { knownSecrets, redactDeep } from "./secrets.js";
+import { createSlots } from "./slots.js";
 
 export { CALLER, type Convening, type Progress, type RunOptions, type RunResult } from "./run.js";
 
@@ -16,8 +20,26 @@ export interface Runner {
   resume(threadId: string, options: RunOptions): Promise<RunResult>;
 }
 
+export const DEFAULT_CONCURRENCY = 8;
+
 /** All the councils of one runner share its concurrency limit. */
-export function createRunner(_engine: Engine, _config: Config): Runner {
-  const notYet = async (): Promise<never> => refuse("CANNOT_RUN", "This version cannot call models yet.");
-  return { check: notYet, run: notYet, resume: notYet };
+export function createRunner(engine: Engine, config: Config): Runner {
+  const concurrency = config.concurrency ?? DEFAULT_CONCURRENCY;
+  const slots = createSlots(concurrency);
+  let opening: Promise<Venue> | undefined;
+  const venue = (): Promise<Venue> => {
+    opening ??= companyOf(config, engine.settings).then((company) => ({ ...company, engine, slots, concurrency }));
+    return opening;
+  };
+  return {
+    check: async (data) => void (await castBrief(await venue(), data)),
+    async run({ data, ...envelope }, options) {
+      const given = options.chair === undefined ? data : { ...data, chair: options.chair };
+      const brief = redactDeep(await completeBrief(await venue(), given), knownSecrets(config).fromSpeech);
+      const reply = await engine.send({ ...envelope, type: "convene", data: brief }, options.sender);
+      if (!reply.ok) throw new LedgerError(reply.error.code, reply.error.message, reply.error.path);
+      return drive(await venue(), reply.threadId, options);
+    },
+    resume: async (threadId, options) => drive(await venue(), threadId, options),
+  };
 }

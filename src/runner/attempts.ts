@@ -1,0 +1,92 @@
+import { createHash } from "node:crypto";
+import type { Tokens } from "../domain/facts.js";
+import type { Task } from "../domain/task.js";
+import type { FailureKind, Usage } from "./call.js";
+import type { Seat } from "./cast.js";
+import type { Definition } from "./config.js";
+import type { Unreadable } from "./read-reply.js";
+
+/** What an attempt cost. It holds no text, so it may be kept outside the log until its turn is stored. */
+export interface Expense {
+  /** `lost` was under way when a runner died. `refused` means that the engine refused the payload. */
+  readonly outcome: "ok" | "refused" | Unreadable | FailureKind | "timeout" | "aborted" | "lost";
+  readonly status?: number | undefined;
+  readonly latencyMs?: number | undefined;
+  readonly usage?: Usage | undefined;
+  /** Turned away before any work was done. */
+  readonly free?: boolean | undefined;
+  readonly cost?: number | undefined;
+}
+
+export interface Attempt extends Expense {
+  readonly code?: string | undefined;
+  readonly message?: string | undefined;
+  readonly raw?: string | undefined;
+  readonly model?: string | undefined;
+}
+
+export const expenseOf = ({ outcome, status, latencyMs, usage, free, cost }: Attempt): Expense => ({
+  outcome,
+  status,
+  latencyMs,
+  usage,
+  free,
+  cost,
+});
+
+/** Unknown without a price or a count. Thinking is paid for as output. */
+export function costOf(definition: Definition, usage: Usage | undefined): number | undefined {
+  const price = "price" in definition ? definition.price : undefined;
+  const { input, output, thinking = 0, cacheRead = 0, cacheWrite = 0 } = usage ?? {};
+  if (!price || input === undefined || output === undefined) return undefined;
+  const millionths =
+    Math.max(0, input - cacheRead - cacheWrite) * price.input +
+    cacheRead * (price.cacheRead ?? price.input) +
+    cacheWrite * (price.cacheWrite ?? price.input) +
+    (output + thinking) * price.output;
+  return millionths / 1e6;
+}
+
+export function sumOfKnown(values: readonly (number | undefined)[]): number | undefined {
+  const known = values.filter((value) => value !== undefined);
+  return known.length > 0 ? known.reduce((sum, value) => sum + value) : undefined;
+}
+
+export function tokensOf(attempts: readonly Expense[], model: string | undefined): Tokens {
+  const total = (part: keyof Usage): number | undefined => sumOfKnown(attempts.map(({ usage }) => usage?.[part]));
+  return { input: total("input"), output: total("output"), thinking: total("thinking"), model };
+}
+
+const isCounted = ({ usage, free }: Expense): boolean =>
+  free === true || (usage?.input !== undefined && usage.output !== undefined);
+
+export const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
+
+/** How a turn was obtained: its event's `data.call`. */
+export function callRecord(
+  task: Task,
+  { model }: Seat,
+  system: string | undefined,
+  attempts: readonly Attempt[],
+): object {
+  const cost = sumOfKnown(attempts.map((attempt) => attempt.cost));
+  return {
+    seat: task.actor,
+    phase: task.phase,
+    task: task.key,
+    provider: "command" in model.definition ? "command" : model.definition.provider,
+    model: attempts.findLast((attempt) => attempt.model)?.model ?? null,
+    system: system ?? null,
+    promptHash: sha256(task.prompt),
+    latencyMs: sumOfKnown(attempts.map(({ latencyMs }) => latencyMs)) ?? 0,
+    cost: cost === undefined ? null : Number(cost.toPrecision(12)),
+    partial: !attempts.every(isCounted),
+    attempts: attempts.map(({ model: _, ...attempt }, place) => ({ attempt: place + 1, ...attempt })),
+  };
+}
+
+/** Both ends of a long text, since a reply's faults are as often in its last line as in its first. */
+export const cutToFit = (text: string, room: number): string =>
+  text.length <= room
+    ? text
+    : `${text.slice(0, room / 2)}[… ${text.length - room} characters left out …]${text.slice(-room / 2)}`.toWellFormed();

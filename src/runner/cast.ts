@@ -1,0 +1,115 @@
+import { listed } from "../domain/errors.js";
+import type { Data } from "../domain/vocabulary.js";
+import { builtInProfile } from "./built-in-profiles.js";
+import type { Config, Definition } from "./config.js";
+import { cannotRun, definitionOf, type Model, modelId, openModel, PREFIXES } from "./models.js";
+import type { Profile, Profiles } from "./profiles.js";
+import { CALLER } from "./run.js";
+
+/** A seat as the brief and the engine describe it. */
+export interface Place {
+  readonly id: string;
+  readonly model?: string | null | undefined;
+  readonly lens?: string | null | undefined;
+  readonly resumable?: boolean | null | undefined;
+}
+
+export interface Seat {
+  readonly model: Model;
+  readonly profile: Profile | undefined;
+}
+
+/** Who answers for each seat of one thread. A method refuses with `CANNOT_RUN` where no one can. */
+export interface Cast {
+  /** The chair as it was named, if it was. */
+  readonly chairName: string | undefined;
+  member(id: string): Promise<Seat>;
+  /** Where no chair was named, the model of the first of the `seated` that has one takes the chair. */
+  chair(seated: readonly string[]): Promise<Seat>;
+}
+
+/** The fields under which the protocols' briefs list their seats. */
+export const ROSTER_FIELDS = ["modelBindings", "advisors", "specialists"] as const;
+
+/** The engine's roster, with what else the brief says of each seat. */
+export function placesOf(roster: readonly Place[], brief: Data): Place[] {
+  const entries = ROSTER_FIELDS.flatMap((field) => (Array.isArray(brief[field]) ? brief[field] : [])) as Place[];
+  return roster.map((seat) => {
+    const { model, lens } = entries.find((entry) => entry?.id === seat.id) ?? {};
+    return { ...seat, lens, model: seat.model ?? (typeof model === "string" ? model : undefined) };
+  });
+}
+
+type Named = readonly [name: string, definition: Definition];
+
+export function castOf(config: Config, profiles: Profiles, places: readonly Place[], named: unknown): Cast {
+  if (named != null && typeof named !== "string") cannotRun(`The chair must be a model's name, or ${CALLER}.`);
+  const chairName = (named as string | null | undefined) ?? config.chair;
+  const opened = new Map<string, Promise<Model>>();
+
+  function unknown(name: string): never {
+    const known = [...Object.keys(config.models ?? {}), ...profiles.keys()];
+    return cannotRun(
+      `No model or profile is named ${JSON.stringify(name.slice(0, 128))}. Start the name with one of ${PREFIXES.map((prefix) => `${prefix}/`).join(", ")}, or ${known.length > 0 ? `use one of ${listed(known)}` : "add it to the models in council.config.json"}.`,
+    );
+  }
+
+  /** `a#2` is a second seat for `a`. */
+  const spellings = (name: string): string[] => [name, name.replace(/#\d+$/, "")];
+
+  function defined(name: string): Named | undefined {
+    const key = Object.hasOwn(config.models ?? {}, name) ? name : (spellings(name)[1] as string);
+    const definition = definitionOf(config, key);
+    return definition && [key, definition];
+  }
+
+  function profileOf(id: string): Profile | undefined {
+    const profile = spellings(id)
+      .map((name) => profiles.get(name))
+      .find(Boolean);
+    return profile && "fault" in profile ? cannotRun(profile.fault) : profile;
+  }
+
+  const isNamed = (model: string, [name, definition]: Named): boolean => modelId(name, definition) === model;
+
+  /** Nothing where the seat has no model of its own. The roster's `model` outranks whatever its id stands for. */
+  function ownModel({ id, model }: Place): Named | undefined {
+    const usual = profileOf(id)?.model;
+    const byId = defined(usual ?? id);
+    if (!model) return byId ?? (usual ? unknown(usual) : undefined);
+    if (byId && isNamed(model, byId)) return byId;
+    return (
+      defined(model) ?? Object.entries(config.models ?? {}).find((entry) => isNamed(model, entry)) ?? unknown(model)
+    );
+  }
+
+  function chairsModel(among: readonly Place[]): Named {
+    const names = [chairName, config.chair].filter((name): name is string => name !== undefined && name !== CALLER);
+    for (const place of [...names.map((id) => ({ id })), ...among, ...(config.members ?? []).map((id) => ({ id }))]) {
+      const model = ownModel(place);
+      if (model) return model;
+      if (names.includes(place.id) && !profileOf(place.id)) unknown(place.id);
+    }
+    return cannotRun(
+      "These seats run on the chair's model, and there is none. Name one with --chair, or as chair in council.config.json.",
+    );
+  }
+
+  async function seat([name, definition]: Named, profile: Profile | undefined): Promise<Seat> {
+    if (!opened.has(name)) opened.set(name, openModel(config, name, definition));
+    return { model: await (opened.get(name) as Promise<Model>), profile };
+  }
+
+  return {
+    chairName,
+    async member(id) {
+      const place = places.find((candidate) => candidate.id === id) as Place;
+      const profile = profileOf(id) ?? builtInProfile(config, spellings(id)[1] as string, Boolean(place.lens));
+      return seat(ownModel(place) ?? (profile ? chairsModel(places) : unknown(id)), profile);
+    },
+    async chair(seated) {
+      const seatedFirst = [...places.filter(({ id }) => seated.includes(id)), ...places];
+      return seat(chairsModel(seatedFirst), chairName === undefined ? undefined : profileOf(chairName));
+    },
+  };
+}

@@ -1,0 +1,117 @@
+import { existsSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { LedgerError } from "../domain/errors.js";
+import type { EventStore } from "../stores/store.js";
+import type { Expense } from "./attempts.js";
+
+const TERM_MS = 30_000;
+const RENEW_MS = 10_000;
+const POLL_MS = 200;
+
+export interface Holder {
+  readonly host: string;
+  /** Containers may share a host's name and still not see each other's processes. */
+  readonly namespace: string;
+  readonly pid: number;
+  readonly expires: number;
+}
+
+/** The attempts that were paid for but led to no event, by task key. */
+export type Unstored = Record<string, readonly Expense[]>;
+
+interface Entry {
+  readonly holder?: Holder;
+  readonly unstored?: Unstored;
+}
+
+export interface Lease {
+  /** The last holder never let go, so it may have had calls under way. */
+  readonly afterCrash: boolean;
+  /** What is in here on release goes to the next holder. */
+  readonly unstored: Unstored;
+  release(): Promise<void>;
+}
+
+const PID_NAMESPACE = "/proc/self/ns/pid";
+const self = {
+  host: hostname(),
+  namespace: existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : "",
+  pid: process.pid,
+};
+
+function isLive({ host, namespace, pid, expires }: Holder): boolean {
+  if (expires < Date.now()) return false;
+  try {
+    return host !== self.host || namespace !== self.namespace || process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== "ESRCH";
+  }
+}
+
+const registerOf = (threadId: string): string => `lease-${threadId}`;
+
+async function read(store: EventStore, threadId: string): Promise<Entry & { revision: number }> {
+  const { value = "{}", revision = 0 } = (await store.readRegister(registerOf(threadId))) ?? {};
+  return { ...(JSON.parse(value) as Entry), revision };
+}
+
+/** For an open thread: whether a runner is at work on it, one died at it, or neither. */
+export async function runState(store: EventStore, threadId: string): Promise<"running" | "interrupted" | "idle"> {
+  const { holder } = await read(store, threadId);
+  return !holder ? "idle" : isLive(holder) ? "running" : "interrupted";
+}
+
+async function tryLease(
+  store: EventStore,
+  threadId: string,
+  onLost: (error: unknown) => void,
+): Promise<Lease | Holder | undefined> {
+  const found = await read(store, threadId);
+  if (found.holder && isLive(found.holder)) return found.holder;
+  const unstored = found.unstored ?? {};
+  let { revision } = found;
+  async function write(holder: Holder | undefined): Promise<boolean> {
+    const written = await store.writeRegister(registerOf(threadId), JSON.stringify({ holder, unstored }), revision);
+    if (written) revision++;
+    return written;
+  }
+  const hold = (): Promise<boolean> => write({ ...self, expires: Date.now() + TERM_MS });
+  if (!(await hold())) return undefined;
+
+  let renewing = Promise.resolve();
+  async function renew(): Promise<void> {
+    if (!(await hold())) throw new LedgerError("RUN_FAILED", `Another runner took over thread ${threadId}.`);
+  }
+  const timer = setInterval(() => {
+    renewing = renewing.then(renew).catch(onLost);
+  }, RENEW_MS);
+  return {
+    afterCrash: found.holder !== undefined,
+    unstored,
+    async release() {
+      clearInterval(timer);
+      await renewing;
+      // A lease that cannot be given back expires.
+      await write(undefined).catch(() => {});
+    },
+  };
+}
+
+/** Waits until no one else is running the thread, and takes it. Resolves to nothing if the signal fires first. */
+export async function takeLease(
+  store: EventStore,
+  threadId: string,
+  signal: AbortSignal,
+  { onWait, onLost }: { onWait: (holder: Holder) => void; onLost: (error: unknown) => void },
+): Promise<Lease | undefined> {
+  let told = false;
+  while (!signal.aborted) {
+    const result = await tryLease(store, threadId, onLost);
+    if (result && "release" in result) return result;
+    if (result && !told) onWait(result);
+    told ||= result !== undefined;
+    await sleep(POLL_MS);
+  }
+  return undefined;
+}

@@ -1,0 +1,95 @@
+import { refuse } from "../domain/errors.js";
+import type { Call } from "./call.js";
+import type { ApiDefinition, Config, Definition } from "./config.js";
+
+export const DEFAULT_TIMEOUT_SECONDS = 300;
+
+export interface Model {
+  /** What the record calls it. */
+  readonly id: string;
+  readonly definition: Definition;
+  readonly timeoutSeconds: number;
+  readonly call: Call;
+}
+
+const HOSTED = {
+  anthropic: { keys: ["ANTHROPIC_API_KEY"], url: "ANTHROPIC_BASE_URL", home: "https://api.anthropic.com/v1" },
+  openai: { keys: ["OPENAI_API_KEY"], url: "OPENAI_BASE_URL", home: "https://api.openai.com/v1" },
+  google: {
+    keys: ["GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"],
+    url: "GOOGLE_GENERATIVE_AI_BASE_URL",
+    home: "https://generativelanguage.googleapis.com/v1beta",
+  },
+} as const;
+
+export const PREFIXES = [...Object.keys(HOSTED), "openrouter", "ollama"];
+
+/** Ollama's own variable may hold a URL, a host, or a host and a port. */
+function ollamaUrl(host: string): string {
+  if (host.includes("://")) return `${host.replace(/\/+(v1\/?)?$/, "")}/v1`;
+  return `http://${host.startsWith(":") ? "127.0.0.1" : ""}${host}${/:\d+$/.test(host) ? "" : ":11434"}/v1`;
+}
+
+/** What a name stands for: an entry of `models`, or a provider's prefix and a model. Nothing in it is an address. */
+export function definitionOf({ models = {} }: Config, name: string): Definition | undefined {
+  if (Object.hasOwn(models, name)) return models[name];
+  const [, prefix = "", model = ""] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
+  // Google puts the name into the path of its URL.
+  if (model.split("/").includes("..")) return undefined;
+  if (Object.hasOwn(HOSTED, prefix)) return { provider: prefix as keyof typeof HOSTED, model };
+  const compatible = { provider: "openai-compatible", model } as const;
+  if (prefix === "ollama") return { ...compatible, baseURL: ollamaUrl(process.env.OLLAMA_HOST || "127.0.0.1") };
+  if (prefix !== "openrouter") return undefined;
+  const baseURL = process.env.OPENROUTER_BASE_URL || "https://openrouter.ai/api/v1";
+  return { ...compatible, baseURL, apiKeyEnv: "OPENROUTER_API_KEY" };
+}
+
+/** The model's own name as an identifier, so that two entries for one model are seen to be the same. */
+export const modelId = (name: string, { model = name }: Definition): string =>
+  model
+    .replace(/[^\w.:/@+#=-]+/g, "-")
+    .slice(-128)
+    .replace(/^[^A-Za-z0-9]+/, "") || name;
+
+export const cannotRun = (fault: string): never =>
+  refuse("CANNOT_RUN", `${fault} To see a council with no model or key, run: council demo`);
+
+function keyOf(name: string, { provider, apiKeyEnv }: ApiDefinition): string | undefined {
+  const variables = apiKeyEnv ? [apiKeyEnv] : provider === "openai-compatible" ? [] : HOSTED[provider].keys;
+  const key = variables.map((variable) => process.env[variable]?.trim()).find(Boolean);
+  if (key === undefined && variables.length > 0) {
+    // Someone may have put the key itself where its name belongs.
+    const named = variables.map((variable) => (/[a-z].*\d|\d.*[a-z]/.test(variable) ? "its apiKeyEnv" : variable));
+    cannotRun(`${name} needs a key. Set the environment variable ${named.join(" or ")}.`);
+  }
+  if (key && !/^[ -~]+$/.test(key)) cannotRun(`The key for ${name} has a line break or another stray character in it.`);
+  return key;
+}
+
+function addressOf(name: string, { provider, baseURL }: ApiDefinition): string {
+  const hosted = provider === "openai-compatible" ? undefined : HOSTED[provider];
+  const address = baseURL ?? (hosted && (process.env[hosted.url] || hosted.home));
+  if (!address) return cannotRun(`${name} needs a baseURL in the configuration.`);
+  if (!/^https?:/.test(address) || !URL.canParse(address)) cannotRun(`The base URL of ${name} is not an HTTP address.`);
+  // Anthropic's own tools take this variable without the version.
+  const lacksVersion = provider === "anthropic" && !baseURL && !/\/v1\/?($|\?)/.test(address);
+  return lacksVersion ? address.replace(/\/?($|\?)/, "/v1$1") : address;
+}
+
+/** Makes sure that a model can be called, as far as that can be known without calling it. */
+export async function openModel(config: Config, name: string, definition: Definition): Promise<Model> {
+  const timeoutSeconds = definition.timeoutSeconds ?? config.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
+  const model = { id: modelId(name, definition), definition, timeoutSeconds };
+  if ("command" in definition) {
+    const { askProgram, canStart } = await import("./program.js");
+    const [program = ""] = definition.command;
+    if (!canStart(program)) cannotRun(`${name} runs ${program}, which is not found or not executable.`);
+    return { ...model, call: (request) => askProgram(definition.command, request) };
+  }
+  const [key, address] = [keyOf(name, definition), addressOf(name, definition)];
+  const [{ connect }, { apiCall }] = await Promise.all([
+    import("./providers/connect.js"),
+    import("./providers/ask.js"),
+  ]);
+  return { ...model, call: apiCall(definition, await connect(definition, address, key), timeoutSeconds) };
+}

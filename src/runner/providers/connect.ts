@@ -1,0 +1,49 @@
+import type { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import type { ApiDefinition } from "../config.js";
+import { basicCredentials } from "../secrets.js";
+
+export type LanguageModel = ReturnType<ReturnType<typeof createOpenAICompatible>["chatModel"]>;
+
+/** The name under which each provider looks for its options. */
+export const optionsKey = (provider: ApiDefinition["provider"]): string =>
+  provider === "openai-compatible" ? "server" : provider;
+
+/** The SDK appends paths to a base URL as text, and fetch refuses one with a login. So those parts travel apart. */
+function endpoint(address: string): { baseURL: string; fetch: typeof fetch } {
+  const base = new URL(address);
+  return {
+    baseURL: base.origin + base.pathname.replace(/\/+$/, ""),
+    fetch(target, init) {
+      const url = new URL(String(target));
+      for (const [name, value] of base.searchParams) url.searchParams.append(name, value);
+      const headers = new Headers(init?.headers);
+      if (base.username || base.password) headers.set("authorization", `Basic ${basicCredentials(base)}`);
+      // A redirect would carry the key and the prompt to an address that nobody configured.
+      return fetch(url, { ...init, headers, redirect: "manual" });
+    },
+  };
+}
+
+/** Loads only the provider that is needed. Its model is called directly, so the SDK adds no gateway, retry or log. */
+export async function connect(
+  { provider, model, headers }: ApiDefinition,
+  address: string,
+  apiKey: string | undefined,
+): Promise<LanguageModel> {
+  const settings = { ...endpoint(address), apiKey, headers };
+  switch (provider) {
+    case "anthropic":
+      return (await import("@ai-sdk/anthropic")).createAnthropic(settings)(model);
+    case "openai":
+      return (await import("@ai-sdk/openai")).createOpenAI(settings)(model);
+    case "google":
+      return (await import("@ai-sdk/google")).createGoogleGenerativeAI(settings)(model);
+    case "openai-compatible":
+      return (await import("@ai-sdk/openai-compatible")).createOpenAICompatible({
+        ...settings,
+        name: optionsKey(provider),
+        includeUsage: true,
+        supportsStructuredOutputs: true,
+      })(model);
+  }
+}

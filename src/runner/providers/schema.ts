@@ -1,0 +1,32 @@
+import type { JsonSchema } from "../../domain/asked.js";
+import type { ApiDefinition } from "../config.js";
+
+type Provider = ApiDefinition["provider"];
+
+const EVERYWHERE = ["type", "description", "enum", "required"];
+const BOUNDS = ["minimum", "maximum", "minItems", "maxItems"];
+
+const accepted: Readonly<Record<Provider, readonly string[]>> = {
+  anthropic: EVERYWHERE,
+  openai: [...EVERYWHERE, ...BOUNDS],
+  google: [...EVERYWHERE, ...BOUNDS],
+  "openai-compatible": [...EVERYWHERE, ...BOUNDS],
+};
+
+/** A task's schema, cut to the keywords that a provider's structured output takes. The prompt still has it whole. */
+export function schemaFor(provider: Provider, schema: JsonSchema): JsonSchema {
+  const { properties, items, anyOf } = schema;
+  const cut: JsonSchema = Object.fromEntries(
+    Object.entries(schema).filter(([key]) => accepted[provider].includes(key)),
+  );
+  if (schema.const !== undefined) cut.enum = [schema.const];
+  if (anyOf) cut.anyOf = anyOf.map((branch) => schemaFor(provider, branch));
+  if (items) cut.items = schemaFor(provider, items);
+  if (properties) {
+    cut.properties = Object.fromEntries(
+      Object.entries(properties).map(([name, field]) => [name, schemaFor(provider, field)]),
+    );
+    if (provider !== "google") cut.additionalProperties = false;
+  }
+  return cut;
+}

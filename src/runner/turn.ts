@@ -1,0 +1,98 @@
+import type { Envelope } from "../domain/command.js";
+import { LedgerError, type Problem } from "../domain/errors.js";
+import type { Task } from "../domain/task.js";
+import { CHAIR, type Data, type SkipReason } from "../domain/vocabulary.js";
+import { type Asking, ask, attemptInWords, type Heard, RAW_ROOM } from "./ask.js";
+import { type Attempt, callRecord, cutToFit, tokensOf } from "./attempts.js";
+import type { Message } from "./call.js";
+import type { Seat } from "./cast.js";
+import { ownWords } from "./conversation.js";
+import { readReply, TRUNCATED } from "./read-reply.js";
+import { redactDeep } from "./secrets.js";
+
+export interface Turn extends Omit<Asking, "model"> {
+  readonly task: Task;
+  readonly seat: Seat;
+  /** The conversation that this turn continues. */
+  readonly earlier: readonly Message[];
+  /** Fields of the payload that the runner vouches for. */
+  readonly vouched: Data;
+  /** Sends a command under this task's guard. `overtaken` means that the task is no longer owed. */
+  submit(command: Envelope): Promise<"stored" | "overtaken" | Problem>;
+}
+
+export interface TurnResult {
+  /** `failed` is a chair's, who cannot be skipped. */
+  readonly ending: "answered" | "skipped" | "failed" | "overtaken" | "hard-stop" | "aborted";
+  readonly detail?: string | undefined;
+}
+
+const TRIES = 2;
+
+const systemOf = ({ seat, secrets }: Turn): string | undefined =>
+  seat.profile?.system ? secrets.fromSpeech(seat.profile.system) : undefined;
+
+const accounts = (turn: Turn, attempts: readonly Attempt[]): { tokens: Envelope["tokens"]; call: object } => ({
+  tokens: tokensOf(attempts, turn.seat.model.id),
+  call: callRecord(turn.task, turn.seat, systemOf(turn), attempts),
+});
+
+/** Puts an answer to the engine, and notes the attempt. Resolves to the reason if it could not be used. */
+async function offer(turn: Turn, heard: Heard): Promise<"stored" | "overtaken" | { reason: string }> {
+  const { task, attempts, secrets } = turn;
+  const raw = cutToFit(secrets.fromSpeech(heard.text), RAW_ROOM);
+  const reading = heard.truncated ? TRUNCATED : readReply(heard.text, Object.keys(task.schema.properties ?? {}));
+  if ("fault" in reading) {
+    attempts.push({ outcome: reading.fault, message: reading.reason, raw, ...heard.attempt });
+    return reading;
+  }
+  const words = ownWords(reading.data);
+  const untouched = reading.bare && Object.keys(words).length === Object.keys(reading.data).length;
+  attempts.push({ outcome: "ok", raw: untouched ? undefined : raw, ...heard.attempt });
+  const { tokens, call } = accounts(turn, attempts);
+  const data = { ...redactDeep(words, secrets.fromSpeech), ...turn.vouched, call };
+  const result = await turn.submit({ type: task.type, actor: task.actor, tokens, data });
+  if (typeof result === "string") return result;
+  const reason = cutToFit(result.message, 2000);
+  attempts.splice(-1, 1, { outcome: "refused", code: result.code, message: reason, raw, ...heard.attempt });
+  return { reason };
+}
+
+async function giveUp(turn: Turn, reason: SkipReason): Promise<TurnResult> {
+  const { task, attempts, seat } = turn;
+  const detail =
+    reason === "timeout" ? `no reply in ${seat.model.timeoutSeconds} s` : attemptInWords(attempts.at(-1) as Attempt);
+  if (task.actor === CHAIR) return { ending: "failed", detail };
+  const { tokens, call } = accounts(turn, attempts);
+  const data = { scope: "member", member: task.actor, reason, detail, call };
+  const result = await turn.submit({ type: "skip", tokens, data });
+  if (typeof result !== "string") throw new LedgerError(result.code, result.message, result.path);
+  return result === "stored" ? { ending: "skipped", detail } : { ending: result };
+}
+
+/** Has a seat answer one task, and stores its answer or its skip. */
+export async function takeTurn(turn: Turn): Promise<TurnResult> {
+  const { task, seat, secrets } = turn;
+  // A planner may have convened the thread with a key in its context, which must not go to another provider.
+  const messages = [...turn.earlier, { role: "user", text: task.prompt } as const].map(({ role, text }) => ({
+    role,
+    text: secrets.fromSpeech(text),
+  }));
+  const request = { system: systemOf(turn), messages, schema: task.schema, thinking: seat.profile?.thinking };
+  for (let tries = 1; ; tries++) {
+    const heard = await ask({ ...turn, model: seat.model }, request);
+    if (heard === "hard-stop" || heard === "aborted") return { ending: heard };
+    if (typeof heard === "string") return giveUp(turn, heard);
+    const result = await offer(turn, heard);
+    if (typeof result === "string") return { ending: result === "stored" ? "answered" : result };
+    if (tries === TRIES) return giveUp(turn, "invalid-reply");
+    turn.onRetry(result.reason);
+    messages.push(
+      { role: "assistant", text: turn.attempts.at(-1)?.raw?.trim() || "(nothing)" },
+      {
+        role: "user",
+        text: `# YOUR REPLY COULD NOT BE USED\n${JSON.stringify(result.reason)}\nReply again, with one JSON object that fits the schema and nothing else.`,
+      },
+    );
+  }
+}
