@@ -7,6 +7,7 @@ import type { Config } from "./config.js";
 import { cannotRun } from "./models.js";
 import { loadProfiles, type Profiles } from "./profiles.js";
 import { CALLER } from "./run.js";
+import { knownSecrets, redactDeep } from "./secrets.js";
 
 /** What this machine can seat. */
 export interface Company {
@@ -23,7 +24,7 @@ export const companyOf = async (config: Config, settings: Settings): Promise<Com
 
 /** Has the engine judge a brief, and finds who would answer for each seat. Empty where no council would sit. */
 export async function castBrief({ config, settings, profiles }: Company, data: Data): Promise<Map<string, Seat>> {
-  const { facts, sequel } = protocolNamed(data.protocol ?? DEFAULT_PROTOCOL).convene(data, settings);
+  const { facts, sequel } = protocolNamed(data.protocol ?? DEFAULT_PROTOCOL).convene(data, settings, false);
   const seats = new Map<string, Seat>();
   if (!sequel.opens) return seats;
   const cast = castOf(config, profiles, placesOf(facts.roster, data), data.chair);
@@ -59,7 +60,7 @@ const particulars: Readonly<Record<string, (seat: Seat, id: string) => object>> 
   advisors: ({ model, profile }) => ({ context: profile?.defaultContext, resumable: !("command" in model.definition) }),
 };
 
-/** A brief that is known to run here, with its roster filled in from the configuration. */
+/** A brief that is known to run here, with its roster filled in from the configuration and no key in it. */
 export async function completeBrief(company: Company, given: Data): Promise<Data> {
   const data = { ...withDefaultRoster(company, given) };
   const seats = await castBrief(company, data);
@@ -74,5 +75,5 @@ export async function completeBrief(company: Company, given: Data): Promise<Data
       return seat ? { ...known(seat, place.id), ...place } : entry;
     });
   }
-  return data;
+  return redactDeep(data, knownSecrets(company.config).fromSpeech);
 }

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Problem } from "../domain/errors.js";
+import { type Problem, refuse } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { next } from "../domain/next.js";
 import { fold, isConvened } from "../domain/thread.js";
@@ -59,6 +59,9 @@ async function attend(venue: Venue, events: readonly LedgerEvent[], options: Run
   const { threadId, runId, data: brief = {} } = events[0] as LedgerEvent;
   const thread = fold(events);
   if (thread.status !== "open" || !isConvened(thread)) return { ending: "closed" };
+  if (thread.origin?.kind === "import") {
+    refuse("CANNOT_RUN", `Thread ${threadId} is imported history. To have models carry it on, use council fork.`);
+  }
   const places = placesOf(thread.brief.roster, brief);
   const cast = castOf(config, profiles, places, options.chair ?? brief.chair);
   if (cast.chairName !== undefined && cast.chairName !== CALLER) await cast.chair([]);

@@ -1,5 +1,31 @@
+import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/engine.js";
+import type { Config } from "./config.js";
+import type { Convening, RunOptions, RunResult } from "./run.js";
+import type { Runner } from "./runner.js";
 
-export type RunnerMethods = object;
+export type ResumeOptions = Omit<RunOptions, "sender">;
 
-export const runnerMethods = (_engine: Engine): RunnerMethods => ({});
+export interface RunnerMethods {
+  /** Convenes a council on a brief, which is any `convene` payload, and has models deliberate. */
+  run(brief: Data, options?: ResumeOptions & Omit<Convening, "data">): Promise<RunResult>;
+  /** Makes the calls that an open thread still needs. */
+  resume(threadId: string, options?: ResumeOptions): Promise<RunResult>;
+}
+
+const sender = { via: "library", role: "principal" } as const;
+
+export function runnerMethods(engine: Engine, config: Config = {}): RunnerMethods {
+  let loading: Promise<Runner> | undefined;
+  function runner(): Promise<Runner> {
+    loading ??= Promise.all([import("./runner.js"), import("./config.js")]).then(
+      ([{ createRunner }, { checkConfig }]) => createRunner(engine, checkConfig(config)),
+    );
+    return loading;
+  }
+  return {
+    run: async (data, { signal, onProgress, chair, ...envelope } = {}) =>
+      (await runner()).run({ ...envelope, data }, { sender, signal, onProgress, chair }),
+    resume: async (threadId, options) => (await runner()).resume(threadId, { ...options, sender }),
+  };
+}

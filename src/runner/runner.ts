@@ -5,7 +5,6 @@ import { castBrief, companyOf, completeBrief } from "./brief.js";
 import type { Config } from "./config.js";
 import { drive, type Venue } from "./drive.js";
 import type { Convening, RunOptions, RunResult } from "./run.js";
-import { knownSecrets, redactDeep } from "./secrets.js";
 import { createSlots } from "./slots.js";
 
 export { CALLER, type Convening, type Progress, type RunOptions, type RunResult } from "./run.js";
@@ -14,7 +13,9 @@ export { CALLER, type Convening, type Progress, type RunOptions, type RunResult 
 export interface Runner {
   /** Resolves if this convene payload, as it stands, could be run here. It calls nothing and writes nothing. */
   check(data: Data): Promise<void>;
-  /** Fills in the roster from the configuration where the brief has none, checks it, convenes and runs. */
+  /** The brief as `run` would convene it: checked, and with what the configuration knows of its roster. */
+  prepare(data: Data, chair?: string): Promise<Data>;
+  /** Prepares a brief, convenes it and runs it. */
   run(convening: Convening, options: RunOptions): Promise<RunResult>;
   /** Makes the calls that a thread still needs. If another runner holds the thread, it waits for that one. */
   resume(threadId: string, options: RunOptions): Promise<RunResult>;
@@ -31,11 +32,13 @@ export function createRunner(engine: Engine, config: Config): Runner {
     opening ??= companyOf(config, engine.settings).then((company) => ({ ...company, engine, slots, concurrency }));
     return opening;
   };
+  const prepare: Runner["prepare"] = async (data, chair) =>
+    completeBrief(await venue(), chair === undefined ? data : { ...data, chair });
   return {
+    prepare,
     check: async (data) => void (await castBrief(await venue(), data)),
     async run({ data, ...envelope }, options) {
-      const given = options.chair === undefined ? data : { ...data, chair: options.chair };
-      const brief = redactDeep(await completeBrief(await venue(), given), knownSecrets(config).fromSpeech);
+      const brief = await prepare(data, options.chair);
       const reply = await engine.send({ ...envelope, type: "convene", data: brief }, options.sender);
       if (!reply.ok) throw new LedgerError(reply.error.code, reply.error.message, reply.error.path);
       return drive(await venue(), reply.threadId, options);

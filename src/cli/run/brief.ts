@@ -1,0 +1,131 @@
+import { messageOf, refuse } from "../../domain/errors.js";
+import { type Data, MAX_COMMAND_BYTES } from "../../domain/vocabulary.js";
+import { isObject, textOf } from "../../research/text-file.js";
+import { numbered } from "../../runner/brief.js";
+import { splitList } from "../../runner/lists.js";
+import type { Convening } from "../../runner/run.js";
+import type { WriterOptions } from "../define.js";
+
+export interface RunFlags extends WriterOptions {
+  readonly protocol?: string;
+  readonly brief?: string;
+  readonly context?: string[];
+  readonly chair?: string;
+  readonly thread?: string;
+  readonly runId?: string;
+  readonly tag?: Record<string, string>;
+  readonly riskTier?: string;
+  readonly action?: string;
+  readonly members?: string[];
+  readonly options?: string[];
+  readonly maxRounds?: number;
+  readonly tokenBudget?: number;
+  readonly advisors?: string[];
+  readonly maxPasses?: number;
+  readonly scope?: string;
+  readonly nonGoals?: string[];
+  readonly evidenceTargets?: string[];
+  readonly draft?: string;
+  readonly taskType?: string;
+  readonly specialists?: string[];
+  readonly highStakes?: boolean;
+  readonly strategic?: boolean;
+  readonly batch?: string;
+  readonly tags?: string[];
+}
+
+const FLAGS_OF: Readonly<Record<string, readonly (keyof RunFlags)[]>> = {
+  "cross-model": ["members", "options", "maxRounds", "tokenBudget"],
+  advisor: ["advisors", "maxPasses", "scope", "nonGoals", "evidenceTargets"],
+  specialist: ["draft", "taskType", "specialists", "highStakes", "strategic"],
+};
+
+async function wholeText(path: string): Promise<string> {
+  let text = "";
+  for await (const piece of textOf(path)) {
+    text += piece;
+    if (text.length > MAX_COMMAND_BYTES)
+      refuse(
+        "TOO_LARGE",
+        `${path} is over ${MAX_COMMAND_BYTES / 1024} KiB, the most for a whole brief. Give an excerpt.`,
+      );
+  }
+  if (text.includes("\0")) refuse("INVALID_INPUT", `${path} is not UTF-8 text. Save it as UTF-8.`);
+  return text.replaceAll("\r\n", "\n");
+}
+
+/** A payload, or a whole `convene` command. */
+async function readBrief(path: string): Promise<Convening> {
+  const text = await wholeText(path);
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    refuse("INVALID_INPUT", `${path} is not valid JSON (${messageOf(error)}).`);
+  }
+  if (!isObject(value)) return refuse("INVALID_INPUT", `${path} must hold one JSON object: a convene's payload.`);
+  return value.type === "convene" && isObject(value.data) ? { ...value, data: value.data } : { data: value };
+}
+
+async function readContext(paths: readonly string[]): Promise<string> {
+  const texts = await Promise.all(paths.map(wholeText));
+  return paths.length === 1
+    ? (texts[0] as string)
+    : texts.map((text, place) => `==> ${paths[place]} <==\n${text}`).join("\n\n");
+}
+
+export const listIn = (values: readonly string[] | undefined): string[] | undefined =>
+  values?.flatMap((value) => splitList(value, [","]));
+
+const rosterIn = (values: readonly string[] | undefined): unknown[] | undefined =>
+  values &&
+  numbered(listIn(values) ?? []).map((name) => {
+    const [, id, model] = /^([^=]+)=(.+)$/.exec(name) ?? [];
+    return id ? { id, model } : name;
+  });
+
+/** A flag of another protocol would be stored and ignored, so it is refused. */
+function protocolOf(flags: RunFlags, stated: unknown): unknown {
+  const used = Object.entries(FLAGS_OF).flatMap(([protocol, names]) =>
+    names.filter((name) => flags[name] !== undefined).map((name) => ({ protocol, name })),
+  );
+  const protocol = flags.protocol ?? stated ?? used.at(-1)?.protocol;
+  const stray = used.find((flag) => flag.protocol !== protocol);
+  if (!stray) return protocol;
+  const flag = `--${stray.name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  return refuse(
+    "INVALID_USAGE",
+    `${flag} is for ${stray.protocol} councils, not ${protocol} ones. See council run --help.`,
+  );
+}
+
+export async function conveningOf(question: string | undefined, flags: RunFlags): Promise<Convening> {
+  const base = flags.brief === undefined ? { data: {} as Data } : await readBrief(flags.brief);
+  const protocol = protocolOf(flags, flags.brief === undefined ? undefined : (base.data.protocol ?? undefined));
+  const { riskTier, action, chair, maxRounds, tokenBudget, maxPasses, scope, nonGoals, evidenceTargets } = flags;
+  const { taskType, highStakes, strategic } = flags;
+  const given = {
+    ...{ protocol, riskTier, action, chair, maxRounds, tokenBudget, maxPasses, scope, nonGoals, evidenceTargets },
+    ...{ taskType, highStakes, strategic },
+    [protocol === "specialist" ? "task" : "question"]: question,
+    context: flags.context && [base.data.context, await readContext(flags.context)].filter(Boolean).join("\n\n"),
+    tags: flags.tag && { ...(base.data.tags as object), ...flags.tag },
+    options: listIn(flags.options),
+    modelBindings: rosterIn(flags.members),
+    advisors: rosterIn(flags.advisors),
+    specialists: rosterIn(flags.specialists),
+    draft: flags.draft === undefined ? undefined : await wholeText(flags.draft),
+  };
+  const data = {
+    ...base.data,
+    ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
+  };
+  if (protocol === "specialist" && data.draft === undefined)
+    refuse("INVALID_USAGE", "Specialists review a draft. Name its file with --draft.");
+  return {
+    ...base,
+    ...(flags.thread !== undefined && { threadId: flags.thread }),
+    ...(flags.runId !== undefined && { runId: flags.runId }),
+    data,
+  };
+}

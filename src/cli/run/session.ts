@@ -1,0 +1,27 @@
+import { type Engine, openEngine } from "../../handlers/engine.js";
+import type { Config } from "../../runner/config.js";
+import { createRunner, type Runner } from "../../runner/runner.js";
+import { storeLocation } from "../../stores/open.js";
+import type { Presence } from "../../stores/store.js";
+import type { VerbOptions } from "../define.js";
+
+const STOPS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** The first signal ends the calls and lets the thread be put in order. A second one ends the process. */
+export async function withRunner(
+  { store }: VerbOptions,
+  config: Config,
+  presence: Presence,
+  work: (runner: Runner, signal: AbortSignal, engine: Engine) => Promise<void>,
+): Promise<void> {
+  const engine = await openEngine(storeLocation(store), presence, config);
+  const controller = new AbortController();
+  const stop = (): void => (controller.signal.aborted ? process.exit(1) : controller.abort());
+  for (const name of STOPS) process.on(name, stop);
+  try {
+    await work(createRunner(engine, config), controller.signal, engine);
+  } finally {
+    for (const name of STOPS) process.off(name, stop);
+    await engine.close();
+  }
+}
