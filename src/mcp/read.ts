@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { listed, refuse, threadNotFound } from "../domain/errors.js";
+import { count, identifier, text, threadId } from "../domain/fields.js";
+import { gateActions, riskTiers, statuses } from "../domain/vocabulary.js";
+import { readPage } from "../handlers/list.js";
+import { readRecord } from "../handlers/records.js";
+import type { Storage } from "../handlers/storage.js";
+import { readTasks } from "../handlers/tasks.js";
+import type { Summary } from "../projections/summary.js";
+import { NoLedgerError } from "../stores/sqlite/format.js";
+import { fitted, fittedTasks, partInput, partOf, ROOM, sizeOf } from "./bounds.js";
+import { LIST, NEXT, SHOW } from "./guide.js";
+import { argumentsOf, type Call, readsOnly, type Tool } from "./tool.js";
+
+const SUMMARY_CHARACTERS = 4000;
+
+const existing = (call: Call): Promise<Storage | undefined> =>
+  call
+    .engine("existing")
+    .catch((error: unknown) => (error instanceof NoLedgerError ? undefined : Promise.reject(error)));
+
+export const holding = async (call: Call, id: string): Promise<Storage> =>
+  (await existing(call)) ?? Promise.reject(threadNotFound(id));
+
+const at = count.optional().describe("Look back to just after the event with this seq.");
+
+const nextInput = z.strictObject({
+  threadId,
+  promptsOnly: z
+    .boolean()
+    .optional()
+    .describe("Leave out packet and schema, which the prompt repeats. It halves the result."),
+  task: identifier.optional().describe("Only the task with this key."),
+  ...partInput,
+  at,
+});
+
+export const nextTool: Tool = {
+  name: "council_next",
+  title: "The turns that are owed",
+  description: NEXT,
+  input: nextInput,
+  annotations: readsOnly,
+  async answer(given, call) {
+    const { threadId, promptsOnly, task, field, offset, at } = argumentsOf(nextInput, given);
+    const owed = await readTasks(await holding(call, threadId), threadId, at);
+    if (owed.hardStop) return owed;
+    const tasks = owed.tasks.filter(({ key }) => task === undefined || key === task);
+    if (task !== undefined && tasks.length === 0) {
+      const keys = listed(owed.tasks.map(({ key }) => key)) || "none";
+      refuse("OUT_OF_TURN", `The task ${task} is not owed. Owed now: ${keys}.`, "task");
+    }
+    if (field === undefined) {
+      return fittedTasks({ ...owed, tasks: promptsOnly ? tasks.map(({ packet, schema, ...rest }) => rest) : tasks });
+    }
+    if (task === undefined) refuse("INVALID_INPUT", "field needs task, the key of the task to read.", "task");
+    return partOf(tasks[0] as object, field, offset);
+  },
+};
+
+const showInput = z.strictObject({ threadId, ...partInput, at });
+
+export const showTool: Tool = {
+  name: "council_show",
+  title: "A council's record",
+  description: SHOW,
+  input: showInput,
+  annotations: readsOnly,
+  async answer(given, call) {
+    const { threadId, field, offset, at } = argumentsOf(showInput, given);
+    const record = await readRecord(await holding(call, threadId), threadId, at);
+    return field === undefined ? fitted(record, ROOM) : partOf(record, field, offset);
+  },
+};
+
+const listInput = z.strictObject({
+  search: text.max(1000).optional().describe("Words that appear in the thread."),
+  status: z.enum(statuses).optional(),
+  gate: z.enum(gateActions).optional(),
+  awaiting: z.boolean().optional().describe("Whether it awaits a person's ruling."),
+  member: identifier.optional().describe("A member's id or model."),
+  tags: z.object({}).catchall(identifier).optional().describe("{key: value}, all of which must hold."),
+  runId: identifier.optional(),
+  riskTier: z.enum(riskTiers).optional(),
+  since: text.optional().describe("Convened on or after this ISO day or time, in UTC."),
+  until: text.optional().describe("Convened on or before this."),
+  limit: z.int().min(1).max(100).optional().describe("At most this many; 20 by default."),
+  cursor: count.optional().describe("From the page before."),
+});
+
+export const listTool: Tool = {
+  name: "council_list",
+  title: "Find councils",
+  description: LIST,
+  input: listInput,
+  annotations: readsOnly,
+  async answer(given, call) {
+    const { limit = 20, cursor: after, ...filter } = argumentsOf(listInput, given);
+    const storage = await existing(call);
+    if (!storage) return { threads: [] };
+    for (let most = limit; ; most = Math.ceil(most / 2)) {
+      const { threads, cursor } = await readPage(storage, filter, { limit: most, after, newestFirst: true });
+      const page = { threads: threads.map((thread: Summary) => fitted(thread, SUMMARY_CHARACTERS)), cursor };
+      if (sizeOf(page) <= ROOM) return page;
+    }
+  },
+};

@@ -1,0 +1,57 @@
+// The process in which a server's councils run. A client that leaves soon kills its server, and calls that are
+// already paid for would die with it. This process ends once the server is gone and its last run is over.
+import { problemOf } from "../domain/errors.js";
+import { type Engine, openEngine } from "../handlers/engine.js";
+import { createRunner, type Runner, type RunResult } from "../runner/runner.js";
+import type { FromHost, ToHost } from "./run-messages.js";
+import { asPlanner } from "./tool.js";
+
+type Start = Extract<ToHost, { kind: "start" }>;
+
+const running = new Map<number, AbortController>();
+let opened: Promise<{ engine: Engine; runner: Runner }> | undefined;
+
+// With a callback, a server that has gone is no error.
+const tell = (message: FromHost): void => void process.send?.(message, () => {});
+
+async function open({ location, config }: Start): Promise<{ engine: Engine; runner: Runner }> {
+  const engine = await openEngine(location, "create", config);
+  return { engine, runner: createRunner(engine, config) };
+}
+
+async function carryOut(start: Start, signal: AbortSignal): Promise<RunResult> {
+  opened = opened?.catch(() => open(start)) ?? open(start);
+  const { runner } = await opened;
+  const { run, order } = start;
+  const onProgress = ({ message }: { message: string }): void => tell({ kind: "progress", run, message });
+  const options = { sender: asPlanner, chair: order.chair, signal, onProgress };
+  return order.convening ? runner.run(order.convening, options) : runner.resume(order.threadId, options);
+}
+
+async function endIfIdle(): Promise<void> {
+  if (process.connected || running.size > 0) return;
+  await opened?.then(({ engine }) => engine.close()).catch(() => {});
+  process.exit();
+}
+
+process.on("message", async (message: ToHost) => {
+  const { run } = message;
+  if (message.kind === "stop") return running.get(run)?.abort();
+  const controller = new AbortController();
+  running.set(run, controller);
+  try {
+    tell({ kind: "ended", run, result: await carryOut(message, controller.signal) });
+  } catch (error) {
+    tell({ kind: "failed", run, problem: problemOf(error) });
+  }
+  running.delete(run);
+  await endIfIdle();
+});
+process.on("disconnect", endIfIdle);
+process.once("SIGTERM", () => {
+  for (const controller of running.values()) controller.abort();
+  if (process.connected) process.disconnect();
+});
+// Messages that came before this could be lost.
+process.send?.("ready", () => {});
+await endIfIdle();

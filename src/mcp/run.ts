@@ -1,0 +1,65 @@
+import { z } from "zod";
+import { envelopeSchema } from "../domain/command.js";
+import { refuse } from "../domain/errors.js";
+import { identifier } from "../domain/fields.js";
+import type { Data } from "../domain/vocabulary.js";
+import { newThreadId } from "../handlers/random.js";
+import { snapshot } from "../handlers/snapshot.js";
+import type { RunResult } from "../runner/run.js";
+import { fitted, fittedTasks, ROOM } from "./bounds.js";
+import { BRIEFS, RUN } from "./guide.js";
+import { holding } from "./read.js";
+import { argumentsOf, type Tool } from "./tool.js";
+
+/** Many clients cancel a call after a minute, and that would stop the run. */
+const WAIT_SECONDS = 50;
+
+const { shape } = envelopeSchema;
+const input = z.strictObject({
+  data: shape.data.describe(BRIEFS),
+  threadId: shape.threadId.describe(
+    "With data, the new thread's id, if you choose it. Alone, the thread to go on with.",
+  ),
+  chair: identifier.optional().describe("A model's name, or \"me\" to take the chair's turns yourself."),
+  waitSeconds: z
+    .number()
+    .min(0)
+    .max(3600)
+    .optional()
+    .describe(`How long to wait for the ending; ${WAIT_SECONDS} by default.`),
+  id: shape.id,
+  runId: shape.runId,
+  causedBy: shape.causedBy,
+});
+
+function endingOf({ ending, record, next, problem }: RunResult): object {
+  const { threadId, status, clearance } = record;
+  const common = { ok: problem === undefined, ending, threadId, status, clearance, error: problem };
+  if (ending === "closed") return { ...common, record: fitted(record, ROOM) };
+  return ending === "chair" ? { ...common, ...fittedTasks(next) } : { ...common, hardStop: next.hardStop };
+}
+
+export const runTool: Tool = {
+  name: "council_run",
+  title: "Have models deliberate",
+  description: RUN,
+  input,
+  annotations: { destructiveHint: false, openWorldHint: true },
+  async answer(given, call) {
+    const {
+      data,
+      threadId: named,
+      chair,
+      waitSeconds = WAIT_SECONDS,
+      ...ids
+    } = argumentsOf(input, snapshot(given) as Data);
+    if (!data && !named)
+      refuse("INVALID_INPUT", "Give data, a brief, to start a council, or threadId to go on with one.");
+    const threadId = named ?? newThreadId();
+    if (!data) await holding(call, threadId);
+    // The chair goes into the brief, so that a later call that does not repeat it cannot hand the chair to a model.
+    const convening = data ? { ...ids, threadId, data: chair ? { ...data, chair } : data } : undefined;
+    const result = await call.runs.attend({ threadId, convening, chair }, call, waitSeconds * 1000);
+    return result ? endingOf(result) : { ok: true, ending: "running", threadId };
+  },
+};
