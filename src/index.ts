@@ -1,6 +1,5 @@
 import type { Envelope, Reply, Sender } from "./domain/command.js";
 import type { LedgerEvent } from "./domain/facts.js";
-import type { Settings } from "./domain/settings.js";
 import type { Tasks } from "./domain/task.js";
 import { type AuditMethods, auditMethods } from "./handlers/audit-library.js";
 import { openEngine } from "./handlers/engine.js";
@@ -13,15 +12,17 @@ import { readTasks } from "./handlers/tasks.js";
 import type { ConsultationRecord } from "./projections/record-schema.js";
 import type { Summary } from "./projections/summary.js";
 import { type ResearchMethods, researchMethods } from "./research/library.js";
+import type { Config } from "./runner/config.js";
 import { type RunnerMethods, runnerMethods } from "./runner/library.js";
 import { storeLocation } from "./stores/open.js";
 import type { Filter } from "./stores/views/list.js";
 
 export { type ErrorCode, LedgerError } from "./domain/errors.js";
 export type { Task } from "./domain/task.js";
-export type { ConsultationRecord, Envelope as Command, Filter, LedgerEvent, Reply, Summary, Tasks };
+export type { Progress, RunResult } from "./runner/run.js";
+export type { Config, ConsultationRecord, Envelope as Command, Filter, LedgerEvent, Reply, Summary, Tasks };
 
-export interface LedgerOptions extends Settings {
+export interface LedgerOptions extends Config {
   /** A file path, `:memory:` or `esdb://…`. It defaults to `COUNCIL_STORE`, else `.council/ledger.db`. */
   readonly store?: string;
 }
@@ -59,7 +60,7 @@ export async function openLedger({ store, ...settings }: LedgerOptions = {}): Pr
     rebuild: () => rebuild(engine),
     close: () => engine.close(),
     ...auditMethods(engine),
-    ...runnerMethods(engine),
+    ...runnerMethods(engine, settings),
     ...researchMethods(engine),
   };
 }

@@ -6,6 +6,7 @@ import { print, tell } from "./output.js";
 import { addAuditVerbs } from "./verbs/audit.js";
 import { addBusVerbs } from "./verbs/bus.js";
 import { addCoreVerbs } from "./verbs/core.js";
+import { addMcpVerbs } from "./verbs/mcp.js";
 import { addResearchVerbs } from "./verbs/research.js";
 import { addRunnerVerbs } from "./verbs/runner.js";
 import { addServerVerbs } from "./verbs/servers.js";
@@ -19,7 +20,15 @@ const program = new commander.Command("council")
   .configureOutput({ outputError: () => {} })
   .addHelpText("after", "\nNew here? Try: council demo");
 
-for (const addVerbs of [addCoreVerbs, addRunnerVerbs, addAuditVerbs, addResearchVerbs, addBusVerbs, addServerVerbs])
+for (const addVerbs of [
+  addCoreVerbs,
+  addRunnerVerbs,
+  addAuditVerbs,
+  addResearchVerbs,
+  addBusVerbs,
+  addServerVerbs,
+  addMcpVerbs,
+])
   addVerbs(program);
 
 async function fail(error: unknown): Promise<void> {

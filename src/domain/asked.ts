@@ -54,9 +54,9 @@ export const oneOf = (field: JsonSchema | undefined, values: readonly string[]):
   ...(field?.description === undefined ? {} : { description: field.description }),
 });
 
-/** A list of objects, with one of their fields held to the given values. With no values the list must be empty. */
+/** A list of objects, at most one for each of the values that their `key` may have. */
 export function listKeyedBy(list: JsonSchema, key: string, values: readonly string[]): JsonSchema {
   if (values.length === 0) return { ...list, maxItems: 0 };
   const fields = list.items?.properties;
-  return { ...list, items: objectOf({ ...fields, [key]: oneOf(fields?.[key], values) }) };
+  return { ...list, maxItems: values.length, items: objectOf({ ...fields, [key]: oneOf(fields?.[key], values) }) };
 }
