@@ -45,3 +45,21 @@ export function turnRowsOf(events: readonly LedgerEvent[]): TurnRow[] {
       };
     });
 }
+
+/** A turn as a row of the `turns` projection and of the CSV export, after its thread. */
+export const turnCells = (turn: TurnRow): (string | number | null)[] => [
+  turn.seq,
+  turn.type,
+  turn.actor,
+  turn.model,
+  turn.round,
+  turn.stage,
+  turn.at,
+  turn.answer,
+  turn.rationale,
+  turn.confidence,
+  turn.position,
+  turn.tokens?.input ?? null,
+  turn.tokens?.output ?? null,
+  turn.tokens?.thinking ?? null,
+];

@@ -3,6 +3,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { listThreads } from "../../src/handlers/list.js";
+import { queryMethods } from "../../src/handlers/query-library.js";
 import { openStorage } from "../../src/handlers/storage.js";
 import { createWriter } from "../../src/handlers/writer.js";
 import { Database } from "../../src/stores/sqlite/connection.js";
@@ -58,4 +59,10 @@ export function viewFilesHolding(store, word) {
     console.log(JSON.stringify(files.filter((file) => fs.existsSync(file) && fs.readFileSync(file).includes(word))))`;
   const files = ["", "-wal", "-shm"].map((suffix) => `${store}-views${suffix}`);
   return JSON.parse(execFileSync(process.execPath, ["-e", search, word, ...files], { encoding: "utf8" }));
+}
+
+export async function exported({ engine }, format, filter = {}) {
+  let text = "";
+  for await (const chunk of queryMethods(engine).export(format, filter)) text += chunk;
+  return text;
 }

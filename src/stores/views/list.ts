@@ -6,6 +6,7 @@ import { PERIOD_THREADS } from "./tables.js";
 import { allOf, filterTerms } from "./terms.js";
 
 export interface Filter {
+  readonly threadId?: string | undefined;
   readonly status?: Status | undefined;
   readonly gate?: GateAction | undefined;
   /** A member's id, or its model. */
@@ -37,7 +38,13 @@ export interface Page {
 type Range = [first: bigint | null, last: bigint | null];
 
 /** The ordinals between which such threads lie. Clocks differ, so threads are only roughly in the order of their times. */
-function rangeOf(db: Connection, since: string, until: string): Range {
+function rangeOf(db: Connection, { threadId, since = "", until = "~" }: Filter): Range {
+  if (threadId !== undefined) {
+    const only = db.prepare<[string], bigint>("SELECT ordinal FROM thread_rows WHERE thread_id = ?").pluck();
+    const ordinal = only.safeIntegers().get(threadId) ?? null;
+    return [ordinal, ordinal];
+  }
+  if (since === "" && until === "~") return [0n, 2n ** 62n];
   return db
     .prepare<[string, string], Range>(
       `SELECT min(period) * ${PERIOD_THREADS}, (max(period) + 1) * ${PERIOD_THREADS} - 1
@@ -51,7 +58,7 @@ function rangeOf(db: Connection, since: string, until: string): Range {
 export function listPage(db: Connection, filter: Filter, { limit, newestFirst, after }: Paging): Page {
   const { since = "", until = "~", search = "" } = filter;
   const words = termsOf(wordsIn([search]));
-  let [first, last]: Range = filter.since || filter.until ? rangeOf(db, since, until) : [0n, 2n ** 62n];
+  let [first, last] = rangeOf(db, filter);
   if (first === null || last === null || (words.length === 0 && search.trim() !== ""))
     return { threads: [], cursor: undefined };
   if (after !== undefined && newestFirst && after <= last) last = BigInt(after) - 1n;

@@ -2,7 +2,7 @@ import type { LedgerEvent } from "../../domain/facts.js";
 import { recordOf } from "../../projections/record.js";
 import { wordsIn } from "../../projections/search-terms.js";
 import { detailsOf, type Summary, summaryOf } from "../../projections/summary.js";
-import { type TurnRow, turnRowsOf } from "../../projections/turns.js";
+import { type TurnRow, turnCells, turnRowsOf } from "../../projections/turns.js";
 import type { Connection } from "../sqlite/connection.js";
 import { PERIOD_THREADS } from "./tables.js";
 import { filterTerms, memberTerm } from "./terms.js";
@@ -20,23 +20,12 @@ export interface ThreadRows {
   words(): string;
 }
 
-const turnCells = (turn: TurnRow, place: number, turns: readonly TurnRow[]): Cells => [
-  turn.seq,
-  turn.type,
-  turn.actor,
-  turn.model,
-  turn.round,
-  turn.stage,
-  turn.at,
-  turn.confidence,
-  turn.position,
-  turn.tokens?.input ?? null,
-  turn.tokens?.output ?? null,
-  turn.tokens?.thinking ?? null,
-  turn.answer,
-  (turn.rationale && turns.find(({ rationale }, earlier) => earlier < place && rationale === turn.rationale)?.seq) ||
-    turn.rationale,
-];
+function storedTurn(turn: TurnRow, _: number, turns: readonly TurnRow[]): Cells {
+  const source = turn.rationale ? turns.find(({ rationale }) => rationale === turn.rationale) : undefined;
+  return source && source !== turn
+    ? [...turnCells({ ...turn, rationale: null }), source.seq]
+    : [...turnCells(turn), null];
+}
 
 export function rowsOf(events: readonly LedgerEvent[]): ThreadRows {
   const record = recordOf(events);
@@ -48,7 +37,7 @@ export function rowsOf(events: readonly LedgerEvent[]): ThreadRows {
   return {
     summary,
     thread: [threadId, events.length, convenedAt, runId, parent, JSON.stringify(details), JSON.stringify(summary)],
-    turns: turns.map(turnCells),
+    turns: turns.map(storedTurn),
     filters() {
       const models = [
         ...record.members.map(({ model }) => model),
@@ -67,7 +56,7 @@ export function saveRows(db: Connection, threads: readonly ThreadRows[]): void {
   const find = db.prepare<[string], number>("SELECT ordinal FROM thread_rows WHERE thread_id = ?").pluck();
   const saveThread = db.prepare("REPLACE INTO thread_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
   const dropTurns = db.prepare("DELETE FROM turn_rows WHERE ordinal = ?");
-  const addTurn = db.prepare("INSERT INTO turn_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+  const addTurn = db.prepare("INSERT INTO turn_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   const widenPeriod = db.prepare(
     `INSERT INTO periods VALUES (?, ?, ?) ON CONFLICT DO UPDATE
      SET earliest = min(earliest, excluded.earliest), latest = max(latest, excluded.latest)`,

@@ -1,5 +1,5 @@
 /** Raise it with any change to the tables or to what is put in them. A file of another version is built again. */
-export const VIEWS_VERSION = 2;
+export const VIEWS_VERSION = 3;
 
 /** How many threads, in the order in which they began, share a row of `periods`. */
 export const PERIOD_THREADS = 128;
@@ -61,8 +61,8 @@ export const PROJECTIONS: Readonly<Record<string, { columns: Record<string, stri
       stage: "u.stage",
       at: "u.at",
       answer: "u.answer",
-      rationale: `iif(typeof(u.rationale) = 'integer',
-        (SELECT rationale FROM turn_rows WHERE ordinal = u.ordinal AND seq = u.rationale), u.rationale)`,
+      rationale: `iif(u.carried_from IS NULL, u.rationale,
+        (SELECT rationale FROM turn_rows WHERE ordinal = u.ordinal AND seq = u.carried_from))`,
       confidence: "u.confidence",
       position: "u.position",
       input_tokens: "u.input_tokens",
@@ -104,8 +104,8 @@ export const VIEW_TABLES = `
   CREATE INDEX threads_by_parent ON thread_rows (parent) WHERE parent IS NOT NULL;
   CREATE TABLE turn_rows (
     ordinal INTEGER NOT NULL, seq INTEGER NOT NULL, type TEXT, member TEXT, model TEXT, round INTEGER, stage TEXT, at TEXT,
-    confidence REAL, position INTEGER, input_tokens INTEGER, output_tokens INTEGER, thinking_tokens INTEGER,
-    answer TEXT, rationale
+    answer TEXT, rationale TEXT, confidence REAL, position INTEGER, input_tokens INTEGER, output_tokens INTEGER,
+    thinking_tokens INTEGER, carried_from INTEGER
   );
   CREATE INDEX turns_by_thread ON turn_rows (ordinal, seq);
   CREATE TABLE periods (period INTEGER PRIMARY KEY, earliest TEXT NOT NULL, latest TEXT NOT NULL);
