@@ -6,6 +6,7 @@ import { openEngine } from "./handlers/engine.js";
 import { type Rebuilt, rebuild } from "./handlers/follow.js";
 import { listThreads } from "./handlers/list.js";
 import { logLines } from "./handlers/log.js";
+import { type QueryMethods, queryMethods } from "./handlers/query-library.js";
 import { readRecord } from "./handlers/records.js";
 import { type Replayed, replay } from "./handlers/replay.js";
 import { readTasks } from "./handlers/tasks.js";
@@ -28,7 +29,7 @@ export interface LedgerOptions extends Config {
 }
 
 /** `send` resolves to a reply whatever happens. The other methods reject with a `LedgerError`. */
-export interface Ledger extends AuditMethods, RunnerMethods, ResearchMethods {
+export interface Ledger extends AuditMethods, QueryMethods, RunnerMethods, ResearchMethods {
   send(command: Envelope): Promise<Reply>;
   next(threadId: string, options?: { at?: number }): Promise<Tasks>;
   record(threadId: string, options?: { at?: number }): Promise<ConsultationRecord>;
@@ -60,6 +61,7 @@ export async function openLedger({ store, ...settings }: LedgerOptions = {}): Pr
     rebuild: () => rebuild(engine),
     close: () => engine.close(),
     ...auditMethods(engine),
+    ...queryMethods(engine),
     ...runnerMethods(engine, settings),
     ...researchMethods(engine),
   };

@@ -7,6 +7,7 @@ import { addAuditVerbs } from "./verbs/audit.js";
 import { addBusVerbs } from "./verbs/bus.js";
 import { addCoreVerbs } from "./verbs/core.js";
 import { addMcpVerbs } from "./verbs/mcp.js";
+import { addQueryVerbs } from "./verbs/queries.js";
 import { addResearchVerbs } from "./verbs/research.js";
 import { addRunnerVerbs } from "./verbs/runner.js";
 import { addServerVerbs } from "./verbs/servers.js";
@@ -24,6 +25,7 @@ for (const addVerbs of [
   addCoreVerbs,
   addRunnerVerbs,
   addAuditVerbs,
+  addQueryVerbs,
   addResearchVerbs,
   addBusVerbs,
   addServerVerbs,
