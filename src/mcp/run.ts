@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { envelopeSchema } from "../domain/command.js";
-import { refuse } from "../domain/errors.js";
+import { listed, problemOf, refuse } from "../domain/errors.js";
 import { identifier } from "../domain/fields.js";
 import type { Data } from "../domain/vocabulary.js";
 import { newThreadId } from "../handlers/random.js";
 import { snapshot } from "../handlers/snapshot.js";
+import type { Config } from "../runner/config.js";
 import type { RunResult } from "../runner/run.js";
 import { fitted, fittedTasks, ROOM } from "./bounds.js";
 import { BRIEFS, RUN } from "./guide.js";
@@ -32,6 +33,12 @@ const input = z.strictObject({
   causedBy: shape.causedBy,
 });
 
+/** Names only: a model's definition may hold an address or the name of a key. */
+function seatable({ models = {}, members = [] }: Config): string {
+  const [named, roster] = [listed(Object.keys(models)) || "none", listed(members) || "none"];
+  return `Configured models: ${named}. Default roster: ${roster}. A name such as anthropic/MODEL, openai/MODEL or google/MODEL works too, if the user has that key.`;
+}
+
 function endingOf({ ending, record, next, problem }: RunResult): object {
   const { threadId, status, clearance } = record;
   const common = { ok: problem === undefined, ending, threadId, status, clearance, error: problem };
@@ -39,10 +46,10 @@ function endingOf({ ending, record, next, problem }: RunResult): object {
   return ending === "chair" ? { ...common, ...fittedTasks(next) } : { ...common, hardStop: next.hardStop };
 }
 
-export const runTool: Tool = {
+export const runTool = (config: Config): Tool => ({
   name: "council_run",
   title: "Have models deliberate",
-  description: RUN,
+  description: `${RUN}\n${seatable(config)}`,
   input,
   annotations: { destructiveHint: false, openWorldHint: true },
   async answer(given, call) {
@@ -57,9 +64,13 @@ export const runTool: Tool = {
       refuse("INVALID_INPUT", "Give data, a brief, to start a council, or threadId to go on with one.");
     const threadId = named ?? newThreadId();
     if (!data) await holding(call, threadId);
-    // The chair goes into the brief, so that a later call that does not repeat it cannot hand the chair to a model.
-    const convening = data ? { ...ids, threadId, data: chair ? { ...data, chair } : data } : undefined;
-    const result = await call.runs.attend({ threadId, convening, chair }, call, waitSeconds * 1000);
-    return result ? endingOf(result) : { ok: true, ending: "running", threadId };
+    const order = { threadId, chair, convening: data ? { ...ids, threadId, data } : undefined };
+    try {
+      const result = await call.runs.attend(order, call, waitSeconds * 1000);
+      return result ? endingOf(result) : { ok: true, ending: "running", threadId };
+    } catch (error) {
+      // The thread may have been convened by now, under an id that the caller has yet to hear.
+      return { ok: false, threadId, error: problemOf(error) };
+    }
   },
-};
+});

@@ -1,6 +1,6 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { EventEmitter } from "node:events";
-import { LedgerError, refuse } from "../domain/errors.js";
+import { LedgerError, type Problem, refuse } from "../domain/errors.js";
 import type { Config } from "../runner/config.js";
 import type { RunResult } from "../runner/run.js";
 import { IN_MEMORY } from "../stores/open.js";
@@ -23,10 +23,10 @@ interface Run {
   begun: boolean;
 }
 
-const lost = {
+const lost: Problem = {
   code: "RUN_FAILED",
-  message: "The process that ran the council ended. Call council_run with its threadId to go on.",
-} as const;
+  message: "The process that ran the council ended. To go on, call council_run with the threadId alone.",
+};
 
 export function createRuns(location: string, config: Config): Runs & { close(): Promise<void> } {
   const runs = new Map<number, Run>();

@@ -22,7 +22,6 @@ import { sendTool } from "./send.js";
 import { inputSchemaOf } from "./tool.js";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
-const tools = [sendTool, nextTool, showTool, listTool, runTool];
 
 const resultOf = (value: { ok?: unknown }): CallToolResult => ({
   content: [{ type: "text", text: JSON.stringify(value) }],
@@ -42,6 +41,7 @@ export async function serveMcp(
     { name: "council-ledger", version },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   );
+  const tools = [sendTool, nextTool, showTool, listTool, runTool(config)];
   const runs = createRuns(location, config);
   const underWay = new Set<Promise<unknown>>();
   let opened: Promise<Engine> | undefined;

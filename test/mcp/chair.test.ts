@@ -1,0 +1,130 @@
+import { readdirSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { testStandIn } from "../eventstore/support.js";
+import { testCli } from "../support/cli.js";
+import * as say from "../support/commands.js";
+import { published } from "../support/published.js";
+import { configure, testAgent } from "./support.js";
+
+/** Takes every turn as the tools say to, with only what they hand out. `script` gives a task's reply. */
+async function chair(agent, brief, script) {
+  let reply = await agent.call("send", brief);
+  const { threadId } = reply;
+  const turns = [];
+  while (reply.status === "open") {
+    const { tasks } = published("tasks", await agent.call("next", { threadId }));
+    expect(reply.owed.map(({ key }) => key)).toEqual(tasks.map(({ key }) => key));
+    for (const task of tasks) {
+      const { type, actor, key } = task;
+      reply = published(
+        "reply",
+        await agent.call("send", { threadId, type, actor, id: key, task: key, data: script(task).data }),
+      );
+      expect(reply.error).toBeUndefined();
+      turns.push(`${type} ${actor}`);
+    }
+  }
+  const record = published("record", await agent.call("show", { threadId }));
+  expect(record).toEqual(await agent.cli.record(threadId));
+  return { record, turns };
+}
+
+function twoToOne({ type, actor }) {
+  const answer = actor === "cedar" ? "Blue" : "Red";
+  return type === "synthesize" ? say.synthesize() : (type === "propose" ? say.propose : say.critique)(actor, answer);
+}
+
+test("an agent chairs a cross-model council, and the dissent is kept", async () => {
+  const agent = await testAgent();
+  const { record, turns } = await chair(agent, say.convene(), twoToOne);
+  expect(turns).toHaveLength(7);
+  expect(record).toMatchObject({
+    status: "decided",
+    clearedDecision: "Red",
+    minorityReport: { verbatim: [{ member: "cedar", rationale: "Why Blue." }] },
+  });
+  expect((await agent.cli.log()).map(({ facts }) => `${facts.via} ${facts.role}`)).toEqual(
+    Array(8).fill("mcp planner"),
+  );
+});
+
+test("an agent chairs an advisor council through a relay", async () => {
+  const { record, turns } = await chair(await testAgent(), say.conveneAdvisors(), ({ type, actor, stage, packet }) => {
+    if (type === "propose") return say.report(actor);
+    if (type === "critique") return say.rejoin(actor, { [packet.claims[0].id]: "accept" });
+    return stage === "matrix"
+      ? say.matrix(say.claim("c1", ["south"]))
+      : say.memo({ feedback: [{ claimId: "c1", verdict: "accepted", reason: "Shown." }] });
+  });
+  expect(turns).toEqual(["propose north", "propose south", "synthesize chair", "critique south", "synthesize chair"]);
+  expect(record).toMatchObject({ decision: "Move it.", converged: true, clearance: "go" });
+});
+
+test("an agent chairs a specialist council, on EventStoreDB too", async () => {
+  const agent = await testAgent(testCli({ COUNCIL_STORE: (await testStandIn()).url }));
+  const { record, turns } = await chair(agent, say.conveneSpecialists(), ({ type, actor, packet }) => {
+    if (type === "propose") return say.review(actor, "needs-work", 1);
+    return type === "critique"
+      ? say.cooperate(actor, packet.objections[0].id)
+      : say.foldBack({ applied: ["legal/1/fix-1", "style/1/fix-1"] });
+  });
+  expect(turns).toHaveLength(5);
+  expect(record).toMatchObject({ artifact: "Second text.", openMustFix: [], clearance: "go" });
+});
+
+test("an agent cannot rule, erase or loosen the policy, and sees a person's ruling at once", async () => {
+  const cli = testCli();
+  configure(cli, { policy: { adoptAt: 0.95 } });
+  const agent = await testAgent(cli);
+  await agent.play(...say.wholeCouncil(undefined, { riskTier: "T3" }));
+  for (const command of [
+    say.rule("approve"),
+    { ...say.rule("approve"), actor: "principal" },
+    { type: "erase", data: { reason: "privacy" } },
+    { ...say.convene({ policy: { adoptAt: 0.9 } }), threadId: "lax" },
+  ])
+    expect((await agent.send(command)).error.code).toBe("FORBIDDEN");
+  expect((await agent.send({ ...say.rule("approve"), role: "principal" })).error.code).toBe("INVALID_COMMAND");
+  expect(await cli.log()).toHaveLength(8);
+  expect((await agent.call("show", { threadId: "t" })).clearance).toBe("pending");
+  await cli.run(["rule", "t", "approve", "--reason", "Checked."]);
+  expect((await agent.call("show", { threadId: "t" })).clearance).toBe("go");
+  expect((await agent.call("show", { threadId: "t", at: 1 })).status).toBe("open");
+});
+
+test("a refusal is a tool error in the engine's words, and a repeat is harmless", async () => {
+  const agent = await testAgent();
+  await agent.play({ ...say.convene(), id: "c" });
+  for (const command of [
+    say.critique("ash", "Red"),
+    { ...say.convene(), riskTier: "T3" },
+    { type: "vote" },
+    say.convene({ context: "x".repeat(600_000) }),
+  ]) {
+    const { line, ...expected } = (await agent.cli.send(command))[0].error;
+    expect((await agent.send(command)).error).toEqual(expected);
+  }
+  expect(await agent.send({ ...say.convene(), id: "c" })).toMatchObject({ ok: true, duplicate: true });
+});
+
+test("while the kill switch is on, no task is handed out", async () => {
+  const agent = await testAgent();
+  writeFileSync(agent.cli.env.COUNCIL_HARD_STOP, "");
+  expect(await agent.send(say.convene())).toMatchObject({ owed: [], hardStop: true });
+  expect(await agent.call("next", { threadId: "t", task: "propose-1-0", field: "prompt" })).toEqual({
+    threadId: "t",
+    status: "open",
+    tasks: [],
+    hardStop: true,
+  });
+});
+
+test("starting and reading make no store, and one that is made later is found", async () => {
+  const agent = await testAgent();
+  expect(await agent.call("list", {})).toEqual({ threads: [] });
+  for (const name of ["show", "next", "run"])
+    expect((await agent.call(name, { threadId: "t" })).error.code).toBe("THREAD_NOT_FOUND");
+  expect(readdirSync(agent.cli.dir)).toEqual([]);
+  await agent.cli.send(say.convene());
+  expect((await agent.call("list", { status: null })).threads).toMatchObject([{ threadId: "t", status: "open" }]);
+});
