@@ -34,6 +34,7 @@ export function addResearchVerbs(program: Command): void {
     .option("--tags <columns>", "table: keep these columns as tags, as in condition,dataset", list)
     .option("--map <field=column>", "table: read a field from another column, as in answer=prediction", pairs)
     .option("--options <answers>", "table: the possible answers, as in yes,no (default: each thread's own)", list)
+    .option("--missing <texts>", "table: what stands for an empty cell, as in NA,NaN", list)
     .addOption(choice("--confidence-scale <top>", "table: 100 where 85 means 85%", ["1", "100"]))
     .addOption(choice("--decimal <mark>", "table: the decimal mark, if the file does not show it", ["point", "comma"]))
     .action(async (files, options) => (await import("../import.js")).importFiles(files, options));

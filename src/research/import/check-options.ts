@@ -10,6 +10,7 @@ const forTables = {
   tags: z.array(words).optional(),
   map: z.record(words, words).optional(),
   options: z.array(words).min(1).optional(),
+  missing: z.array(z.string()).optional(),
   confidenceScale: z.literal([1, 100]).optional(),
   decimal: z.enum(["point", "comma"]).optional(),
 };

@@ -111,7 +111,7 @@ async function* readConversation(file: string, job: Job): AsyncGenerator<Candida
     const threadId = threadIdFor(`${saved.id}-${++questions}`, prefix);
     const draft = (): Draft => {
       const { content } = checked(questionSchema, message, `messages[${place}]`, "INVALID_INPUT");
-      const made = newDraft(job, { file, threadId, at: instantOf(saved.created_at) });
+      const made = newDraft(job, { file, threadId, at: instantOf(saved.created_at, "created_at") });
       const next = messages[place + 1];
       if (isAnswer(next))
         draftCouncil(made, content, checked(answerSchema, next, `messages[${place + 1}]`, "INVALID_INPUT"), job);

@@ -14,6 +14,8 @@ export interface ImportOptions {
   readonly map?: Readonly<Record<string, string>> | undefined;
   /** Tables: every thread's possible answers. */
   readonly options?: readonly string[] | undefined;
+  /** Tables: what stands for an empty cell, such as `NA`. */
+  readonly missing?: readonly string[] | undefined;
   /** Tables: 100 where confidences are percentages with no sign. */
   readonly confidenceScale?: 1 | 100 | undefined;
   /** Tables: the decimal mark, where the file does not show it. */

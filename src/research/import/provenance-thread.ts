@@ -100,7 +100,7 @@ export function draftLogged(threadId: string, lines: readonly Line[], isWhole: b
     refuse("THREAD_NOT_FOUND", `${placeOf(first)} comes before any council_convened. Name the older logs first.`);
 
   const { seed, settings = {} } = markSchema.safeParse(first.data.ledger).data ?? {};
-  const start = { file: first.file, threadId, at: instantOf(first.t) };
+  const start = { file: first.file, threadId, at: instantOf(first.t, `${placeOf(first)}: t`) };
   const draft = seed === undefined ? newDraft(job, start) : newDraft(job, start, { seed, settings });
   const lastTurn = lines.findLast(({ type }) => type !== "resolve");
   for (const line of lines) {

@@ -8,11 +8,13 @@ import { draftLogged, type Line } from "./provenance-thread.js";
 import { type Candidate, failed, type Job } from "./source.js";
 
 const nameIn = (value: unknown): string | undefined =>
-  (typeof value === "string" && value) || (Number.isSafeInteger(value) ? String(value) : undefined);
+  (typeof value === "string" && value.trim()) || (Number.isSafeInteger(value) ? String(value) : undefined);
 
 /** Files a line under its thread, or says why it was passed over. */
 function sort(file: string, { line, value, fault }: JsonRecord, grouping: Grouping<Line>) {
   if (fault) {
+    if (!fault.text.includes('"council_') && (!fault.text.startsWith("{") || /"kind"\s*:\s*"\w+"/.test(fault.text)))
+      return "foreign";
     // Without one of its lines, a thread would tell another story.
     const [, thread] = /"threadId"\s*:\s*"([^"\\]+)"/.exec(fault.text) ?? [];
     if (thread && /"council_/.test(fault.text)) grouping.add(thread, { file, line, data: {} });

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { crc32 } from "node:zlib";
 import type { Sender } from "../../domain/command.js";
 import type { Circumstances } from "../../domain/decide.js";
+import { refuse } from "../../domain/errors.js";
 import { Draft, type Move } from "../draft.js";
 import { identifierFor } from "./names.js";
 import type { ImportOptions } from "./options.js";
@@ -63,10 +64,16 @@ export const suppliedSkip = (scope: string, reason: string, detail: string, more
   data: { scope, reason, detail, ...more },
 });
 
-/** An ISO 8601 time, which is in UTC unless it names a zone. Anything else is unknown. */
-export function instantOf(value: unknown): string | null {
+/** An ISO 8601 time, which is in UTC unless it names a zone, or seconds or milliseconds since 1970. */
+export function instantOf(value: unknown, field: string): string | null {
+  if (value == null || value === "") return null;
   const iso = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/i;
-  const [, day, time = "00:00", zone = "Z"] = (typeof value === "string" && iso.exec(value)) || [];
-  const instant = day && new Date(`${day}T${time}${zone}`).toJSON();
-  return instant && /^\d/.test(instant) && new Date(day).toJSON().startsWith(day) ? instant : null;
+  const [, day, time = "00:00", zone = "Z"] = (typeof value === "string" && iso.exec(value.trim())) || [];
+  // Either unit is read only for the years 2001 to 2286, where one cannot be taken for the other.
+  const number = typeof value === "object" ? Number.NaN : Number(value);
+  const epoch = [number, number * 1000].find((ms) => ms >= 1e12 && ms < 1e13);
+  const isDay = day !== undefined && new Date(day).toJSON()?.startsWith(day);
+  const instant = new Date(isDay ? `${day}T${time}${zone}` : (epoch ?? Number.NaN)).toJSON();
+  if (/^\d/.test(instant ?? "")) return instant;
+  return refuse("INVALID_INPUT", `${field} is not plainly a time. Write it as in 2025-11-22T10:00:00Z.`);
 }

@@ -44,8 +44,9 @@ export interface Debate {
   readonly rounds: readonly (readonly [number, ReadonlyMap<string, Turn>])[];
 }
 
-/** How tools write a missing number. As an answer, each of these could be meant. */
-const NO_NUMBER = /^(nan|na|n\/a|null|none|-)$/i;
+const NO_NUMBER = /^(nan|na|<na>|#?n\/a|null|none|-)$/i;
+/** How R, pandas, databases and spreadsheets write a missing value. A member might mean one of these, too. */
+const NO_ANSWER = /^(NA|<NA>|NaN|nan|null|NULL|#N\/A)$/;
 const SEPARATE = "If these are different threads, name them by several columns, as in --map thread=item+condition.";
 
 class Cells {
@@ -54,7 +55,8 @@ class Cells {
     readonly kept: Row,
     private readonly sheet: Sheet,
   ) {
-    this.cells = new Map(kept.cells);
+    const { missing } = sheet.job.options;
+    this.cells = new Map(missing ? kept.cells.filter(([, cell]) => !missing.includes(cell)) : kept.cells);
   }
 
   text = (column: string): string | undefined => this.cells.get(column);
@@ -95,6 +97,12 @@ function answersOf(rows: readonly Cells[], { columns: { of }, job, mark: known }
     if (doubt?.[0] === text)
       row.refuse(column, `${quoted(text)} may or may not be ${quoted(doubt[1])}. Add --decimal point or comma.`);
     const option = optionFor(text, options, mark);
+    const looksMissing = NO_ANSWER.test(text) || (column === of.truth && /^(None|N\/A|n\/a)$/.test(text));
+    if (looksMissing && !job.options.missing && !(given && option))
+      row.refuse(
+        column,
+        `${quoted(text)} may be an answer or a gap. For a gap add --missing '${text}', else --missing ''.`,
+      );
     return option ?? row.refuse(column, `${quoted(text)} is not among the options ${listed(options.map(quoted))}.`);
   };
   return { options, meaning };
