@@ -1,20 +1,49 @@
-import { verify as verifyLog } from "../handlers/verify.js";
+import { refuse } from "../domain/errors.js";
+import { faultInWords, type Verified } from "../handlers/trust/problems.js";
 import { counted } from "../projections/blocks.js";
-import type { VerbOptions } from "./define.js";
 import { printFindings } from "./findings.js";
 import { reading } from "./ledger.js";
-import { progress } from "./output.js";
+import { print, progress } from "./output.js";
+import { readWhole, readWitness, type WitnessOptions } from "./witness.js";
 
-export const verify = (options: VerbOptions): Promise<void> =>
-  reading(options, async (storage) => {
-    const result = await verifyLog(storage, progress("Verifying", "events"));
-    const findings = result.problems.map(
-      ({ threadId, seq, code, message }) => `${threadId}, event ${seq}: ${code}: ${message}`,
-    );
-    await printFindings(
-      result,
-      findings,
-      `${counted(result.events, "event")} in ${counted(result.threads, "thread")} checked, with ${counted(findings.length, "problem")}.`,
-      options,
-    );
+const MOST_BUNDLE_BYTES = 256 * 1024 * 1024;
+
+const checkedWith = ({ events, threads, problems, unlisted = 0 }: Verified): string =>
+  `${counted(events, "event")} in ${counted(threads, "thread")} checked, with ${counted(problems.length + unlisted, "problem")}.`;
+
+function coverage({ ok, events, sealed }: Verified, { checkpoint }: WitnessOptions): string {
+  if (!ok || events === 0) return "";
+  if (checkpoint !== undefined) return " The store holds everything that your checkpoint covered.";
+  if (sealed === 0) return " No checkpoint covers them, so a dropped or rewritten thread would not show.";
+  return ` The ledger's own checkpoint covers ${sealed === events ? "them all" : sealed.toLocaleString("en")}.`;
+}
+
+async function verifyBundleFile(file: string, options: WitnessOptions): Promise<void> {
+  if (options.key === undefined)
+    refuse("INVALID_USAGE", "--bundle needs --key: the verifier key that you kept. One from the sender proves nothing.");
+  const witness = await readWitness(options);
+  const text = await readWhole(file, "a bundle", MOST_BUNDLE_BYTES);
+  let bundle: unknown;
+  try {
+    bundle = JSON.parse(text);
+  } catch {
+    refuse("INVALID_INPUT", `${file} is not valid JSON, so it is not a whole bundle. Ask for it again.`);
+  }
+  const result = (await import("../handlers/trust/verify-bundle.js")).verifyBundle(bundle, witness);
+  if (result.record && !options.json) {
+    const [{ present }, { forTerminal }] = await Promise.all([import("../projections/present.js"), import("./terminal.js")]);
+    await print(`${forTerminal(present(result.record))}\n`);
+  }
+  const proven = result.ok ? " The key signed this as the whole thread at the bundle's checkpoint." : "";
+  await printFindings(result, result.problems.map(faultInWords), checkedWith(result) + proven, options);
+}
+
+export async function verify(options: WitnessOptions & { bundle?: string }): Promise<void> {
+  if (options.bundle !== undefined) return verifyBundleFile(options.bundle, options);
+  const [witness, { verify: verifyLog }] = await Promise.all([readWitness(options), import("../handlers/verify.js")]);
+  return reading(options, async (storage) => {
+    const result = await verifyLog(storage, witness, progress("Verifying", "events"));
+    const summary = checkedWith(result) + coverage(result, options);
+    await printFindings(result, result.problems.map(faultInWords), summary, options);
   });
+}

@@ -1,62 +1,94 @@
 import type { LedgerEvent } from "../domain/facts.js";
-import { commitmentOf, hashOf, type SealedEvent, unseal } from "../integrity/seal.js";
-import { publishedValidator } from "./published-schemas.js";
+import type { TreeHead } from "../integrity/proofs.js";
+import { unseal } from "../integrity/seal.js";
+import type { EventStore, PlacedEvent } from "../stores/store.js";
+import { openHeads } from "../stores/trust/heads.js";
+import { viewChecker } from "./check-views.js";
 import type { OnProgress, Storage } from "./storage.js";
+import { checkErasures } from "./trust/erasure-checks.js";
+import { eventChecker } from "./trust/event-checks.js";
+import { type Fault, fault, type Report, type Verified } from "./trust/problems.js";
+import { BrokenSealError, readSeal } from "./trust/stored-checkpoint.js";
+import { treeCheck } from "./trust/tree-check.js";
+import { verifierFrom, type Witness, witnessedTree } from "./trust/witness.js";
 
-const faults = {
-  UNREADABLE: "The event is not valid JSON.",
-  HASH_MISMATCH: "The event was changed after it was hashed.",
-  TEXT_CHANGED: "The text does not match its commitment.",
-  TEXT_MISSING: "The text is gone, and the thread was not erased.",
-  CHAIN_BROKEN: "The event does not follow the one before it.",
-  SCHEMA_VIOLATION: "The event breaks the published schema.",
-} as const;
+export type { Fault, Verified };
 
-export interface Fault {
-  readonly threadId: string;
-  readonly seq: number;
-  readonly code: keyof typeof faults;
-  readonly message: string;
+const MOST_PROBLEMS = 10_000;
+
+interface SignedTree extends TreeHead {
+  readonly whose: string;
 }
 
-export interface Verified {
-  readonly ok: boolean;
-  readonly threads: number;
-  readonly events: number;
-  readonly problems: Fault[];
-}
-
-export async function verify({ store }: Storage, onProgress?: OnProgress): Promise<Verified> {
-  const fitsSchema = publishedValidator("event");
-  const heads = new Map<string, { seq: number; hash: string }>();
-  const textless = new Map<string, SealedEvent>();
-  const problems: Fault[] = [];
-  const report = ({ threadId, seq }: SealedEvent, code: Fault["code"]): void =>
-    void problems.push({ threadId, seq, code, message: faults[code] });
-  let events = 0;
-  for await (const batch of store.readAll({ withText: true })) {
-    for (const sealed of batch) {
-      const { threadId, seq, hash, record, text, salt } = sealed;
-      const before = heads.get(threadId);
-      heads.set(threadId, { seq, hash });
-      if (hashOf(record) !== hash) report(sealed, "HASH_MISMATCH");
-      let event: LedgerEvent;
-      try {
-        event = unseal(sealed);
-      } catch {
-        report(sealed, "UNREADABLE");
-        continue;
-      }
-      const follows = seq === (before?.seq ?? -1) + 1 && event.prev === (before?.hash ?? null);
-      if (!follows || event.seq !== seq || event.threadId !== threadId) report(sealed, "CHAIN_BROKEN");
-      if (text !== undefined && commitmentOf(salt ?? "", text) !== event.commitment) report(sealed, "TEXT_CHANGED");
-      if (text === undefined && !textless.has(threadId)) textless.set(threadId, sealed);
-      if (event.kind === "council_erased") textless.delete(threadId);
-      if (!fitsSchema(event)) report(sealed, "SCHEMA_VIOLATION");
-    }
-    events += batch.length;
-    onProgress?.(events);
+/** The auditor's checkpoint and the ledger's own. Read before the log is, so that a pass covers at least as much. */
+async function signedTrees(store: EventStore, { checkpoint, key }: Witness, report: Report): Promise<SignedTree[]> {
+  const trees: SignedTree[] = [];
+  const invalid = (message: string): void => report(fault("CHECKPOINT_INVALID", null, null, message));
+  if (checkpoint !== undefined) {
+    const tree = witnessedTree(checkpoint, key);
+    if (tree) trees.push({ ...tree, whose: "your checkpoint" });
+    else invalid("Your checkpoint is not one that this key signed.");
   }
-  for (const sealed of textless.values()) report(sealed, "TEXT_MISSING");
-  return { ok: problems.length === 0, threads: heads.size, events, problems };
+  // With the auditor's checkpoint, the ledger's own may be by a later key.
+  const demanded = checkpoint === undefined && key !== undefined ? verifierFrom(key).key : undefined;
+  try {
+    const own = await readSeal(store);
+    if (own) trees.push({ ...own, whose: "the ledger's own checkpoint" });
+    if (demanded && own?.key !== demanded) invalid("The ledger has no checkpoint that this key signed.");
+  } catch (error) {
+    if (!(error instanceof BrokenSealError)) throw error;
+    invalid(error.message);
+  }
+  return trees;
+}
+
+/** Checks the whole ledger in one pass and in flat memory, while others go on writing and erasing. */
+export async function verify(storage: Storage, witness: Witness = {}, onProgress?: OnProgress): Promise<Verified> {
+  const { store, filePrefix } = storage;
+  const problems = new Map<string, Fault>();
+  let unlisted = 0;
+  const report: Report = (found) => {
+    if (problems.size >= MOST_PROBLEMS && found.threadId !== null) unlisted++;
+    else problems.set(JSON.stringify(found), found);
+  };
+
+  const trees = await signedTrees(store, witness, report);
+  const pending = await store.pendingErasures();
+  const views = await viewChecker(storage);
+  const tree = treeCheck(trees);
+  const heads = openHeads(filePrefix === undefined ? "memory" : "disk");
+  const checker = eventChecker(heads, report);
+  let events = 0;
+  try {
+    for await (const batch of store.readAll({ withText: true })) {
+      const parsed = new Map<PlacedEvent, LedgerEvent | undefined>();
+      for (const sealed of batch) {
+        const { hash, event } = checker.check(sealed);
+        tree.add(hash);
+        parsed.set(sealed, event);
+      }
+      await views.check(batch, (sealed) => parsed.get(sealed) ?? unseal(sealed));
+      events += batch.length;
+      onProgress?.(events);
+    }
+    await checkErasures(store, heads, pending, report);
+  } finally {
+    heads.close();
+  }
+
+  let [sealed, blamed] = [0, false];
+  for (const signed of trees.toSorted((a, b) => b.size - a.size)) {
+    const { size, whose } = signed;
+    if (tree.holds(signed)) {
+      sealed = Math.max(sealed, size);
+      continue;
+    }
+    blamed ||= await (await import("./trust/blame.js")).blame(storage, signed, report);
+    const how = events < size ? `The log has ${events} events, of the` : "The log does not begin with the";
+    report(fault("CHECKPOINT_MISMATCH", null, null, `${how} ${size} that ${whose} covered.`));
+  }
+  for (const { threadId, message } of await views.finish()) report(fault("PROJECTION_DIFFERS", threadId, null, message));
+
+  const found = [...problems.values()];
+  return { ok: found.length === 0, threads: checker.threads, events, sealed, problems: found, ...(unlisted > 0 && { unlisted }) };
 }

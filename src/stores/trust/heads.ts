@@ -1,0 +1,67 @@
+import type { Statement } from "better-sqlite3";
+import { type Connection, guarded } from "../sqlite/connection.js";
+import { openScratch, type Room, SCRATCH_NAME } from "./scratch.js";
+
+/** What a pass over the log has seen of one thread so far. */
+export interface Head {
+  seq: number;
+  hash: string;
+  /** The first event with no text and the first with some, or -1. */
+  firstBare: number;
+  firstWorded: number;
+  erased: 0 | 1;
+}
+
+export interface Heads {
+  /** The head may be changed in place until the next call. */
+  get(threadId: string): Head | undefined;
+  add(threadId: string, head: Head): void;
+  /** The threads that lack text though not erased, or have text though erased. */
+  atOdds(): Iterable<Head & { readonly threadId: string }>;
+  close(): void;
+}
+
+const MOST_IN_MEMORY = 4096;
+const COLUMNS = "seq, hash, firstBare, firstWorded, erased";
+
+/** Every thread's head, in flat memory: those not seen lately move to a scratch database. */
+export function openHeads(room: Room): Heads {
+  const recent = new Map<string, Head>();
+  let older: { db: Connection; find: Statement<[string], Head> } | undefined;
+
+  function spill(): Connection {
+    const db = older?.db ?? openScratch(room, `CREATE TABLE heads (threadId PRIMARY KEY, ${COLUMNS}) WITHOUT ROWID`);
+    older ??= { db, find: db.prepare(`SELECT ${COLUMNS} FROM heads WHERE threadId = ?`) };
+    const save = db.prepare("INSERT OR REPLACE INTO heads VALUES (?, ?, ?, ?, ?, ?)");
+    for (const [threadId, { seq, hash, firstBare, firstWorded, erased }] of recent)
+      save.run(threadId, seq, hash, firstBare, firstWorded, erased);
+    recent.clear();
+    return db;
+  }
+
+  function add(threadId: string, head: Head): void {
+    if (recent.size >= MOST_IN_MEMORY) guarded(SCRATCH_NAME, spill);
+    recent.set(threadId, head);
+  }
+
+  return {
+    add,
+    get(threadId) {
+      const known = recent.get(threadId);
+      if (known) return known;
+      const found = older?.find.get(threadId);
+      if (found) add(threadId, found);
+      return found;
+    },
+    *atOdds() {
+      if (older) {
+        yield* guarded(SCRATCH_NAME, spill)
+          .prepare<[], Head & { threadId: string }>("SELECT * FROM heads WHERE iif(erased, firstWorded, firstBare) >= 0")
+          .iterate();
+      }
+      for (const [threadId, head] of recent)
+        if ((head.erased ? head.firstWorded : head.firstBare) >= 0) yield { threadId, ...head };
+    },
+    close: () => void older?.db.close(),
+  };
+}

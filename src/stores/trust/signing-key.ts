@@ -1,0 +1,85 @@
+import { createPrivateKey, generateKeyPairSync, type KeyObject, randomUUID } from "node:crypto";
+import { closeSync, fsyncSync, linkSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { LedgerError, refuse } from "../../domain/errors.js";
+import { type Signer, signerOf } from "../../integrity/note.js";
+import type { OpenedStore } from "../open.js";
+import { codeOf } from "../sqlite/connection.js";
+
+/** This process cannot sign. It may still read and check what others signed. */
+export class NoKeyError extends LedgerError {
+  constructor(message: string) {
+    super("INVALID_CONFIG", message);
+  }
+}
+
+export interface KeyPlace {
+  /** For messages. */
+  readonly name: string;
+  read(): Signer | undefined;
+  /** Makes the key. If another process made one meanwhile, it gives that one. */
+  make(): Signer;
+}
+
+const newKey = (): KeyObject => generateKeyPairSync("ed25519").privateKey;
+
+function readKey(path: string): Signer | undefined {
+  let pem: Buffer;
+  try {
+    pem = readFileSync(path);
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw new NoKeyError(`Cannot read the signing key ${path} (${codeOf(error)}). Check the path and its permissions.`);
+  }
+  try {
+    const key = createPrivateKey(pem);
+    if (key.asymmetricKeyType === "ed25519") return signerOf(key);
+  } catch {
+    // OpenSSL's own words would tell a user less than those below.
+  }
+  throw new NoKeyError(`${path} is not an Ed25519 private key in PEM form. Put the ledger's signing key there.`);
+}
+
+function sync(path: string): void {
+  const file = openSync(path, "r");
+  try {
+    fsyncSync(file);
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** Linked into place whole and durably, so that racing writers get one key and no checkpoint outlives its key. */
+function makeKey(path: string): Signer {
+  const draft = `${path}.${randomUUID()}`;
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeFileSync(draft, newKey().export({ type: "pkcs8", format: "pem" }), { mode: 0o600, flag: "wx", flush: true });
+    try {
+      linkSync(draft, path);
+    } finally {
+      rmSync(draft);
+    }
+    if (process.platform !== "win32") sync(dirname(path));
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST")
+      throw new NoKeyError(`Cannot make the signing key ${path} (${codeOf(error)}). Name a file with COUNCIL_SIGNING_KEY.`);
+  }
+  return readKey(path) ?? refuse("INVALID_CONFIG", `${path} leads nowhere. Put the ledger's signing key there.`);
+}
+
+const passingKeys = new WeakMap<object, Signer>();
+
+/** Nothing, for a server's ledger whose key was not named. */
+export function keyPlaceOf({ store, filePrefix, remote }: OpenedStore): KeyPlace | undefined {
+  if (!remote && filePrefix === undefined) {
+    // A ledger in memory has a key in memory: a lasting key must not vouch for a passing log.
+    const make = (): Signer => passingKeys.get(store) ?? (passingKeys.set(store, signerOf(newKey())).get(store) as Signer);
+    return { name: "in memory", read: make, make };
+  }
+  const path = process.env.COUNCIL_SIGNING_KEY || (remote ? undefined : `${filePrefix}-key`);
+  if (path === undefined) return undefined;
+  // Checked first, so that no message repeats a secret and no file is named after one.
+  if (path.includes("PRIVATE")) throw new NoKeyError("COUNCIL_SIGNING_KEY holds a key. Set it to the path of a key file.");
+  return { name: path, read: () => readKey(path), make: () => makeKey(path) };
+}
