@@ -31,7 +31,10 @@ async function save(file: string, text: string): Promise<void> {
   }
 }
 
-export async function bundle(threadId: string, options: VerbOptions & { out?: string; checkpoint?: string }): Promise<void> {
+export async function bundle(
+  threadId: string,
+  options: VerbOptions & { out?: string; checkpoint?: string },
+): Promise<void> {
   const { out } = options;
   // Before the store is opened: closing another descriptor of its file would drop its locks.
   if (out !== undefined && !(await mayReplace(out).catch(() => false)))

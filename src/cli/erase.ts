@@ -19,7 +19,10 @@ async function confirm(plan: ErasurePlan): Promise<void> {
   refuse("INVALID_INPUT", "Nothing was erased.");
 }
 
-export const erase = (threadIds: string[], options: VerbOptions & { reason: EraseReason; yes?: boolean }): Promise<void> =>
+export const erase = (
+  threadIds: string[],
+  options: VerbOptions & { reason: EraseReason; yes?: boolean },
+): Promise<void> =>
   writing(options, "existing", async (engine) => {
     const plan = await planErasure(engine, threadIds);
     if (!options.yes) await confirm(plan);

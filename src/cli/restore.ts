@@ -2,7 +2,7 @@ import type { Readable } from "node:stream";
 import { MAX_COMMAND_BYTES } from "../domain/vocabulary.js";
 import { openStorage } from "../handlers/storage.js";
 import { type BackupLine, checkBackup, DamagedBackupError } from "../handlers/trust/check-backup.js";
-import { settleRestored, loadBackup } from "../handlers/trust/restore.js";
+import { loadBackup, settleRestored } from "../handlers/trust/restore.js";
 import { counted } from "../projections/blocks.js";
 import { storeLocation } from "../stores/open.js";
 import { openInput } from "./input.js";

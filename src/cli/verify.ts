@@ -20,7 +20,10 @@ function coverage({ ok, events, sealed }: Verified, { checkpoint }: WitnessOptio
 
 async function verifyBundleFile(file: string, options: WitnessOptions): Promise<void> {
   if (options.key === undefined)
-    refuse("INVALID_USAGE", "--bundle needs --key: the verifier key that you kept. One from the sender proves nothing.");
+    refuse(
+      "INVALID_USAGE",
+      "--bundle needs --key: the verifier key that you kept. One from the sender proves nothing.",
+    );
   const witness = await readWitness(options);
   const text = await readWhole(file, "a bundle", MOST_BUNDLE_BYTES);
   let bundle: unknown;
@@ -31,7 +34,10 @@ async function verifyBundleFile(file: string, options: WitnessOptions): Promise<
   }
   const result = (await import("../handlers/trust/verify-bundle.js")).verifyBundle(bundle, witness);
   if (result.record && !options.json) {
-    const [{ present }, { forTerminal }] = await Promise.all([import("../projections/present.js"), import("./terminal.js")]);
+    const [{ present }, { forTerminal }] = await Promise.all([
+      import("../projections/present.js"),
+      import("./terminal.js"),
+    ]);
     await print(`${forTerminal(present(result.record))}\n`);
   }
   const proven = result.ok ? " The key signed this as the whole thread at the bundle's checkpoint." : "";

@@ -87,8 +87,16 @@ export async function verify(storage: Storage, witness: Witness = {}, onProgress
     const how = events < size ? `The log has ${events} events, of the` : "The log does not begin with the";
     report(fault("CHECKPOINT_MISMATCH", null, null, `${how} ${size} that ${whose} covered.`));
   }
-  for (const { threadId, message } of await views.finish()) report(fault("PROJECTION_DIFFERS", threadId, null, message));
+  for (const { threadId, message } of await views.finish())
+    report(fault("PROJECTION_DIFFERS", threadId, null, message));
 
   const found = [...problems.values()];
-  return { ok: found.length === 0, threads: checker.threads, events, sealed, problems: found, ...(unlisted > 0 && { unlisted }) };
+  return {
+    ok: found.length === 0,
+    threads: checker.threads,
+    events,
+    sealed,
+    problems: found,
+    ...(unlisted > 0 && { unlisted }),
+  };
 }

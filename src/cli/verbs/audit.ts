@@ -27,7 +27,7 @@ export function addAuditVerbs(program: Command): void {
     .option("--yes", "do not ask first")
     .action(async (threads, options) => (await import("../erase.js")).erase(threads, options));
 
-  withWitness(defineVerb(program, "restore [file]", "check a backup from council log, and load it into a store")).action(
-    async (file, options) => (await import("../restore.js")).restore(file, options),
-  );
+  withWitness(
+    defineVerb(program, "restore [file]", "check a backup from council log, and load it into a store"),
+  ).action(async (file, options) => (await import("../restore.js")).restore(file, options));
 }

@@ -90,7 +90,10 @@ export async function checkBackup(
     if (signed && events < signed.size)
       throw new DamagedBackupError(line, `it ends after ${events} events, and the checkpoint covers ${signed.size}.`);
     if (signed && !tree.holds(signed))
-      refuse("INVALID_INPUT", `The backup's first ${signed.size} events are not those that the checkpoint covers. Nothing was restored.`);
+      refuse(
+        "INVALID_INPUT",
+        `The backup's first ${signed.size} events are not those that the checkpoint covers. Nothing was restored.`,
+      );
     return { staging, threads: checker.threads, events, sealed: signed?.size ?? 0 };
   } catch (error) {
     staging.close();

@@ -1,5 +1,5 @@
-import { eraseSchema, type Sender } from "../../domain/command.js";
 import { checked } from "../../domain/check.js";
+import { eraseSchema, type Sender } from "../../domain/command.js";
 import { refuse } from "../../domain/errors.js";
 import type { eraseReasons } from "../../domain/vocabulary.js";
 import type { Engine } from "../engine.js";
@@ -32,7 +32,8 @@ export async function planErasure(storage: Storage, threadIds: readonly string[]
     if (events.at(-1)?.facts.status === "open")
       refuse("THREAD_OPEN", `Thread ${threadId} is still open. Finish it, or skip the council, and then erase.`);
     const origin = events[0]?.facts.origin;
-    if (origin?.kind === "fork" && !erasureOf(await loadEvents(storage.store, origin.parent))) parents.add(origin.parent);
+    if (origin?.kind === "fork" && !erasureOf(await loadEvents(storage.store, origin.parent)))
+      parents.add(origin.parent);
   }
   for (const going of [...threads, ...descendants.keys()]) parents.delete(going);
   return { threads, forks: [...descendants.keys()], parents: [...parents] };

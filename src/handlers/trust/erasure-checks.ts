@@ -30,5 +30,6 @@ export async function checkErasures(
     const still = new Set(await store.pendingErasures());
     stuck = stuck.filter((threadId) => still.has(threadId));
   }
-  for (const threadId of stuck) report(fault("ERASURE_PENDING", threadId, (await store.readThread(threadId)).at(-1)?.seq));
+  for (const threadId of stuck)
+    report(fault("ERASURE_PENDING", threadId, (await store.readThread(threadId)).at(-1)?.seq));
 }

@@ -15,7 +15,7 @@ export async function* grow(store: EventStore, frontier: Frontier, after: string
   const noteTile = (leaves: number, root: string): void => {
     if (leaves === TILE_LEAVES) tileRoot = root;
   };
-  for await (const batch of store.readAll({ after, withText: false })) {
+  for await (const batch of store.readAll({ after, withText: false, withRecord: false })) {
     const runs: Run[] = [];
     let run: Run | undefined;
     for (const { threadId, seq, hash, position } of batch) {

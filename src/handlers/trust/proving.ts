@@ -44,7 +44,9 @@ function proverOn(tiles: Tiles, tree: TreeHead): Prover {
 
   function lastLeafOf(threadId: string): ProvenLeaf | undefined {
     for (let run = tiles.lastWith(threadId, tree.size / TILE_LEAVES); run; ) {
-      const place = run.owners.slice(0, tree.size - run.start).findLastIndex((owner) => owner.startsWith(`${threadId} `));
+      const place = run.owners
+        .slice(0, tree.size - run.start)
+        .findLastIndex((owner) => owner.startsWith(`${threadId} `));
       if (place >= 0) {
         const [index, hash = "", owner = ""] = [run.start + place, run.hashes[place], run.owners[place]];
         const proof = inclusionProof(index, tree.size, subtreeRoot);
@@ -69,7 +71,8 @@ async function catchUp(store: EventStore, tiles: Tiles): Promise<void> {
 
 async function logHolds(store: EventStore, tree: TreeHead): Promise<boolean> {
   const check = treeCheck([tree]);
-  for await (const batch of store.readAll({ withText: false })) for (const { hash } of batch) if (isHash(hash)) check.add(hash);
+  for await (const batch of store.readAll({ withText: false, withRecord: false }))
+    for (const { hash } of batch) if (isHash(hash)) check.add(hash);
   return check.holds(tree);
 }
 

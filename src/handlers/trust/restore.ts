@@ -1,8 +1,8 @@
 import { refuse } from "../../domain/errors.js";
 import type { EventStore, PlacedEvent } from "../../stores/store.js";
+import { keyPlaceOf, NoKeyError } from "../../stores/trust/signing-key.js";
 import type { StagedEvent, Staging } from "../../stores/trust/staging.js";
 import type { OnProgress, Storage } from "../storage.js";
-import { keyPlaceOf, NoKeyError } from "../../stores/trust/signing-key.js";
 import { createWriter } from "../writer.js";
 import type { CheckedBackup } from "./check-backup.js";
 import { createEraser } from "./eraser.js";
@@ -22,7 +22,10 @@ const MOST_RECORD_CHARACTERS = 384 * 1024;
 const MOST_TEXT_CHARACTERS = 8 * 1024 * 1024;
 
 const notItsBeginning = (why: string): never =>
-  refuse("INVALID_INPUT", `The store is neither empty nor the beginning of this backup: ${why}. Restore into a new store.`);
+  refuse(
+    "INVALID_INPUT",
+    `The store is neither empty nor the beginning of this backup: ${why}. Restore into a new store.`,
+  );
 
 const isSame = (held: PlacedEvent, { hash, record, text, salt }: StagedEvent): boolean =>
   held.hash === hash && held.record === record && (text === undefined || (held.text === text && held.salt === salt));
@@ -64,18 +67,25 @@ async function appendAfter(store: EventStore, events: StagedEvent[], after?: str
   const expected = new Map(events.toReversed().map(({ threadId, seq }) => [threadId, seq]));
   let intact = (await store.appendInOrder({ expected, events })).size === 0;
   let [seen, last] = [0, after];
-  for await (const batch of store.readAll({ after, withText: false })) {
+  for await (const batch of store.readAll({ after, withText: false, withRecord: false })) {
     for (const { hash, position } of batch.slice(0, events.length - seen)) {
       intact &&= hash === events[seen]?.hash;
       [seen, last] = [seen + 1, position];
     }
   }
   if (intact && seen === events.length) return last;
-  return refuse("STORE_UNAVAILABLE", "Another process wrote to the store during the restore. Stop it, and restore again.");
+  return refuse(
+    "STORE_UNAVAILABLE",
+    "Another process wrote to the store during the restore. Stop it, and restore again.",
+  );
 }
 
 /** Loads a checked backup in its own order. If it is stopped, the store holds a beginning, and it can be run again. */
-export async function loadBackup({ store }: Storage, backup: CheckedBackup, onProgress?: OnProgress): Promise<Restored> {
+export async function loadBackup(
+  { store }: Storage,
+  backup: CheckedBackup,
+  onProgress?: OnProgress,
+): Promise<Restored> {
   const { staging, threads, events, sealed } = backup;
   let position = await store.head();
   const held = await eventsHeld(store, staging);
@@ -95,7 +105,10 @@ export async function loadBackup({ store }: Storage, backup: CheckedBackup, onPr
 export async function settleRestored(storage: Storage): Promise<string | undefined> {
   await createEraser(storage, createWriter(storage.store)).finishPending();
   if ((await storage.store.pendingErasures()).length > 0)
-    refuse("ERASURE_PENDING", "The events are restored, but a reader keeps erased words in the store's files. Restore again once it has ended.");
+    refuse(
+      "ERASURE_PENDING",
+      "The events are restored, but a reader keeps erased words in the store's files. Restore again once it has ended.",
+    );
   try {
     const place = keyPlaceOf(storage);
     if (!place) return "To go on signing checkpoints, name the ledger's key file with COUNCIL_SIGNING_KEY.";

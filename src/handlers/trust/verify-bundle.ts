@@ -49,7 +49,9 @@ function historyFaults({ consistency }: Outline, tree: TreeHead, kept: TreeHead 
   const proof = consistency?.size === kept.size ? inHex(consistency.hashes) : [];
   if (provesConsistency(proof, kept, tree)) return [];
   const advice = "Ask for a new one, made with council bundle --checkpoint and your checkpoint.";
-  return [fault("CHECKPOINT_MISMATCH", null, null, `The bundle does not prove that it extends your checkpoint. ${advice}`)];
+  return [
+    fault("CHECKPOINT_MISMATCH", null, null, `The bundle does not prove that it extends your checkpoint. ${advice}`),
+  ];
 }
 
 /** Checks a bundle with no store. With `checkpoint`, also that it comes from the history which the auditor has seen. */

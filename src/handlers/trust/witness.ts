@@ -13,10 +13,18 @@ export interface Witness {
 
 export function verifierFrom(key: string | undefined): Verifier {
   if (typeof key !== "string")
-    refuse("INVALID_USAGE", "Give the verifier key that you kept, with --key. A key from the thing under test proves nothing.", "key");
+    refuse(
+      "INVALID_USAGE",
+      "Give the verifier key that you kept, with --key. A key from the thing under test proves nothing.",
+      "key",
+    );
   return (
     parseVerifier(key.trim()) ??
-    refuse("INVALID_INPUT", "That is not a verifier key. Give the whole NAME+ID+KEY that council checkpoint printed.", "key")
+    refuse(
+      "INVALID_INPUT",
+      "That is not a verifier key. Give the whole NAME+ID+KEY that council checkpoint printed.",
+      "key",
+    )
   );
 }
 
@@ -33,7 +41,11 @@ export function noteFrom(kept: string): string {
   const found = typeof kept === "string" ? unwrapped(kept.trim()) : undefined;
   const note = typeof found === "string" ? `${found.trim().replace(/[ \t]{0,80}(?:\r\n?|\n)/g, "\n")}\n` : "";
   if (claimOf(note)) return note;
-  return refuse("INVALID_INPUT", "That is not a checkpoint. Give what council checkpoint printed, whole.", "checkpoint");
+  return refuse(
+    "INVALID_INPUT",
+    "That is not a checkpoint. Give what council checkpoint printed, whole.",
+    "checkpoint",
+  );
 }
 
 /** The tree that the auditor's checkpoint stands for. Nothing if it is not signed by the auditor's key. */

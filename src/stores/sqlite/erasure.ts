@@ -38,7 +38,9 @@ export function destroyText(db: Connection, threadIds: readonly string[]): boole
   if (db.memory) return true;
 
   const stillToRewrite = db
-    .prepare("SELECT value FROM json_each(?) EXCEPT SELECT j.value FROM registers r, json_each(r.value) j WHERE name = ?")
+    .prepare(
+      "SELECT value FROM json_each(?) EXCEPT SELECT j.value FROM registers r, json_each(r.value) j WHERE name = ?",
+    )
     .get(ids, REWRITTEN);
   if (stillToRewrite) {
     // Under a lasting reader, each try would add a copy of the whole ledger to the write-ahead log.

@@ -56,7 +56,9 @@ export function openHeads(room: Room): Heads {
     *atOdds() {
       if (older) {
         yield* guarded(SCRATCH_NAME, spill)
-          .prepare<[], Head & { threadId: string }>("SELECT * FROM heads WHERE iif(erased, firstWorded, firstBare) >= 0")
+          .prepare<[], Head & { threadId: string }>(
+            "SELECT * FROM heads WHERE iif(erased, firstWorded, firstBare) >= 0",
+          )
           .iterate();
       }
       for (const [threadId, head] of recent)

@@ -63,7 +63,9 @@ function makeKey(path: string): Signer {
     if (process.platform !== "win32") sync(dirname(path));
   } catch (error) {
     if (codeOf(error) !== "EEXIST")
-      throw new NoKeyError(`Cannot make the signing key ${path} (${codeOf(error)}). Name a file with COUNCIL_SIGNING_KEY.`);
+      throw new NoKeyError(
+        `Cannot make the signing key ${path} (${codeOf(error)}). Name a file with COUNCIL_SIGNING_KEY.`,
+      );
   }
   return readKey(path) ?? refuse("INVALID_CONFIG", `${path} leads nowhere. Put the ledger's signing key there.`);
 }
@@ -74,12 +76,14 @@ const passingKeys = new WeakMap<object, Signer>();
 export function keyPlaceOf({ store, filePrefix, remote }: OpenedStore): KeyPlace | undefined {
   if (!remote && filePrefix === undefined) {
     // A ledger in memory has a key in memory: a lasting key must not vouch for a passing log.
-    const make = (): Signer => passingKeys.get(store) ?? (passingKeys.set(store, signerOf(newKey())).get(store) as Signer);
+    const make = (): Signer =>
+      passingKeys.get(store) ?? (passingKeys.set(store, signerOf(newKey())).get(store) as Signer);
     return { name: "in memory", read: make, make };
   }
   const path = process.env.COUNCIL_SIGNING_KEY || (remote ? undefined : `${filePrefix}-key`);
   if (path === undefined) return undefined;
   // Checked first, so that no message repeats a secret and no file is named after one.
-  if (path.includes("PRIVATE")) throw new NoKeyError("COUNCIL_SIGNING_KEY holds a key. Set it to the path of a key file.");
+  if (path.includes("PRIVATE"))
+    throw new NoKeyError("COUNCIL_SIGNING_KEY holds a key. Set it to the path of a key file.");
   return { name: path, read: () => readKey(path), make: () => makeKey(path) };
 }
