@@ -42,11 +42,11 @@ export async function serve(options: WriterOptions & Address): Promise<void> {
   if (token) grants.push({ name: userName(), role: "principal", token });
 
   await writing(options, "create", async (engine) => {
-    // Now, so that the first list does not hold up every other request. A failure will show again there.
-    await queryViews(engine, () => true, progress("Catching up", "events")).catch(() => {});
     const server = await startServer(engine, grants, options, tell);
     const stopping = signalled();
     await announce(server.url, token, engine.name, options);
+    // Now, so that the first list need not wait for all of it. A failure will show again there.
+    queryViews(engine, () => true, progress("Catching up", "events")).catch(() => {});
     await stopping;
     await server.stop();
   });

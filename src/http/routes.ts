@@ -8,6 +8,9 @@ import { readPage } from "../handlers/list.js";
 import { readRecord } from "../handlers/records.js";
 import { requireEvents } from "../handlers/storage.js";
 import { readTasks } from "../handlers/tasks.js";
+import { makeBundle } from "../handlers/trust/bundle.js";
+import { latestCheckpoint } from "../handlers/trust/sealing.js";
+import { runState } from "../runner/lease.js";
 import { postCommands } from "./commands.js";
 import { type Operation, openApiDocument } from "./openapi.js";
 import { listQuery, listRequest, momentQuery, noQuery, numberOf, readQuery, streamQuery } from "./parameters.js";
@@ -87,6 +90,49 @@ export const routes: readonly Route[] = [
       /^\d{1,9}$/.test(seq)
         ? readSeen(engine, id, Number(seq))
         : refuse("INVALID_USAGE", "seq must be a whole number.", "seq"),
+  ),
+  reading(
+    {
+      path: "/v1/threads/:id/run",
+      name: "getRun",
+      summary: "Whether a runner is at work on it.",
+      query: noQuery,
+      gives: "Run",
+    },
+    async ({ store }, { params: { id } }) => {
+      const open = (await requireEvents(store, id)).at(-1)?.facts.status === "open";
+      return { threadId: id, state: open ? await runState(store, id) : "idle" };
+    },
+  ),
+  reading(
+    {
+      path: "/v1/threads/:id/verify",
+      name: "verifyThread",
+      summary: "Check this thread.",
+      query: noQuery,
+      gives: "Check",
+    },
+    async (engine, { params }) => (await import("../handlers/trust/verify-thread.js")).verifyThread(engine, params.id),
+  ),
+  reading(
+    {
+      path: "/v1/threads/:id/bundle",
+      name: "getBundle",
+      summary: "Its evidence bundle.",
+      query: noQuery,
+      gives: "Bundle",
+    },
+    (engine, { params }) => makeBundle(engine, params.id),
+  ),
+  reading(
+    {
+      path: "/v1/checkpoint",
+      name: "getCheckpoint",
+      summary: "The latest signed checkpoint.",
+      query: noQuery,
+      gives: "Checkpoint",
+    },
+    (engine) => latestCheckpoint(engine),
   ),
   {
     method: "get",

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import { type AddressInfo, isIPv6 } from "node:net";
+import { type AddressInfo, isIPv6, type Socket } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { messageOf, refuse } from "../domain/errors.js";
 import type { Engine } from "../handlers/engine.js";
@@ -49,6 +49,13 @@ export async function startServer(
     if (!isDeclaredTooLarge(incoming)) outgoing.writeContinue();
     answer(incoming, outgoing);
   });
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
+  const closeIdle = (): void => {
+    server.closeIdleConnections();
+    // Browsers open connections ahead of need, and Node does not count one as idle before its first request.
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+  };
   await once(server.listen(port, host), "listening").catch((error) =>
     refuse(
       "INVALID_CONFIG",
@@ -63,7 +70,7 @@ export async function startServer(
     async stop() {
       const closed = new Promise((resolve) => server.close(resolve));
       streams.close();
-      const sweep = setInterval(() => server.closeIdleConnections(), 50);
+      const sweep = setInterval(closeIdle, 50);
       const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
       await closed;
       clearInterval(sweep);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { problemSchema, replySchema } from "../domain/command.js";
 import { commandSchema, eventSchema } from "../domain/event-schema.js";
-import { identifier, threadId } from "../domain/fields.js";
+import { count, identifier, text, threadId } from "../domain/fields.js";
 import { tasksSchema } from "../domain/task.js";
 import { roles } from "../domain/vocabulary.js";
 import { commonRecordSchema } from "../projections/common-schema.js";
@@ -29,6 +29,15 @@ export const shapes = {
   Event: eventSchema,
   Events: z.object({ threadId, events: z.array(eventSchema) }),
   Seen: seenSchema,
+  Run: z.object({ threadId, state: z.enum(["running", "interrupted", "idle"]) }),
+  Check: z.object({
+    ok: z.boolean(),
+    events: count,
+    sealed: count.describe("How many of its events a checkpoint covers so far."),
+    problems: z.array(z.object({ seq: count.nullable(), code: text, message: text })),
+  }),
+  Bundle: z.looseObject({ format: text, threadId, events: z.array(eventSchema), checkpoint: text, head: text }),
+  Checkpoint: z.object({ note: text, key: text, size: count, root: text }),
   Caller: z.object({ name: identifier, role: z.enum(roles) }),
   Health: z.object({ ok: z.boolean() }),
   Document: z.looseObject({ openapi: z.string() }),

@@ -117,6 +117,6 @@ export const advisorView = (record: Shown, events: readonly LedgerEvent[]): Prot
     roleOf: (id) => (record.fallbacks.includes(id) ? "fallback" : undefined),
   },
   dissent: dissentOf(record, events),
-  account: <Memo record={record} />,
+  underDissent: <Memo record={record} />,
   details: <ClaimMatrix record={record} />,
 });

@@ -10,6 +10,9 @@ type Shown = RecordOf<"cross-model">;
 type Held = Shown["history"][number];
 
 const HUES = 6;
+const SHORT_ANSWER = 120;
+/** With more dissent than this, the case for the decision stands beside it and not below. */
+const LONG_DISSENT = 700;
 
 function colourOf({ position }: Held, { options, history, erased }: Shown): string {
   const shared = new Set(history.filter((held) => held.position === position).map(({ member }) => member)).size > 1;
@@ -26,16 +29,34 @@ function cellsOf(record: Shown, events: readonly LedgerEvent[]): Cell[] {
   });
 }
 
-function Holds({ held, record }: { held: Held; record: Shown }): VNode {
-  if (held.position === null) return <>abstains</>;
-  return (
+/** A member's position and its reasons. A short answer stands in the byline, and an essay in the quote. */
+function Position(props: {
+  record: Shown;
+  held: Held;
+  verb: string;
+  rationale: string | null;
+  disputes?: string | null;
+}): VNode {
+  const { record, held, verb, rationale } = props;
+  const answer = answerWords(held);
+  const short = answer.length <= SHORT_ANSWER;
+  const does = (
     <>
-      holds{" "}
-      <span class={`answer ${colourOf(held, record)}`}>
-        <Plain text={answerWords(held)} />
-      </span>{" "}
+      {held.position !== null && `${verb} `}
+      {short && (
+        <span class={`answer ${colourOf(held, record)}`}>
+          <Plain text={answer} />
+        </span>
+      )}{" "}
       <span class="muted small">{confidenceWords(held.confidence)}</span>
     </>
+  );
+  return (
+    <Voice by={held.member} does={does}>
+      {!short && <Markdown text={answer} />}
+      {rationale || record.erased ? <Markdown text={rationale} /> : short && <p class="muted">It gave no reason.</p>}
+      <Passage label="It still disputes" text={props.disputes} />
+    </Voice>
   );
 }
 
@@ -61,10 +82,14 @@ function dissentOf(record: Shown, events: readonly LedgerEvent[]): Dissent {
       {outside.map(({ member, rationale, residualDissent }) => {
         const held = positions.find((position) => position.member === member) as Held;
         return (
-          <Voice key={member} by={member} does={<Holds held={held} record={record} />}>
-            {rationale || record.erased ? <Markdown text={rationale} /> : <p class="muted">It gave no reason.</p>}
-            <Passage label="It still disputes" text={residualDissent} />
-          </Voice>
+          <Position
+            key={member}
+            record={record}
+            held={held}
+            verb="holds"
+            rationale={rationale}
+            disputes={residualDissent}
+          />
         );
       })}
       {doubters.map(({ member, residualDissent }) => (
@@ -76,22 +101,10 @@ function dissentOf(record: Shown, events: readonly LedgerEvent[]): Dissent {
       <Passage label="Its strongest point, says the chair" text={minorityReport && chairs.strongestPoint} />
       {abandoned.length > 0 && (
         <Labelled label="Given up after round 1">
-          {abandoned.map(({ member, answer, rationale }) => (
-            <Voice
-              key={member}
-              by={member}
-              does={
-                <>
-                  had held{" "}
-                  <span class="answer plain">
-                    <Plain text={answer} />
-                  </span>
-                </>
-              }
-            >
-              {(rationale || record.erased) && <Markdown text={rationale} />}
-            </Voice>
-          ))}
+          {abandoned.map(({ member, rationale }) => {
+            const held = record.history.find((turn) => turn.member === member) as Held;
+            return <Position key={member} record={record} held={held} verb="had held" rationale={rationale} />;
+          })}
         </Labelled>
       )}
     </>
@@ -100,8 +113,23 @@ function dissentOf(record: Shown, events: readonly LedgerEvent[]): Dissent {
   return { title, stands: outside.length + doubters.length > 0, body };
 }
 
+function Account({ record, events }: { record: Shown; events: readonly LedgerEvent[] }): VNode | null {
+  const { majorityRationale: text, decision } = record;
+  if (!text) return null;
+  // Where the chair gave no reasons, the record borrows a member's.
+  const author = events.findLast(({ data }) => data?.majorityRationale === text || data?.rationale === text)?.actor;
+  return (
+    <Card
+      title={decision === null ? "The chair's account" : "The case for the decision"}
+      aside={author && <span class="muted small">in the words of {author}</span>}
+    >
+      <Markdown text={text} />
+    </Card>
+  );
+}
+
 export function crossModelView(record: Shown, events: readonly LedgerEvent[]): ProtocolView {
-  const { convergence, minorityReport, members, majorityRationale, decision } = record;
+  const { convergence, minorityReport, members, abandoned } = record;
   const roleOf = (id: string): string | undefined => {
     if (convergence === "majority" && minorityReport?.raisedBy.includes(id)) return "dissents";
     const model = members.find((member) => member.id === id)?.model;
@@ -111,10 +139,8 @@ export function crossModelView(record: Shown, events: readonly LedgerEvent[]): P
     agreement: agreementWords(record),
     board: { unit: "Round", cells: cellsOf(record, events), owedRound: owedRoundOf(events), roleOf },
     dissent: dissentOf(record, events),
-    account: majorityRationale && (
-      <Card title={decision === null ? "The chair's account" : "The case for the decision"}>
-        <Markdown text={majorityRationale} />
-      </Card>
+    [JSON.stringify([minorityReport?.verbatim, abandoned]).length > LONG_DISSENT ? "underDecision" : "underDissent"]: (
+      <Account record={record} events={events} />
     ),
   };
 }

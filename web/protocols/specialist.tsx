@@ -6,7 +6,7 @@ import { Changes } from "../text/changes.js";
 import { Markdown } from "../text/markdown.js";
 import { Plain } from "../text/plain.js";
 import { type Item, Items, itemsOf } from "./items.js";
-import { type Cell, type Dissent, owedRoundOf, type ProtocolView, type RecordOf } from "./view.js";
+import { AFTER_THE_ROUNDS, type Cell, type Dissent, owedRoundOf, type ProtocolView, type RecordOf } from "./view.js";
 
 type Shown = RecordOf<"specialist">;
 
@@ -16,7 +16,7 @@ const colours: Readonly<Record<string, string>> = { pass: "good", "needs-work": 
 
 const cellOf = ({ actor, seq, facts }: LedgerEvent): Cell => ({
   member: actor,
-  round: facts.round as number,
+  round: facts.stage ? AFTER_THE_ROUNDS : (facts.round as number),
   seq,
   text: `${facts.verdict}${facts.fixes ? `, ${facts.fixes} to fix` : ""}`,
   colour: colours[String(facts.verdict)] ?? "plain",
@@ -107,7 +107,7 @@ export function specialistView(record: Shown, events: readonly LedgerEvent[]): P
       roleOf,
     },
     dissent: dissentOf(record, items),
-    account: short && <Artifact record={record} />,
+    underDissent: short && <Artifact record={record} />,
     details: (
       <>
         {!short && <Artifact record={record} />}

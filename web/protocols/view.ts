@@ -36,8 +36,9 @@ export interface ProtocolView {
   readonly agreement: string | null;
   readonly board: BoardModel;
   readonly dissent: Dissent;
-  /** The case for the decision, which stands below the dissent. */
-  readonly account?: ComponentChildren;
+  /** What follows the decision in its column, and what follows the dissent. */
+  readonly underDecision?: ComponentChildren;
+  readonly underDissent?: ComponentChildren;
   /** What needs the page's whole width. */
   readonly details?: ComponentChildren;
 }
@@ -45,7 +46,11 @@ export interface ProtocolView {
 export const memberTurns = (events: readonly LedgerEvent[]): LedgerEvent[] =>
   events.filter(({ kind }) => kind === "council_proposal" || kind === "council_critique");
 
+/** The column of a turn that stands outside the rounds, as the adversary's does. */
+export const AFTER_THE_ROUNDS = Number.MAX_SAFE_INTEGER;
+
 export function owedRoundOf(events: readonly LedgerEvent[]): number | undefined {
   const { step } = fold(events);
-  return step?.type === "synthesize" ? undefined : step?.round;
+  if (!step || step.type === "synthesize") return undefined;
+  return step.stage ? AFTER_THE_ROUNDS : step.round;
 }

@@ -6,9 +6,16 @@ import { Plain, shown } from "./plain.js";
 // Tokens become elements directly. No HTML string is ever made, so there is nothing to sanitise. Nor is anything
 // left out: what cannot be shown safely as Markdown is shown as it was written.
 
+// Past these bounds the parser could stall the page: nested marks take quadratic time, and it pads every row of a table.
 const MOST_CHARACTERS = 30_000;
-/** The parser takes quadratic time over marks that never close. */
 const MOST_MARKS = 1500;
+const MOST_CELLS = 20_000;
+
+function isWithinBounds(text: string): boolean {
+  if (text.length > MOST_CHARACTERS || text.replace(/[^*_~`[<>]+/g, "").length > MOST_MARKS) return false;
+  const lines = text.split(/[\r\n]/);
+  return lines.every((line) => (line.split("|").length - 1) * lines.length <= MOST_CELLS);
+}
 
 const all = (tokens: readonly Token[]): ComponentChildren[] => tokens.map((token) => element(token as MarkedToken));
 
@@ -81,7 +88,7 @@ function element(token: MarkedToken): ComponentChildren {
 }
 
 function rendered(text: string): ComponentChildren {
-  if (text.length > MOST_CHARACTERS || text.replace(/[^*_~`[<>|]+/g, "").length > MOST_MARKS) return null;
+  if (!isWithinBounds(text)) return null;
   try {
     return all(lexer(shown(text)));
   } catch {

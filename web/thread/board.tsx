@@ -3,7 +3,7 @@ import { percent } from "../../src/projections/blocks.js";
 import type { CommonRecord } from "../../src/projections/common-schema.js";
 import { gist } from "../../src/projections/visible.js";
 import { Card } from "../parts.js";
-import type { BoardModel, Cell } from "../protocols/view.js";
+import { AFTER_THE_ROUNDS, type BoardModel, type Cell } from "../protocols/view.js";
 
 function Turn({ cell, label, open }: { cell: Cell; label: string; open(seq: number): void }): VNode {
   const { seq, text, colour, confidence, changed } = cell;
@@ -29,6 +29,7 @@ export function Board(props: { record: CommonRecord; board: BoardModel; open(seq
   const rounds = [...new Set([...cells.map(({ round }) => round), ...(owedRound ? [owedRound] : [])])];
   if (rounds.length === 0) return null;
   rounds.sort((a, b) => a - b);
+  const nameOf = (round: number): string => (round === AFTER_THE_ROUNDS ? "Last look" : `${unit} ${round}`);
 
   return (
     <Card title="Who held what" kind="positions">
@@ -39,7 +40,7 @@ export function Board(props: { record: CommonRecord; board: BoardModel; open(seq
               <td />
               {rounds.map((round) => (
                 <th key={round} scope="col">
-                  {unit} {round} {round === 1 && <span>· independent</span>}
+                  {nameOf(round)} {round === 1 && <span>· independent</span>}
                 </th>
               ))}
             </tr>
@@ -59,7 +60,7 @@ export function Board(props: { record: CommonRecord; board: BoardModel; open(seq
                   return (
                     <td key={round}>
                       {cell ? (
-                        <Turn cell={cell} label={`${id}, ${unit.toLowerCase()} ${round}`} open={props.open} />
+                        <Turn cell={cell} label={`${id}, ${nameOf(round).toLowerCase()}`} open={props.open} />
                       ) : (
                         <span class={`cell vacant ${owed ? "busy" : ""}`}>{owed ? "turn owed" : "no turn"}</span>
                       )}

@@ -1,6 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { z } from "zod";
 import { messageOf } from "../../src/domain/errors.js";
+import type { shapes } from "../../src/http/shapes.js";
 import { counted } from "../../src/projections/blocks.js";
 import { costWords, originWords } from "../../src/projections/present.js";
 import type { ConsultationRecord } from "../../src/projections/record-schema.js";
@@ -14,10 +16,10 @@ import { Plain } from "../text/plain.js";
 
 const LONG_QUESTION = 300;
 
-interface Check {
-  readonly ok: boolean;
-  readonly problems: readonly { readonly message: string; readonly seq: number | null }[];
-}
+type Check = z.infer<(typeof shapes)["Check"]>;
+
+const checkWords = ({ events, sealed }: Check): string =>
+  `The server checked each event's hash, text and schema, and the chain. A signed checkpoint covered ${sealed} of ${counted(events, "event")}. To check without trusting the server, download the evidence.`;
 
 async function saveBundle(threadId: string): Promise<void> {
   const href = URL.createObjectURL(await (await request(`${threadPath(threadId)}/bundle`)).blob());
@@ -62,7 +64,7 @@ export function Heading({ record }: { record: ConsultationRecord }): VNode {
         <div class="evidence">
           {check.error && <Chip colour="caution">Not checked</Chip>}
           {!check.error && check.value && (
-            <span title="The server checked each event's hash, its text, its link to the one before, and its schema.">
+            <span title={checkWords(check.value)}>
               <Chip colour={check.value.ok ? "good" : "bad"}>{check.value.ok ? "Verified" : "Does not verify"}</Chip>
             </span>
           )}

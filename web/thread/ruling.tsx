@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../src/domain/errors.js";
 import { type Verdict, verdicts } from "../../src/domain/vocabulary.js";
 import type { Caller } from "../../src/http/tokens.js";
@@ -20,6 +20,8 @@ export function Ruling(props: { record: ConsultationRecord; caller: Caller; onSe
   const [error, setError] = useState<string | undefined>(undefined);
   // One id for every try, so that sending again after a lost reply is safe.
   const [id] = useState(() => `rule-${crypto.getRandomValues(new BigUint64Array(1))[0]?.toString(36)}`);
+  const form = useRef<HTMLFormElement>(null);
+  useEffect(() => void (verdict && form.current?.scrollIntoView({ block: "nearest" })), [verdict]);
 
   if (caller.role !== "principal") {
     return <p class="ruling muted">Only a principal may rule. Your token has the {caller.role} role.</p>;
@@ -39,7 +41,7 @@ export function Ruling(props: { record: ConsultationRecord; caller: Caller; onSe
   }
 
   return (
-    <form class="ruling" aria-label="Your ruling" onSubmit={submit}>
+    <form ref={form} class="ruling" aria-label="Your ruling" onSubmit={submit}>
       <fieldset>
         <legend>Your ruling</legend>
         {verdicts.map((name) => (

@@ -14,6 +14,7 @@ import { Board } from "./board.js";
 import { isTurn } from "./event-words.js";
 import { Heading } from "./heading.js";
 import { Ruling } from "./ruling.js";
+import { Runner } from "./runner.js";
 import { Slider } from "./slider.js";
 import { Trace } from "./trace.js";
 import { Verdict } from "./verdict.js";
@@ -73,15 +74,17 @@ function Thread({ present, threadId, query, change, live, caller }: Props & { pr
             {at === undefined && record.awaitingRuling && caller && (
               <Ruling record={record} caller={caller} onSent={live.refresh} />
             )}
+            {at === undefined && record.status === "open" && <Runner threadId={threadId} version={live.version} />}
           </Verdict>
           {view && <Board record={record} board={view.board} open={open} />}
+          {view?.underDecision}
         </div>
         {view && (
           <div>
             <Card title={view.dissent.title} kind={view.dissent.stands ? "minority stands" : "minority"}>
               {view.dissent.body}
             </Card>
-            {view.account}
+            {view.underDissent}
           </div>
         )}
       </div>

@@ -7,8 +7,16 @@ import { Markdown } from "../text/markdown.js";
 import { Plain, shown } from "../text/plain.js";
 
 const SHORT_DECISION = 90;
+const ESSAY = 400;
 
 function Decision({ text }: { text: string | null }): VNode {
+  if (text !== null && text.length > ESSAY && text.includes("\n")) {
+    return (
+      <div class="essay">
+        <Markdown text={text} />
+      </div>
+    );
+  }
   return (
     <p class={`decision ${(text?.length ?? 0) > SHORT_DECISION ? "long" : ""}`}>
       <Plain text={text} />

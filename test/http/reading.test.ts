@@ -1,0 +1,167 @@
+import { hash } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import Database from "better-sqlite3";
+import { expect, test } from "vitest";
+import { refuse } from "../../src/domain/errors.js";
+import { routes } from "../../src/http/routes.js";
+import { testCli } from "../support/cli.js";
+import { convene, critique, inThread, proposals, skipMember, wholeCouncil } from "../support/commands.js";
+import { testServer } from "./support.js";
+
+async function threeThreads() {
+  const api = await testServer();
+  await api.ledger.play(
+    ...wholeCouncil(undefined, { riskTier: "T3", tags: { team: "db", sum: "a=b" } }),
+    ...inThread("u", wholeCouncil(["Red", "Blue"], { question: "Which lantern?", tags: { team: "db" } })),
+    { ...convene({ modelBindings: ["oak", "yew"] }), threadId: "v", runId: "run-1" },
+  );
+  return {
+    ...api,
+    ids: async (query) => (await api.get(`/v1/threads?${query}`)).body.threads.map(({ threadId }) => threadId).join(""),
+  };
+}
+
+test("the list takes the filters of council list", async () => {
+  const api = await threeThreads();
+  const expected = {
+    "": "tuv",
+    "order=newest": "vut",
+    "status=open": "v",
+    "gate=escalate": "u",
+    "member=oak": "v",
+    "tag=team=db": "tu",
+    "tag=team%3Ddb&tag=sum=a=b": "t",
+    "run=run-1": "v",
+    "tier=T3": "t",
+    awaiting: "tu",
+    "awaiting=false": "v",
+    "search=lantern": "u",
+    "since=2020-01-01": "tuv",
+    "until=2020-01-01": "",
+  };
+  for (const [query, ids] of Object.entries(expected)) expect(await api.ids(query), query).toBe(ids);
+});
+
+test("a cursor walks every thread once, though more arrive", async () => {
+  const api = await threeThreads();
+  const first = (await api.get("/v1/threads?order=newest&limit=2")).body;
+  await api.post(convene());
+  const second = (await api.get(`/v1/threads?order=newest&limit=2&cursor=${first.cursor}`)).body;
+  expect([...first.threads, ...second.threads].map(({ threadId }) => threadId)).toEqual(["v", "u", "t"]);
+  expect(second.cursor).toBeNull();
+});
+
+test.each([
+  ["?staus=open", /no parameter "staus".*status/],
+  ["?__proto__=x", /no parameter "__proto__"/],
+  ["?status=shut", /^status: .*"open"/],
+  ["?status=open&status=decided", /status is given twice/],
+  ["?limit=1001", /1 to 1000/],
+  ["?cursor=x", /cursor: must be a whole number/],
+  ["?tag=team", /KEY=VALUE/],
+  ["?tag=a=1&tag=a=2", /one value for "a"/],
+  ["?since=yesterday", /Write a date/],
+  ["/t?at=-1", /at: must be a whole number/],
+  ["/t?at=99", /no event 99/],
+  ["/t/events/0/task", /Event 0 is no member's/],
+  ["/t/events/99/task", /Event 99 is no member's/],
+])("threads%s is refused with its cause", async (rest, message) => {
+  const { status, body } = await (await threeThreads()).get(`/v1/threads${rest}`);
+  expect([status, body.error.message]).toEqual([400, expect.stringMatching(message)]);
+});
+
+test("records, tasks and events are those of the other interfaces", async () => {
+  const { get, ledger } = await threeThreads();
+  expect((await get("/v1/threads/t")).body).toEqual(await ledger.record());
+  expect((await get("/v1/threads/t?at=2")).body).toEqual(await ledger.record("t", 2));
+  expect((await get("/v1/threads/v/tasks")).body.tasks).toEqual(await ledger.tasks("v"));
+  expect((await get("/v1/threads/t/tasks?at=3")).body.tasks).toEqual(await ledger.tasks("t", 3));
+  expect((await get("/v1/threads/t/events")).body.events).toEqual(await ledger.log("t"));
+  for (const { path } of routes.filter((route) => route.path.includes(":id"))) {
+    const { status, body } = await get(path.replace(":id", "none").replace(":seq", "1"));
+    expect([status, body.error.code], path).toEqual([404, "THREAD_NOT_FOUND"]);
+  }
+});
+
+test("what a member saw is exact only where the prompt's hash matches", async () => {
+  const { get, ledger } = await testServer();
+  await ledger.play(
+    convene({ modelBindings: ["ash", "birch", "cedar", "dogwood"] }),
+    ...proposals(["Red", "Blue", "Red", "Red"]),
+  );
+  const task = await ledger.task("birch");
+  await ledger.play(
+    critique("ash", "Red", { call: { promptHash: hash("sha256", "another prompt") } }),
+    skipMember("dogwood"),
+    critique("birch", "Blue", { call: { promptHash: hash("sha256", task.prompt) } }),
+  );
+  const seen = async (seq) => (await get(`/v1/threads/t/events/${seq}/task`)).body;
+  expect(await seen(7)).toEqual({ threadId: "t", seq: 7, task, prompt: "matches" });
+  expect(await seen(5)).toMatchObject({ task: { actor: "ash", round: 2 }, prompt: "differs" });
+  expect(await seen(2)).toMatchObject({ task: { actor: "birch", round: 1 }, prompt: "unrecorded" });
+});
+
+test("no route gives the words of an erased thread", async () => {
+  const api = await threeThreads();
+  expect(await api.ids("search=lantern")).toBe("u");
+  expect((await api.post({ type: "erase", threadId: "u", data: { reason: "privacy" } })).status).toBe(200);
+  const paths = ["", "/u", "/u?at=1", "/u/events", "/u/tasks?at=0", "/u/events/1/task", "/u/bundle", "/u/verify"];
+  for (const path of paths)
+    expect(JSON.stringify(await api.get(`/v1/threads${path}`)), path).not.toMatch(/lantern|Why Blue/);
+  expect(await api.ids("search=lantern")).toBe("");
+});
+
+test("a thread's check names text that was changed in the store", async () => {
+  const api = await threeThreads();
+  const db = new Database(api.store);
+  db.exec("UPDATE texts SET data = replace(data, 'Why Blue', 'Why not')");
+  db.close();
+  expect((await api.get("/v1/threads/t/verify")).body).toMatchObject({ ok: true, problems: [] });
+  expect((await api.get("/v1/threads/u/verify")).body).toMatchObject({
+    ok: false,
+    problems: [{ seq: 2, code: "TEXT_CHANGED" }],
+  });
+});
+
+test("a bundle verifies with the checkpoint's key, and no store", async () => {
+  const api = await threeThreads();
+  const cli = testCli();
+  writeFileSync(join(cli.dir, "t.json"), JSON.stringify((await api.get("/v1/threads/t/bundle", "auditor")).body));
+  const { key, size } = (await api.get("/v1/checkpoint", "auditor")).body;
+  expect(size).toBe((await api.ledger.log()).length);
+  expect(await cli.json("verify", "--bundle", "t.json", "--key", key)).toMatchObject({ ok: true });
+});
+
+test("every answer fits the OpenAPI document", async () => {
+  const api = await threeThreads();
+  const { body: document } = await api.get("/v1/openapi.json");
+  const ajv = new Ajv2020({ strict: false }).addSchema(document, "api");
+  const fits = ({ content }, body) => {
+    const validate = ajv.getSchema(`api${content["application/json"].schema.$ref}`);
+    return validate(body) || validate.errors;
+  };
+  expect(Object.keys(document.paths)).toHaveLength(routes.length + 1);
+  for (const [path, { get }] of Object.entries(document.paths)) {
+    if (!get || path === "/v1/events") continue;
+    const { body } = await api.get(path.replace("{id}", "t").replace("{seq}", "4"));
+    expect(fits(get.responses[200], body), path).toBe(true);
+  }
+  const { requestBody, responses } = document.paths["/v1/commands"].post;
+  expect(fits(requestBody, wholeCouncil())).toBe(true);
+  expect(fits(requestBody, { type: "convene", data: {} })).not.toBe(true);
+  expect(fits(responses[200], (await api.post([convene()])).body)).toBe(true);
+  expect(fits(responses.default, (await api.post("{")).body)).toBe(true);
+  expect(fits(responses[401], (await api.post("{", null)).body)).toBe(true);
+});
+
+test("a store that is down is 503, and the health check does not say why", async () => {
+  const down = async () => refuse("STORE_UNAVAILABLE", "The store is down.");
+  const api = await testServer({}, (engine) => ({
+    ...engine,
+    store: { ...engine.store, head: down, readThread: down },
+  }));
+  expect(await api.get("/healthz", null)).toEqual({ status: 503, body: { ok: false } });
+  for (const path of ["/v1/threads/t", "/v1/events"]) expect((await api.get(path)).status).toBe(503);
+});
