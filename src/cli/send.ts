@@ -1,4 +1,6 @@
 import type { Readable } from "node:stream";
+import type { Envelope } from "../domain/command.js";
+import { refuse } from "../domain/errors.js";
 import { counted } from "../projections/blocks.js";
 import { visible } from "../projections/visible.js";
 import type { WriterOptions } from "./define.js";
@@ -37,9 +39,36 @@ export async function sendAndReport(input: Readable, send: Send, json: boolean |
     tell(`Stopped at line ${last.line}. Send again from there.`);
 }
 
-export async function send(file: string | undefined, options: WriterOptions): Promise<void> {
+interface SendOptions extends WriterOptions {
+  readonly brokers?: string;
+  readonly prefix?: string;
+  readonly timeout?: number;
+}
+
+const SILENCE_MS = 5000;
+
+async function sendThroughBus(input: Readable, brokers: string, { prefix, timeout, json }: SendOptions): Promise<void> {
+  const { connectBus } = await import("../bus/client.js");
+  const bus = await connectBus({ brokers, prefix, timeoutMs: timeout && timeout * 1000 });
+  let silence: NodeJS.Timeout | undefined;
+  const send: Send = async (command) => {
+    silence ??= setTimeout(tell, SILENCE_MS, "No reply yet. Is a council worker running?");
+    return bus.send(command as Envelope).finally(() => clearTimeout(silence));
+  };
+  try {
+    await sendAndReport(input, send, json);
+  } finally {
+    await bus.close();
+  }
+}
+
+export async function send(file: string | undefined, options: SendOptions): Promise<void> {
+  const { brokers, prefix, timeout } = options;
+  if (brokers === undefined && (prefix ?? timeout) !== undefined)
+    refuse("INVALID_USAGE", "--prefix and --timeout are for sending through Kafka. Add --brokers, or leave them out.");
   const input = await openInput(file);
   if (input === process.stdin && process.stdin.isTTY) tell("Type one JSON command a line, and Ctrl-D to end.");
+  if (brokers !== undefined) return sendThroughBus(input, brokers, options);
   await writing(options, "create", (engine) =>
     sendAndReport(input, (command) => engine.send(command, asPrincipal), options.json),
   );

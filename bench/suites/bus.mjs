@@ -1,0 +1,133 @@
+// The Kafka bus, with the broker, one worker and the planner all on this machine.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { connectBus } from "../../dist/bus/client.js";
+import { clusterOf } from "../../dist/bus/cluster.js";
+import { kafkaAt } from "../../dist/bus/connection.js";
+import { createPublisher } from "../../dist/bus/publisher.js";
+import { offsetsAt } from "../../dist/bus/tail.js";
+import { ensureTopics, topicsOf } from "../../dist/bus/topics.js";
+import { openLedger } from "../../dist/index.js";
+import { startBroker } from "../../infra/kafka/broker.mjs";
+import {
+  bin,
+  elapsed,
+  freshFile,
+  LARGE,
+  mustSucceed,
+  percentile,
+  rate,
+  realCouncil,
+  report,
+  scratch,
+} from "../support.mjs";
+
+const CALLERS = 64;
+/** Councils in the backlog. The first third warms the worker and the broker up. */
+const BACKLOG = Math.min(LARGE, 9000);
+
+const broker = process.env.BENCH_BROKERS ? undefined : await startBroker({ dir: join(scratch, "kafka") });
+const address = { brokers: broker?.address ?? process.env.BENCH_BROKERS, prefix: `bench-${Date.now()}` };
+const [kafka, topics] = [kafkaAt(address), topicsOf(address.prefix)];
+let councils = 0;
+
+/** Each caller sends a council's commands one after another, as a planner does. */
+async function converse(target, callers) {
+  const trips = [];
+  const turns = realCouncil(0).length;
+  const councilsPerSecond = await rate(async () => {
+    for (const command of realCouncil(councils++))
+      trips.push(await elapsed(async () => mustSucceed(await target.send(command))));
+  }, callers);
+  return { perSecond: councilsPerSecond * turns, trips: trips.slice(trips.length / 3) };
+}
+
+/** Queues councils as those callers would have sent them: 64 at a time, turn by turn. */
+async function queueBacklog() {
+  const publisher = createPublisher(kafka, 60_000);
+  let commands = 0;
+  for (let queued = 0; queued < BACKLOG; queued += CALLERS) {
+    const group = Array.from({ length: CALLERS }, () => realCouncil(councils++));
+    const turns = group[0].flatMap((_, turn) => group.map((council) => council[turn]));
+    const message = (command) => ({
+      topic: topics.commands,
+      key: command.threadId,
+      value: Buffer.from(JSON.stringify(command)),
+      headers: {},
+    });
+    await publisher.publish(turns.map(message));
+    commands += turns.length;
+  }
+  await publisher.close();
+  return commands;
+}
+
+/** A command counts once it has its reply and its event is on the feed. */
+async function drainRate(commands) {
+  const cluster = clusterOf(kafka);
+  const length = async (topic) => [...(await offsetsAt(cluster, topic, "end")).values()].reduce((a, b) => a + b);
+  const reached = async (goal) => {
+    for (; worker.exitCode === null; await sleep(50)) {
+      const done = Math.min(await length(topics.replies), await length(topics.events));
+      if (done >= goal) return { done, time: performance.now() };
+    }
+    throw new Error(`The worker stopped:\n${workerLog}`);
+  };
+  const [warm, end] = [await reached(commands / 3), await reached(commands)];
+  await cluster.disconnect();
+  return ((end.done - warm.done) / (end.time - warm.time)) * 1000;
+}
+
+async function libraryRate() {
+  const ledger = await openLedger({ store: freshFile() });
+  const { perSecond } = await converse(ledger, CALLERS);
+  await ledger.close();
+  return perSecond;
+}
+
+await ensureTopics(kafka, topics, 6);
+const backlog = await queueBacklog();
+const before = await libraryRate();
+const worker = spawn(process.execPath, [
+  bin,
+  "worker",
+  "--brokers",
+  address.brokers,
+  "--prefix",
+  address.prefix,
+  "--store",
+  freshFile(),
+]);
+let workerLog = "";
+worker.stderr.on("data", (text) => {
+  workerLog += text;
+});
+try {
+  const drained = await drainRate(backlog);
+  const library = (before + (await libraryRate())) / 2;
+  report(`library, ${CALLERS} callers`, library, "commands/s");
+  report("one worker, from a backlog, with replies, tasks, records and the feed", drained, "commands/s");
+  report("  as a share of the library's rate", drained / library, "×");
+
+  const bus = await connectBus(address);
+  for (const callers of [CALLERS, 1]) {
+    const { perSecond, trips } = await converse(bus, callers);
+    const who = callers === 1 ? "1 caller" : `${callers} callers`;
+    report(`bus, ${who}, each awaiting every reply`, perSecond, "commands/s");
+    if (callers > 1) report("  as a share of the library's rate", perSecond / library, "×");
+    report("  round trip, p50", percentile(trips, 0.5), "ms");
+    report("  round trip, p99", percentile(trips, 0.99), "ms");
+  }
+  await bus.close();
+} finally {
+  if (worker.kill()) await once(worker, "exit");
+  if (!broker) {
+    const admin = kafka.admin();
+    await admin.connect();
+    await admin.deleteTopics({ topics: Object.values(topics) });
+    await admin.disconnect();
+  }
+  await broker?.stop("SIGKILL");
+}

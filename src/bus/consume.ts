@@ -1,0 +1,113 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { EachBatchPayload, Kafka } from "kafkajs";
+import type { Delivery } from "./answer.js";
+import { topicIdOf } from "./cluster.js";
+
+export interface Membership {
+  readonly topic: string;
+  readonly group: string;
+  /** A delivery's offsets are committed once this resolves. */
+  handle(delivery: Delivery): Promise<void>;
+  /** Told this worker's partitions, each time the group has shared them out. */
+  onAssigned(partitions: readonly number[]): void;
+  onHeartbeat(): void;
+}
+
+/** The least that brokers allow by default. A killed worker's partitions wait this long for another. */
+const SESSION_MS = 6000;
+const HEARTBEAT_MS = 1000;
+const COMMIT_MS = 100;
+/** Partitions that are handled side by side, and so share the store's commits. */
+const MOST_PARTITIONS_AT_ONCE = 64;
+
+/** One stay in the consumer group. It resolves once `stop` aborts, and rejects at any fault that kafkajs gives up on. */
+export async function consume(kafka: Kafka, membership: Membership, stop: AbortSignal): Promise<void> {
+  const { topic, group, handle } = membership;
+  const consumer = kafka.consumer({
+    groupId: group,
+    sessionTimeout: SESSION_MS,
+    heartbeatInterval: HEARTBEAT_MS,
+    maxWaitTimeInMs: 250,
+    allowAutoTopicCreation: false,
+    retry: { restartOnFailure: async () => false },
+  });
+  const underWay = new Set<AbortController>();
+  const abortAll = (reason: unknown): void => {
+    for (const controller of underWay) controller.abort(reason);
+  };
+  const lastOffsets = new Map<number, number>();
+  let topicId: Promise<string> | undefined;
+  let latest: EachBatchPayload | undefined;
+  let committing: Promise<void> | undefined;
+
+  // In the background, so that no fetch waits for it. A commit that fails only means a redelivery.
+  function commit(): Promise<void> | undefined {
+    committing ??= latest
+      ?.commitOffsetsIfNecessary(latest.uncommittedOffsets())
+      .catch(() => {})
+      .finally(() => {
+        committing = undefined;
+      });
+    return committing;
+  }
+
+  async function eachBatch(payload: EachBatchPayload): Promise<void> {
+    const { partition, messages } = payload.batch;
+    const [first, last] = [messages[0]?.offset, messages.at(-1)?.offset as string];
+    const controller = new AbortController();
+    latest = payload;
+    if (stop.aborted) return;
+    underWay.add(controller);
+    try {
+      // Offsets that go back may belong to a topic that was made again.
+      if (Number(first) <= (lastOffsets.get(partition) ?? -1)) topicId = undefined;
+      lastOffsets.set(partition, Number(last));
+      topicId ??= topicIdOf(kafka, topic);
+      await handle({ source: `kafka:${await topicId}:${partition}`, partition, messages, signal: controller.signal });
+      payload.resolveOffset(last);
+    } catch (error) {
+      if (!stop.aborted) throw error;
+    } finally {
+      underWay.delete(controller);
+    }
+  }
+
+  consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
+    topicId = undefined;
+    lastOffsets.clear();
+    membership.onAssigned(payload.memberAssignment[topic] ?? []);
+  });
+  consumer.on(consumer.events.REBALANCING, commit);
+  consumer.on(consumer.events.HEARTBEAT, membership.onHeartbeat);
+  let end = (): void => {};
+  const ended = new Promise<{ error: Error } | undefined>((resolve) => {
+    consumer.on(consumer.events.CRASH, ({ payload }) => resolve(payload));
+    end = () => resolve(undefined);
+  });
+  stop.addEventListener("abort", end);
+  const timers = [
+    setInterval(commit, COMMIT_MS),
+    // kafkajs sends none while a batch waits for the store. One that fails means that the partitions may have moved.
+    setInterval(() => underWay.size > 0 && latest?.heartbeat().catch(abortAll), HEARTBEAT_MS),
+  ];
+  try {
+    await consumer.connect();
+    await consumer.subscribe({ topics: [topic], fromBeginning: true });
+    await consumer.run({
+      autoCommit: false,
+      eachBatchAutoResolve: false,
+      partitionsConsumedConcurrently: MOST_PARTITIONS_AT_ONCE,
+      eachBatch,
+    });
+    const crash = stop.aborted ? undefined : await ended;
+    if (crash) throw crash.error;
+    abortAll(stop.reason);
+    while (underWay.size > 0) await sleep(10);
+    await committing;
+    await commit();
+  } finally {
+    stop.removeEventListener("abort", end);
+    timers.forEach(clearInterval);
+    await consumer.disconnect().catch(() => {});
+  }
+}

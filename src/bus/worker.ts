@@ -1,0 +1,108 @@
+import { refuse } from "../domain/errors.js";
+import type { Engine } from "../handlers/engine.js";
+import type { Runner } from "../runner/runner.js";
+import { answer, type Desk } from "./answer.js";
+import { partitionOf } from "./cluster.js";
+import { registerCodecs } from "./codecs.js";
+import { type BusAddress, busFault, kafkaAt } from "./connection.js";
+import { consume, type Membership } from "./consume.js";
+import { runCouncils } from "./councils.js";
+import { type Feed, feedWhileLeading } from "./feed.js";
+import { createLog } from "./log.js";
+import { anyOf, backoff, pause } from "./pause.js";
+import { createPublisher } from "./publisher.js";
+import { ensureTopics, topicsOf } from "./topics.js";
+
+export interface WorkerOptions extends BusAddress {
+  readonly group?: string | undefined;
+  /** For each topic that must be created. */
+  readonly partitions: number;
+  /** With one, the worker also runs councils. */
+  readonly runner?: Runner | undefined;
+  note(line: string): void;
+  /** Called about once a second while the worker is in its group and nothing holds it up. */
+  onHealthy?(): void;
+}
+
+const PUBLISH_PATIENCE_MS = 10_000;
+const IDLE_MS = 100;
+
+const cannotRun = async (): Promise<never> =>
+  refuse("CANNOT_RUN", "This worker runs no councils. Start the workers with --run, or leave out run.", "data.run");
+
+/** Works until `stop` aborts. It rejects only if it cannot start: once it has been ready, it outlasts every fault. */
+export async function runWorker(engine: Engine, options: WorkerOptions, stop: AbortSignal): Promise<void> {
+  const { runner, prefix = "council", group = `${prefix}.workers` } = options;
+  const { store } = engine;
+  const [topics, kafka, log] = [topicsOf(prefix), kafkaAt(options), createLog(options.note)];
+  const [replies, publisher] = [
+    createPublisher(kafka, PUBLISH_PATIENCE_MS),
+    createPublisher(kafka, PUBLISH_PATIENCE_MS),
+  ];
+  registerCodecs();
+
+  let assigned: readonly number[] = [];
+  let partitions = 0;
+  let ready = false;
+  let failures = 0;
+  const failed = new AbortController();
+  const ending = anyOf(stop, failed.signal);
+
+  const checkRun: Desk["checkRun"] = runner ? (data) => runner.check(data) : cannotRun;
+  const desk: Desk = { engine, topics, log, publish: replies.publish, checkRun };
+  const membership: Membership = {
+    topic: topics.commands,
+    group,
+    handle: (delivery) => answer(desk, delivery),
+    onAssigned(mine) {
+      assigned = mine;
+      log.recovered("consumer");
+      const share = `${mine.length} of the ${partitions} partitions of ${topics.commands}`;
+      log.note(ready ? `Now has ${share}.` : `Worker ready, with ${share}, in group ${group}, on ${engine.name}.`);
+      ready = true;
+    },
+    onHeartbeat() {
+      failures = 0;
+      if (log.healthy()) options.onHealthy?.();
+    },
+  };
+
+  async function keepConsuming(): Promise<void> {
+    while (!ending.aborted) {
+      try {
+        partitions = await ensureTopics(kafka, topics, options.partitions);
+        await consume(kafka, membership, ending);
+      } catch (error) {
+        const fault = busFault(error);
+        // A new cluster needs a moment before any group can form, so only a fault before that is final.
+        if (!ready && (partitions === 0 || fault.code === "INVALID_CONFIG")) return failed.abort(fault);
+        assigned = [];
+        if (ready || failures > 2) log.failing("consumer", fault);
+        await pause(backoff(failures++), ending);
+      }
+    }
+  }
+
+  // The group gives partition 0 to one worker at a time, which makes it the one that publishes the feed.
+  const feed: Feed = { kafka, store, topics, publisher, log, leading: () => assigned.includes(0) };
+  async function keepFeeding(): Promise<void> {
+    while (!ending.aborted) {
+      try {
+        if (feed.leading()) await feedWhileLeading(feed, ending);
+        else log.recovered("feed");
+        await pause(IDLE_MS, ending);
+      } catch (error) {
+        log.failing("feed", error);
+        await pause(IDLE_MS * 10, ending);
+        // Its topics may be what is missing. If this fails too, the next try says why.
+        if (!ending.aborted) await ensureTopics(kafka, topics, options.partitions).catch(() => {});
+      }
+    }
+  }
+
+  const owns = (threadId: string): boolean =>
+    assigned.length > 0 && assigned.includes(partitionOf(threadId, partitions));
+  await Promise.all([keepConsuming(), keepFeeding(), runner && runCouncils({ store, runner, log, owns }, ending)]);
+  await Promise.all([replies.close(), publisher.close()]);
+  failed.signal.throwIfAborted();
+}

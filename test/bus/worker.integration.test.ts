@@ -1,0 +1,388 @@
+import { execFile, spawn } from "node:child_process";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { freePort } from "../../infra/kafka/broker.mjs";
+import { kafkajs } from "../../src/bus/connection.js";
+import { testStandIn } from "../eventstore/support.js";
+import { finished } from "../support/cli.js";
+import {
+  convene,
+  critiques,
+  inThread,
+  proposals,
+  propose,
+  rule,
+  skipCouncil,
+  synthesize,
+  wholeCouncil,
+} from "../support/commands.js";
+import { parseLines, root, toLines } from "../support/files.js";
+import { published } from "../support/published.js";
+import { inDocker, useBroker } from "./broker.js";
+import { asMessage, filled, kcat, testBus, until } from "./support.js";
+
+const PASSWORD = "only-for-this-test";
+let securePort = 0;
+
+/** A second listener, which wants TLS and a password. */
+async function withSecureListener(dir) {
+  const keystore = join(dir, "broker.p12");
+  const keytool = (...args) =>
+    promisify(execFile)("keytool", [...args, "-alias", "broker", "-keystore", keystore, "-storepass", PASSWORD]);
+  await keytool("-genkeypair", "-keyalg", "EC", "-dname", "CN=127.0.0.1", "-ext", "SAN=ip:127.0.0.1");
+  await keytool("-exportcert", "-rfc", "-file", join(dir, "ca.pem"));
+  securePort = await freePort();
+  const login = "org.apache.kafka.common.security";
+  return {
+    secure: `SASL_SSL://127.0.0.1:${securePort}`,
+    formatFlags: ["--add-scram", `SCRAM-SHA-512=[name=planner,password=${PASSWORD}]`],
+    settings: {
+      "ssl.keystore.type": "PKCS12",
+      "ssl.keystore.location": keystore,
+      "ssl.keystore.password": PASSWORD,
+      "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+      "listener.name.sasl_ssl.plain.sasl.jaas.config": `${login}.plain.PlainLoginModule required user_planner="${PASSWORD}";`,
+      "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": `${login}.scram.ScramLoginModule required;`,
+    },
+  };
+}
+
+const broker = useBroker(withSecureListener);
+const sendAll = (client, commands) => Promise.all(commands.map((command) => client.send(command)));
+const codes = (replies) => replies.map((reply) => reply.error?.code ?? "ok");
+
+describe("commands and replies", () => {
+  test("a reply carries the tasks that its command opened, and a planner stays a planner", async () => {
+    const bus = testBus(broker);
+    const worker = await bus.worker("--health-file", "alive");
+    const client = await bus.client();
+    const replies = await sendAll(client, inThread("t", wholeCouncil(undefined, { riskTier: "T3" })));
+    expect(replies.map((reply) => published("reply", reply).tasks?.length)).toEqual([3, 0, 0, 3, 0, 0, 1, 0]);
+    for (const seq of [0, 3, 6])
+      expect(replies[seq].tasks).toEqual((await bus.cli.json("next", "t", "--at", String(seq))).tasks);
+    expect((await bus.cli.log()).map(({ facts }) => `${facts.via} ${facts.role}`)).toEqual(
+      Array(8).fill("bus planner"),
+    );
+
+    const erase = { type: "erase", data: { reason: "other" } };
+    expect(codes(await sendAll(client, inThread("t", [rule("approve"), erase])))).toEqual(["FORBIDDEN", "FORBIDDEN"]);
+
+    const first = await client.send(convene());
+    const again = await client.send({ ...convene(), id: first.id, threadId: first.threadId });
+    expect(again).toEqual({ ...first, duplicate: true });
+    writeFileSync(bus.cli.env.COUNCIL_HARD_STOP, "");
+    expect(await client.send(convene())).toMatchObject({ ok: true, tasks: [], hardStop: true });
+
+    await until(() => expect(existsSync(join(bus.cli.dir, "alive"))).toBe(true));
+    expect(await worker.stop()).toBe(0);
+    expect(await bus.lag()).toBe(0);
+    const unanswered = await (await bus.client({ timeoutMs: 200 })).send(convene());
+    expect(unanswered).toMatchObject({ id: expect.any(String), threadId: expect.any(String), ok: false });
+    expect(unanswered.error).toEqual({ code: "STORE_UNAVAILABLE", message: expect.stringContaining("a worker runs") });
+  });
+
+  test("kcat sends a command and reads its reply, as the manual shows", async () => {
+    const bus = testBus(broker, { prefix: "council" });
+    const worker = await bus.worker();
+    const manual = readFileSync(join(root, "docs/reference/kafka.md"), "utf8");
+    const script = /```sh\n(echo [^`]*kcat[^`]*)```/.exec(manual)[1].replaceAll("127.0.0.1:9092", broker.address);
+    const { stdout } = await promisify(execFile)("sh", ["-ec", script]);
+    const [, headers, reply] = /^(\S+) (.*)$/m.exec(stdout);
+    expect(headers).toBe("correlation-id=first");
+    expect(JSON.parse(reply)).toMatchObject({ ok: true, status: "open", tasks: { length: 2 } });
+    await worker.stop();
+  });
+
+  test("redelivery writes nothing twice, and what was refused stays refused", async () => {
+    const bus = testBus(broker);
+    const worker = await bus.worker();
+    const replies = await bus.watch("replies");
+    const early = inThread("t", [propose("ash", "Red"), convene(), propose("birch", "Red")]);
+    await bus.produce([...early, convene()].map((command) => ({ ...asMessage(command), key: "t" })));
+    await filled(replies, 4);
+    await worker.stop();
+    const log = await bus.cli.log();
+    expect(log).toHaveLength(3);
+
+    await bus.rewind();
+    await bus.worker();
+    await filled(replies, 8);
+    const outcomes = (threadId) =>
+      replies
+        .filter(({ key }) => (key === "t") === (threadId === "t"))
+        .map(({ json }) => json.error?.code ?? json.duplicate);
+    expect(outcomes("t")).toEqual(["THREAD_NOT_FOUND", false, false, "OUT_OF_TURN", true, true]);
+    expect(outcomes("unnamed")).toEqual([false, true]);
+    expect(await bus.cli.log()).toEqual(log);
+  });
+
+  test("topics that are made again under a worker take new commands, and get the whole feed", async () => {
+    const bus = testBus(broker);
+    await bus.worker();
+    const client = await bus.client();
+    const commands = inThread("t", wholeCouncil());
+    await sendAll(client, commands.slice(0, 5));
+    await bus.admin((admin) => admin.deleteTopics({ topics: [bus.topics.commands, bus.topics.events] }));
+    expect(codes(await sendAll(client, commands.slice(5)))).toEqual(["ok", "ok", "ok"]);
+    const events = await until(() => bus.watch("events"));
+    await until(() => expect(new Set(events.map(({ json }) => json.seq)).size).toBe(8));
+  });
+
+  test("the worker waits for a store that is down, and drops nothing", async () => {
+    const store = await testStandIn();
+    const bus = testBus(broker, { environment: { COUNCIL_STORE: store.url, COUNCIL_SIGNING_KEY: "signing.key" } });
+    const worker = await bus.worker();
+    const [client, letters, replies] = [await bus.client(), await bus.watch("deadLetters"), await bus.watch("replies")];
+    await store.down();
+    const sent = sendAll(client, inThread("t", wholeCouncil()));
+    await worker.says(/Held up \(commands\)/);
+    expect([await bus.lag(), replies.length]).toEqual([8, 0]);
+    await store.up();
+    expect(codes(await sent)).toEqual(Array(8).fill("ok"));
+    expect(await client.awaitClearance("t")).toMatchObject({ clearance: "go", events: 8 });
+    expect(letters).toEqual([]);
+  });
+});
+
+describe("bad and long messages", () => {
+  test("what is no command becomes a dead letter, and the partition goes on", async () => {
+    const bus = testBus(broker);
+    await bus.worker();
+    const [letters, replies] = [await bus.watch("deadLetters"), await bus.watch("replies")];
+    const bad = [null, "", "not json", Buffer.from([0xff, 0xfe, 0]), "[]", "7", "x".repeat(2_000_000)];
+    await bus.produce(
+      [
+        ...bad.map((value) => ({ key: "t", value })),
+        { key: "t", value: "{", headers: { "correlation-id": ["one", "two"], constructor: "x" } },
+        { key: "t", value: '{"hello":"world"}' },
+        { ...asMessage({ ...convene(), threadId: "t" }), headers: { "correlation-id": "c".repeat(1_500_000) } },
+        { key: "t", value: `\uFEFF${JSON.stringify({ ...convene(), threadId: "t" })}\r\n` },
+      ],
+      { compression: kafkajs.CompressionTypes.GZIP },
+    );
+    await Promise.all([filled(letters, 10), filled(replies, 4), bus.drained()]);
+    expect(letters.map(({ headers }) => [Number(headers.offset), headers.reason])).toEqual(
+      [
+        /empty/,
+        /empty/,
+        /not valid JSON/,
+        /not UTF-8/,
+        /one command/,
+        /one command/,
+        /^TOO_LARGE/,
+        /not valid JSON/,
+        /^INVALID_COMMAND/,
+        /correlation-id/,
+      ].map((reason, offset) => [offset, expect.stringMatching(reason)]),
+    );
+    expect(letters[3]).toMatchObject({ key: "t", value: bad[3] });
+    expect([letters[6].value.length, letters[6].headers.truncated]).toEqual([900 * 1024, "true"]);
+    expect(codes(replies.map(({ json }) => json))).toEqual(["INVALID_COMMAND", "INVALID_COMMAND", "TOO_LARGE", "ok"]);
+    expect(replies[0].headers).toEqual({ "correlation-id": "one" });
+  });
+
+  test.for(["the worker's own topic", "a topic that keeps batches compressed"])(
+    "every codec is read from %s",
+    async (kind) => {
+      const bus = testBus(broker);
+      if (kind.includes("compressed"))
+        await bus.admin((admin) =>
+          admin.createTopics({ topics: [{ topic: bus.topics.commands }], waitForLeaders: false }),
+        );
+      await bus.worker();
+      const replies = await bus.watch("replies");
+      for (const codec of ["gzip", "snappy", "lz4", "zstd"]) {
+        const commands = inThread(codec, wholeCouncil(undefined, { context: "Long enough to shrink. ".repeat(9000) }));
+        await kcat(
+          ["-P", "-b", broker.address, "-t", bus.topics.commands, "-k", codec, "-z", codec],
+          toLines(commands),
+        );
+      }
+      await filled(replies, 32);
+      expect(codes(replies.map(({ json }) => json))).toEqual(Array(32).fill("ok"));
+    },
+  );
+
+  test("a reply or a record that is too long drops its long parts", async () => {
+    const bus = testBus(broker);
+    await bus.worker();
+    const client = await bus.client();
+    const text = "é".repeat(240_000);
+    const long = proposals(["Red", "Red", "Red"], { rationale: text });
+    const ending = [...critiques(["Red", "Red", "Red"]), synthesize({ majorityRationale: text })];
+    const replies = await sendAll(client, inThread("t", [convene({ context: text }), ...long, ...ending]));
+    expect(replies[3]).toMatchObject({ ok: true, truncated: true });
+    expect(replies[3].tasks.map(({ actor, prompt }) => [actor, prompt])).toEqual([
+      ["ash", undefined],
+      ["birch", undefined],
+      ["cedar", undefined],
+    ]);
+    const { truncated, omitted, ...kept } = await client.awaitClearance("t");
+    expect([truncated, kept.clearance, kept.clearedDecision]).toEqual([true, "go", "Red"]);
+    const whole = await bus.cli.record();
+    expect({ ...kept, ...Object.fromEntries(omitted.map((name) => [name, whole[name]])) }).toEqual(whole);
+  });
+});
+
+describe("the feed", () => {
+  test("carries every interface's events without text, and a record at each closing, ruling and erasure", async () => {
+    const bus = testBus(broker);
+    await bus.cli.send(...wholeCouncil(undefined, { riskTier: "T3" }));
+    const worker = await bus.worker();
+    const [events, records] = [await bus.watch("events"), await bus.watch("records")];
+    await filled(records, 1);
+    expect(records[0].json).toEqual(await bus.cli.record());
+    await worker.stop();
+    await bus.cli.send(rule("approve"), { type: "resolve", data: { answer: "Red" } });
+    await bus.worker();
+    await filled(records, 2);
+    await bus.cli.send({ type: "erase", data: { reason: "privacy" } });
+    await Promise.all([filled(records, 3), filled(events, 11)]);
+
+    expect(records.map(({ key, json }) => [key, json.clearance, json.question])).toEqual([
+      ["t", "pending", "Which colour?"],
+      ["t", "go", "Which colour?"],
+      ["t", "go", null],
+    ]);
+    expect(events.map(({ json }) => json)).toEqual((await bus.cli.log()).map(({ data, salt, ...event }) => event));
+    const { id, t } = events[0].json;
+    expect(events[0].headers).toEqual({
+      ce_specversion: "1.0",
+      ce_id: id,
+      ce_source: `/${bus.topics.events}`,
+      ce_type: "council_convened",
+      ce_subject: "t",
+      ce_time: t,
+      "content-type": "application/json",
+    });
+
+    const resources = Object.values(bus.topics).map((name) => ({
+      type: kafkajs.ConfigResourceTypes.TOPIC,
+      name,
+      configNames: ["retention.ms"],
+    }));
+    const described = await bus.admin((admin) => admin.describeConfigs({ resources, includeSynonyms: false }));
+    for (const { resourceName, configEntries } of described.resources)
+      expect(configEntries[0].configValue).toBe(resourceName === bus.topics.events ? "-1" : "604800000");
+  });
+
+  test("a clearance reaches a planner that waits, one that comes later, and no namesake", async () => {
+    const bus = testBus(broker);
+    const worker = await bus.worker();
+    const client = await bus.client();
+    const ids = Array.from({ length: 40 }, (_, n) => `t${n}`);
+    const cleared = ids.map(async (id) => {
+      await sendAll(client, inThread(id, id === "t1" ? [convene(), skipCouncil()] : wholeCouncil()));
+      return (await client.awaitClearance(id)).clearance;
+    });
+    expect(await Promise.all(cleared)).toEqual(ids.map((id) => (id === "t1" ? "no-go" : "go")));
+    expect((await (await bus.client()).awaitClearance("t0")).clearance).toBe("go");
+
+    // Another ledger behind the same topics uses the id again. The old go must not clear the new thread.
+    await worker.stop();
+    await bus.worker("--store", "other.db");
+    await sendAll(client, inThread("t0", wholeCouncil(undefined, { riskTier: "T3" })));
+    await expect(client.awaitClearance("t0", { signal: AbortSignal.timeout(500) })).rejects.toThrow(/timeout/);
+    const ruled = client.awaitClearance("t0");
+    await bus.cli.run(["rule", "t0", "reject", "--reason", "No.", "--store", "other.db"]);
+    expect(await ruled).toMatchObject({ clearance: "no-go", ruling: { verdict: "reject" } });
+
+    const abandoned = expect(client.awaitClearance("never")).rejects.toThrow(/closed/);
+    await client.close();
+    await abandoned;
+  });
+});
+
+describe("worker --run", () => {
+  const members = ["ash", "birch", "cedar"];
+  function withModels(bus, answer) {
+    const command = [process.execPath, join(root, "test/bus/member.mjs"), answer];
+    const models = Object.fromEntries(members.map((name) => [name, { command }]));
+    writeFileSync(join(bus.cli.dir, "council.config.json"), JSON.stringify({ models }));
+    return bus;
+  }
+  const calls = ({ cli }, kind) => readFileSync(join(cli.dir, "calls.log"), "utf8").split(kind).length - 1;
+
+  test("the example planner goes ahead only after a person's ruling", async () => {
+    const bus = withModels(testBus(broker, { prefix: "council" }), "drop it");
+    await bus.worker("--run");
+    const planner = spawn(process.execPath, [join(root, "examples/planner.mjs"), broker.address, ...members]);
+    onTestFinished(() => void planner.kill("SIGKILL"));
+    const ended = finished(planner);
+    const [threadId] = await until(async () => {
+      const awaiting = await bus.cli.lines("list", "--awaiting");
+      expect(awaiting).toMatchObject([{ status: "decided", clearance: "pending" }]);
+      return awaiting.map((summary) => summary.threadId);
+    });
+    const records = await bus.watch("records");
+    await until(() => expect(records.map(({ key }) => key)).toContain(threadId));
+    expect(planner.exitCode).toBe(null);
+
+    await bus.cli.run(["rule", threadId, "approve", "--reason", "The copy was checked."]);
+    const { status, stdout } = await ended;
+    expect([status, stdout]).toEqual([0, expect.stringMatching(`council rule ${threadId} approve.*\\nGoing ahead`)]);
+  });
+
+  test("a council that the worker could not run is refused", async () => {
+    const bus = withModels(testBus(broker), "Red");
+    const worker = await bus.worker();
+    const client = await bus.client();
+    expect((await client.send(convene({ run: true }))).error).toMatchObject({ code: "CANNOT_RUN", path: "data.run" });
+    await worker.stop();
+    await bus.worker("--run");
+    const unknown = await client.send(convene({ run: true, modelBindings: ["ash", "birch", "nobody"] }));
+    expect(unknown.error).toMatchObject({ code: "CANNOT_RUN", message: expect.stringContaining("nobody") });
+    expect(await bus.cli.log()).toEqual([]);
+  });
+
+  test("slow models hold up no partition, and a restart makes only the missing calls", async () => {
+    const bus = withModels(testBus(broker), "Red");
+    const hold = join(bus.cli.dir, "hold");
+    writeFileSync(hold, "");
+    const worker = await bus.worker("--run", "--partitions", "1");
+    const client = await bus.client();
+    const { threadId } = await client.send(convene({ run: true }));
+    await until(() => expect(calls(bus, "critique")).toBe(3));
+    expect((await client.send({ ...convene(), threadId: "by-hand" })).ok).toBe(true);
+
+    await worker.stop("SIGKILL");
+    rmSync(hold);
+    await bus.worker("--run");
+    expect(await client.awaitClearance(threadId)).toMatchObject({ clearance: "go", clearedDecision: "Red" });
+    expect([calls(bus, "propose"), (await bus.cli.record("by-hand")).events]).toEqual([3, 1]);
+  });
+});
+
+describe("connecting", () => {
+  test("send says what is missing, and makes no store", async () => {
+    const bus = testBus(broker);
+    const { status, stderr } = await bus.cli.run(["send", ...bus.flags], toLines([convene()]));
+    expect([status, stderr]).toEqual([1, expect.stringContaining("Start a council worker first")]);
+    expect(existsSync(bus.cli.store)).toBe(false);
+  });
+
+  test.skipIf(inDocker)("TLS and SASL come from the environment", async () => {
+    const secure = ["--brokers", `127.0.0.1:${securePort}`];
+    const signedIn = {
+      COUNCIL_KAFKA_TLS_CA: join(broker.dir, "ca.pem"),
+      COUNCIL_KAFKA_SASL_USERNAME: "planner",
+      COUNCIL_KAFKA_SASL_PASSWORD: PASSWORD,
+    };
+    const bus = testBus(broker, { environment: { ...signedIn, COUNCIL_KAFKA_SASL_MECHANISM: "SCRAM-SHA-512" } });
+    await bus.worker(...secure);
+    const run = (verb, changes) => {
+      Object.assign(bus.cli.env, signedIn, { COUNCIL_KAFKA_SASL_MECHANISM: "plain" }, changes);
+      return bus.cli.run([verb, "--json", ...bus.flags, ...secure], toLines([convene()]));
+    };
+    expect(codes(parseLines((await run("send", {})).stdout))).toEqual(["ok"]);
+    for (const changes of [{ COUNCIL_KAFKA_SASL_PASSWORD: "mistyped" }, { COUNCIL_KAFKA_TLS_CA: "" }]) {
+      for (const verb of ["send", "worker"]) {
+        const { status, stdout } = await run(verb, changes);
+        expect([status, JSON.parse(stdout).error.code]).toEqual([1, "INVALID_CONFIG"]);
+        expect(stdout).not.toMatch(/mistyped|only-for/);
+      }
+    }
+  });
+});
