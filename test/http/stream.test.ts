@@ -10,15 +10,18 @@ async function listen(api, query = "", headers = {}) {
   const leaving = new AbortController();
   onTestFinished(() => leaving.abort());
   const response = await api.request(`/v1/events${query}`, "auditor", { headers, signal: leaving.signal });
-  let text = "";
-  const gather = new WritableStream({ write: (more) => void (text += more) });
+  const parts = [];
+  const gather = new WritableStream({ write: (more) => void parts.push(more) });
   const ended = response.body.pipeThrough(new TextDecoderStream()).pipeTo(gather);
   ended.catch(() => {});
   const frames = () =>
-    [...text.matchAll(/^id: (.+)\ndata: (.+)\n\n/gm)].map(([, id, data]) => ({ id, event: JSON.parse(data) }));
+    [...parts.join("").matchAll(/^id: (.+)\ndata: (.+)\n\n/gm)].map(([, id, data]) => ({
+      id,
+      event: JSON.parse(data),
+    }));
   return {
     ended,
-    firstId: () => vi.waitUntil(() => /^id: (.+)\n/m.exec(text)?.[1], patiently),
+    firstId: () => vi.waitUntil(() => /^id: (.+)\n/m.exec(parts.join(""))?.[1], patiently),
     take: (count) => vi.waitUntil(() => frames().length >= count && frames(), patiently),
   };
 }

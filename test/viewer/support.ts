@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
+import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { patiently, testServer, tokens } from "../http/support.js";
 import { readLines, root } from "../support/files.js";
@@ -23,7 +23,7 @@ function findChromium() {
   return path;
 }
 
-let browser;
+let browser: Browser;
 
 export function withChromium() {
   beforeAll(async () => {
