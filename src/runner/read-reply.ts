@@ -11,8 +11,9 @@ const EMPTY: Reading = { fault: "empty", reason: "The reply was empty." };
 export const TRUNCATED = { fault: "truncated", reason: "The reply was cut off before its end. Be briefer." } as const;
 const unreadable = (reason: string): Reading => ({ fault: "unreadable", reason });
 
+const MOST_OBJECTS = 1000;
 /** Each broken object may cost a pass over the text. */
-const MOST_OBJECTS = 64;
+const MOST_BROKEN = 32;
 const DEEPEST = 64;
 const END_OF_REASONING = /<\/think(?:ing)?>/gi;
 
@@ -65,14 +66,15 @@ function objectsIn(text: string): Found[] | Reading {
       if (resume < 0) return TRUNCATED;
       if (text.slice(speechStart, match.index).trim() === "") speechStart = resume;
     } else if (match[1] === "/") {
-      // Some servers put the opening tag in the prompt, so all before this one was reasoning.
-      [found, speechStart] = [[], resume];
+      // Some servers put the opening tag in the prompt, so all before the first closing one was reasoning.
+      if (speechStart === 0) [found, speechStart] = [[], resume];
     } else {
       const { end, tooDeep } = endOfObject(text, match.index);
       const source = text.slice(match.index, end < 0 ? undefined : end);
       const data = end < 0 || tooDeep ? undefined : parsed(source);
-      if (!data && ++broken > MOST_OBJECTS) return unreadable("The reply holds many broken objects.");
-      const reasoningEnd = data ? -1 : afterReasoning(source, 0);
+      if (!data) broken++;
+      if (broken > MOST_BROKEN || found.length > MOST_OBJECTS) return unreadable("The reply holds too many objects.");
+      const reasoningEnd = data || speechStart > 0 ? -1 : afterReasoning(source, 0);
       if (reasoningEnd >= 0) {
         resume = match.index + reasoningEnd;
         [found, speechStart] = [[], resume];

@@ -1,4 +1,87 @@
-import { refuse } from "../../domain/errors.js";
+import { listed, refuse } from "../../domain/errors.js";
+import { counted } from "../../projections/blocks.js";
+import { gist, visible } from "../../projections/visible.js";
+import { skipInWords } from "../../projections/wording.js";
+import { type Finding, planBatch, runBatch } from "../../research/batch.js";
+import { type Questions, readQuestions } from "../../research/questions.js";
+import { loadConfig } from "../../runner/config.js";
+import { CALLER, DEFAULT_CONCURRENCY } from "../../runner/runner.js";
+import { asPrincipal } from "../ledger.js";
+import { print, printJson, progress, tell } from "../output.js";
+import { storeFlag } from "../show.js";
+import { conveningOf, listIn, type RunFlags } from "./brief.js";
+import { withRunner } from "./session.js";
 
-export const batch = async (_question: unknown, _flags: unknown): Promise<void> =>
-  refuse("INVALID_USAGE", "This version cannot run a batch yet.");
+function tableInWords({ questions, tagged, ignored }: Questions): string {
+  const having = (field: "options" | "truth"): number => questions.filter((question) => question[field]).length;
+  return [
+    `${counted(questions.length, "question")}: ${having("options")} with options, ${having("truth")} with a truth.`,
+    tagged.length > 0 && `Columns kept as tags: ${listed(tagged)}.`,
+    ignored.length > 0 && `Columns left out: ${listed(ignored)}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function findingInWords({ question, record, right, problem }: Finding): string {
+  const verdict = right === null ? "" : right ? "right" : `wrong (truth: ${gist(question.truth ?? "", 30)})`;
+  const line = [record.threadId, record.status.padEnd(9), gist(record.decision ?? "(no decision)", 40), verdict];
+  const troubles = [...record.skipped.map(skipInWords), ...(problem ? [problem.message] : [])];
+  return [line.join("  ").trimEnd(), ...troubles.map((trouble) => `  ${visible(trouble)}`)].join("\n");
+}
+
+function findingInJson({ question: { row, item, truth }, record, right, problem }: Finding): object {
+  const { threadId, status, decision, confidence, gate, clearance, skipped, tokensSpent } = record;
+  return {
+    row,
+    item,
+    threadId,
+    status,
+    decision,
+    truth: truth ?? null,
+    right,
+    confidence,
+    gate,
+    clearance,
+    skipped,
+    tokensSpent,
+    error: problem,
+  };
+}
+
+export async function batch(question: string | undefined, flags: RunFlags & { batch: string }): Promise<void> {
+  if (question !== undefined) refuse("INVALID_USAGE", "With --batch the questions come from the file. Give none here.");
+  const [common, config] = await Promise.all([conveningOf(undefined, flags), loadConfig(flags.config)]);
+  if ((common.data.chair ?? config.chair) === CALLER)
+    refuse("INVALID_USAGE", "A batch runs unattended, so a model must chair.");
+  const table = await readQuestions(flags.batch, listIn(flags.tags), common.data.options as string[] | undefined);
+  await withRunner(flags, config, "create", async (runner, signal, engine) => {
+    const trials = await planBatch(engine, runner, { path: flags.batch, questions: table.questions, common });
+    const begun = trials.filter(({ exists }) => exists).length;
+    tell(`${tableInWords(table)}${begun > 0 ? ` Resuming: ${begun} already convened.` : ""}`);
+    const tally = { finished: 0, judged: 0, right: 0 };
+    const onProgress = progress("Running", `of ${counted(trials.length, "council")} finished`);
+    const stopped = await runBatch(
+      {
+        engine,
+        runner,
+        runId: common.runId,
+        options: { sender: asPrincipal, signal, onProgress: () => onProgress(tally.finished) },
+        // Enough to fill every slot, and no more, so that few councils are left half done by a stop.
+        councilsAtOnce: Math.ceil((config.concurrency ?? DEFAULT_CONCURRENCY) / 2),
+        onFinding(finding) {
+          if (finding.finished) tally.finished++;
+          if (finding.right !== null) tally.judged++;
+          if (finding.right) tally.right++;
+          return flags.json ? printJson(findingInJson(finding)) : print(findingInWords(finding));
+        },
+      },
+      trials,
+    );
+    const score = tally.judged > 0 ? `, ${tally.right} of ${tally.judged} right` : "";
+    const done = `${tally.finished} of ${counted(trials.length, "council")} finished${score}.`;
+    if (tally.finished < trials.length)
+      refuse("RUN_FAILED", [stopped, done, "Run the same command again for the rest."].filter(Boolean).join(" "));
+    tell(`${done} For the figures: council study${storeFlag(flags)}`);
+  });
+}

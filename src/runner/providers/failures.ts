@@ -5,7 +5,8 @@ import type { Failure, FailureKind } from "../call.js";
 interface Thrown {
   readonly statusCode?: number;
   readonly responseHeaders?: Readonly<Record<string, string>>;
-  readonly responseBody?: string;
+  /** Text, except where the SDK has parsed it already. */
+  readonly responseBody?: unknown;
   readonly error?: Thrown | string;
   readonly cause?: Thrown;
   readonly message?: unknown;
@@ -73,7 +74,8 @@ export function failureOf(error: unknown): Failure {
     const code = fault.code as string;
     return { failure: "connection", code, message: messageOf(fault) || code, free: NEVER_SENT.test(code) };
   }
-  const body = thrown.responseBody ?? (error instanceof Error ? "" : JSON.stringify(thrown));
+  const said = thrown.responseBody ?? (error instanceof Error ? "" : thrown);
+  const body = typeof said === "string" ? said : JSON.stringify(said);
   const detail = errorIn(body);
   const { statusCode } = thrown;
   const turnedAway = statusCode !== undefined && statusCode >= 300;

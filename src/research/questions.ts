@@ -1,0 +1,97 @@
+import { optionKey } from "../domain/cross-model/answers.js";
+import { LedgerError, listed, quoted, refuse } from "../domain/errors.js";
+import { splitList } from "../runner/lists.js";
+import { identifierFor } from "./import/names.js";
+import { columnKey, readTable, type TableRow } from "./table-file.js";
+
+export interface Question {
+  readonly row: number;
+  /** The same in every experiment on this table, so that a study can pair their threads. */
+  readonly item: string;
+  readonly question: string;
+  readonly context: string | undefined;
+  readonly options: string[] | undefined;
+  readonly truth: string | undefined;
+  readonly tags: Readonly<Record<string, string>>;
+}
+
+export interface Questions {
+  readonly questions: readonly Question[];
+  /** The other columns, by whether they are kept as tags. */
+  readonly tagged: readonly string[];
+  readonly ignored: readonly string[];
+}
+
+const OWN_COLUMNS = ["question", "context", "options", "truth", "tags"];
+
+/** Tags outlive erasure, so a column of prose must not become one unasked. */
+const LONGEST_TAG = 40;
+
+function tagsIn(cell: string | undefined): [string, string][] {
+  if (cell === undefined) return [];
+  if (cell.startsWith("{")) {
+    try {
+      return Object.entries(JSON.parse(cell)).map(([key, value]) => [key, String(value)]);
+    } catch {
+      refuse("INVALID_INPUT", "Its tags are not valid JSON.");
+    }
+  }
+  return splitList(cell, ["\n", "|", ";", ","]).map((pair) => {
+    const [, key, value] = /^([^=]+)=(.+)$/.exec(pair) ?? [];
+    if (!key || !value) return refuse("INVALID_INPUT", `Write the tag ${quoted(pair)} as KEY=VALUE.`);
+    return [key.trim(), value.trim()];
+  });
+}
+
+function questionIn(
+  { row, cells }: TableRow,
+  item: string | undefined,
+  tagged: readonly string[],
+  usual?: string[],
+): Question {
+  const [question, listedOptions, truth] = [cells.get("question"), cells.get("options"), cells.get("truth")];
+  if (question === undefined) refuse("INVALID_INPUT", "It has no question.");
+  if (item === undefined) refuse("INVALID_INPUT", "It has no id, though other rows do.");
+  const options = listedOptions === undefined ? usual : splitList(listedOptions, ["\n", "|", ";", ","]);
+  if (listedOptions !== undefined && options?.length === 1)
+    refuse("INVALID_INPUT", `${quoted(listedOptions)} is only one option. Put | between options.`);
+  if (truth !== undefined && options && !options.some((option) => optionKey(option) === optionKey(truth)))
+    refuse("INVALID_INPUT", `Its truth ${quoted(truth)} is not among its options ${listed(options.map(quoted))}.`);
+  const pairs = [...tagged.map((key) => [key, cells.get(key)] as const), ...tagsIn(cells.get("tags"))];
+  const tags = Object.fromEntries(
+    pairs.flatMap(([key, value]) => (value ? [[identifierFor(key), identifierFor(value)]] : [])),
+  );
+  return { row, item: identifierFor(item), question, context: cells.get("context"), options, truth, tags };
+}
+
+export function atRow(path: string, row: number, error: unknown): never {
+  if (!(error instanceof LedgerError) || error.code === "CANNOT_RUN") throw error;
+  return refuse(error.code, `${path}, row ${row}: ${error.message}`, error.path);
+}
+
+/** Reads a table with a question in each row. `usualOptions` serve the rows that have none. */
+export async function readQuestions(
+  path: string,
+  tagColumns: readonly string[] | undefined,
+  usualOptions?: string[],
+): Promise<Questions> {
+  const { rows, columns } = await readTable(path, ["question", ...(tagColumns ?? [])]);
+  if (rows.length === 0) refuse("INVALID_INPUT", `${path} has no questions under its header.`);
+  const idColumn = ["item", "id"].find((key) => rows.some(({ cells }) => cells.has(key)));
+  const others = [...columns.keys()].filter((key) => key !== idColumn && !OWN_COLUMNS.includes(key));
+  const isShort = (key: string): boolean => rows.every(({ cells }) => (cells.get(key)?.length ?? 0) <= LONGEST_TAG);
+  const tagged = tagColumns?.map(columnKey) ?? others.filter(isShort);
+  const rowOf = new Map<string, number>();
+  const questions = rows.map((row, place) => {
+    try {
+      const question = questionIn(row, idColumn ? row.cells.get(idColumn) : `q${place + 1}`, tagged, usualOptions);
+      if (rowOf.has(question.item))
+        refuse("INVALID_INPUT", `Row ${rowOf.get(question.item)} has the same ${idColumn}. Give each its own.`);
+      rowOf.set(question.item, row.row);
+      return question;
+    } catch (error) {
+      return atRow(path, row.row, error);
+    }
+  });
+  return { questions, tagged, ignored: others.filter((key) => !tagged.includes(key)) };
+}

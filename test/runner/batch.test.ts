@@ -1,0 +1,84 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { readQuestions } from "../../src/research/questions.js";
+import { finished } from "../support/cli.js";
+import { scratch } from "../support/files.js";
+import { never, runnerCli, until } from "./support.js";
+
+const BATCH = ["run", "--batch", "q.csv", "--members", "ash,birch", "--max-rounds", "1"];
+const tableOf = (truths) =>
+  `question,options,truth,Topic\n${truths.map((truth, n) => `Case ${n}?,yes|no,${truth},world news\n`).join("")}`;
+
+test("runs a table, records its truths, and after a kill pays only for the rest", async () => {
+  const { cli, mock, write } = await runnerCli(() => mock.calls.length === 4 && never(), { concurrency: 1 });
+  write("q.csv", tableOf(["yes", "NO", ""]));
+  const child = cli.start(BATCH);
+  await until(() => mock.calls.length === 4);
+  child.kill("SIGKILL");
+  await finished(child);
+
+  const findings = await cli.lines(...BATCH);
+  expect(findings.map(({ item, right }) => [item, right])).toEqual([["q1", true], ["q2", false], ["q3", null]]);
+  expect(mock.calls).toHaveLength(7);
+  expect(await cli.record(findings[1].threadId)).toMatchObject({
+    tags: { item: "q2", topic: "world--news" },
+    outcome: { answer: "no" },
+  });
+
+  const events = (await cli.log()).length;
+  write("q.csv", tableOf(["yes", "NO", "yes"]));
+  expect(await cli.run(BATCH)).toMatchObject({ status: 0, stderr: expect.stringContaining("2 of 3 right") });
+  expect([mock.calls.length, (await cli.log()).length]).toEqual([7, events + 1]);
+});
+
+test("another design is another experiment, and a changed question is refused", async () => {
+  const { cli, mock, write } = await runnerCli();
+  write("q.csv", tableOf(["yes"]));
+  const [[first], [second]] = [await cli.lines(...BATCH), await cli.lines(...BATCH, "--members", "cedar")];
+  expect([first.threadId === second.threadId, first.item === second.item]).toEqual([false, true]);
+  write("q.csv", tableOf(["yes", "no"]).replace("Case 0", "Another"));
+  expect((await cli.json(...BATCH)).error.message).toMatch(/row 2: Thread .* already holds another question/);
+  expect(mock.calls).toHaveLength(5);
+});
+
+test("stops when a provider is down, and asks the unanswered questions again next time", async () => {
+  const { cli, mock, write } = await runnerCli(() => ({ status: 401, body: {} }), { concurrency: 2 });
+  write("q.csv", tableOf(Array(6).fill("yes")));
+  expect(await cli.run(BATCH)).toMatchObject({ status: 1, stderr: expect.stringContaining("3 councils in a row. 0 of 6") });
+  expect(mock.calls).toHaveLength(6);
+  mock.behave = () => {};
+  expect((await cli.lines(...BATCH)).map(({ right }) => right)).toEqual(Array(6).fill(true));
+});
+
+function read(text, tags = undefined) {
+  const path = join(scratch(), "q");
+  writeFileSync(path, text);
+  return readQuestions(path, tags);
+}
+
+test.each([
+  'id,question,options,truth,set\na,Why?,"x, y",Y,dev\n',
+  "\ufeffMy questions\r\n\r\nID;Question ;Options;Truth;Set\r\n;;;;\r\na;Why?;x|y;Y;dev\r\n",
+  '{"id":"a","question":"Why?","options":["x","y"],"truth":"Y","tags":{"set":"dev"}}\n',
+  "item\tquestion\toptions\ttruth\ttags\na\tWhy?\tx;y\tY\tset=dev\n",
+])("reads %j", async (text) => {
+  expect((await read(text)).questions).toMatchObject([
+    { item: "a", question: "Why?", options: ["x", "y"], truth: "Y", tags: { set: "dev" } },
+  ]);
+});
+
+test("keeps prose out of the tags, which outlive erasure", async () => {
+  const text = `question,notes,set\nWhy?,${"Private words. ".repeat(4)},dev\n`;
+  expect(await read(text)).toMatchObject({ tagged: ["set"], ignored: ["notes"] });
+  expect((await read("question,who,set\nWhy?,Ann,dev\n", ["Set"])).questions[0].tags).toEqual({ set: "dev" });
+});
+
+test.each([
+  ["question,options,truth\nWhy?,x|y,z\n", /row 2: Its truth "z" is not among/],
+  ["question,options\nWhy?,x/y\n", /row 2: "x\/y" is only one option/],
+  ["question,options\nWhy?,\"['x', 'y']\"\n", /row 2: .* is not a JSON list/],
+  ["question,truth\n,x\n", /row 2: It has no question/],
+  ["id,question\na,Why?\na,How?\n", /row 3: Row 2 has the same id/],
+  ["question\n", /no questions/],
+])("refuses %j", (text, message) => expect(read(text)).rejects.toThrow(message));

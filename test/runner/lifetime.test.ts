@@ -1,0 +1,112 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { runState } from "../../src/runner/lease.js";
+import { createRunner } from "../../src/runner/runner.js";
+import { finished } from "../support/cli.js";
+import { scratch } from "../support/files.js";
+import { principal, testLedger } from "../support/ledger.js";
+import { KEY, never, question, runnerCli, setEnv, testRunner, until } from "./support.js";
+
+const RUN = ["run", "Shard?", "--members", "ash,birch,cedar", "--options", "now,later", "--chair", "head", "--thread", "t"];
+const CALLS = ["ash-1", "birch-1", "cedar-1", "ash-1", "birch-1", "cedar-1", "head-1"];
+
+test.each([0, 1, 2, 3, 4, 5, 6])("killed after %i stored turns, resume makes exactly the missing calls", async (stored) => {
+  // One call at a time, so that the arrival of a call shows that all before it are stored.
+  const { cli, mock } = await runnerCli(() => mock.calls.length > stored && never(), { concurrency: 1 });
+  const child = cli.start(RUN);
+  await until(() => mock.calls.length > stored);
+  child.kill("SIGKILL");
+  await finished(child);
+
+  setEnv({ MOCK_KEY: KEY });
+  const ledger = await testLedger({ store: cli.store });
+  expect(await runState(ledger.engine.store, "t")).toBe("interrupted");
+  mock.calls = [];
+  mock.behave = () => {};
+  const { status, stderr } = await cli.run(["resume", "t"]);
+  expect([status, stderr.includes("Waiting")]).toEqual([0, false]);
+  expect(mock.calls.map(({ model }) => model)).toEqual(CALLS.slice(stored));
+  const { call } = (await ledger.log())[stored + 1].data;
+  expect(call).toMatchObject({ partial: true, attempts: [{ outcome: "lost" }, { outcome: "ok" }] });
+});
+
+test("Ctrl-C keeps what was answered, and says how to go on", async () => {
+  const { cli, mock } = await runnerCli((call) => call.model === "cedar-1" && call.nth === 1 && never());
+  const child = cli.start(RUN);
+  const ended = finished(child);
+  let told = "";
+  child.stderr.on("data", (text) => {
+    told += text;
+  });
+  await until(() => told.split("answered").length === 3 && mock.calls.length === 3);
+  child.kill("SIGINT");
+  expect(await ended).toMatchObject({ status: 1, stdout: "", stderr: expect.stringContaining("council resume t") });
+  expect((await cli.json("resume", "t")).clearance).toBe("go");
+  expect(mock.calls).toHaveLength(8);
+});
+
+test("two runners at once pay for each call once", async () => {
+  let waited = false;
+  const { run, resume, mock, ledger, config } = await testRunner(async () => void (await until(() => waited)));
+  await run(question, { signal: AbortSignal.abort() });
+  const onProgress = ({ kind }) => {
+    waited ||= kind === "waiting";
+  };
+  const other = createRunner(ledger.engine, config);
+  const [first, second] = await Promise.all([resume({ onProgress }), other.resume("t", { sender: principal, onProgress })]);
+  expect(first.record).toEqual(second.record);
+  expect([first.record.clearance, mock.calls.length]).toEqual(["go", 6]);
+});
+
+test("another host's lease holds until it expires", async () => {
+  const { run, resume, ledger } = await testRunner();
+  await run(question, { signal: AbortSignal.abort() });
+  const { store } = ledger.engine;
+  const leaseUntil = (expires, revision) =>
+    store.writeRegister("lease-t", JSON.stringify({ holder: { host: "far", namespace: "", pid: 2 ** 22 + 1, expires } }), revision);
+  await leaseUntil(Date.now() + 3_600_000, 0);
+  expect(await runState(store, "t")).toBe("running");
+  const { record } = await resume({ onProgress: ({ kind }) => kind === "waiting" && leaseUntil(Date.now() - 1, 1) });
+  expect([record.clearance, await runState(store, "t")]).toEqual(["go", "idle"]);
+});
+
+function killSwitch() {
+  const file = join(scratch(), "HARD_STOP");
+  setEnv({ COUNCIL_HARD_STOP: file });
+  onTestFinished(() => rmSync(file, { force: true }));
+  return { on: () => writeFileSync(file, ""), off: () => rmSync(file) };
+}
+
+test("under the kill switch no call starts, and the thread waits", async () => {
+  const { run, resume, mock } = await testRunner();
+  const { on, off } = killSwitch();
+  on();
+  expect(await run()).toMatchObject({ ending: "hard-stop", record: { status: "open" }, next: { hardStop: true, tasks: [] } });
+  expect(mock.calls).toEqual([]);
+  off();
+  expect((await resume()).record.clearance).toBe("go");
+});
+
+test("the kill switch aborts calls and skips their thread, while a queued thread waits", async () => {
+  const { run, runner, mock, ledger } = await testRunner((call) => (call.nth === 1 ? { text: "Hm." } : never()), { concurrency: 3 });
+  const { on } = killSwitch();
+  const running = run();
+  await until(() => mock.calls.length === 6);
+  let queued = false;
+  const onProgress = ({ state }) => {
+    queued ||= state === "queued";
+  };
+  const waiting = runner.run({ data: question }, { sender: principal, onProgress });
+  await until(() => queued);
+  on();
+  expect((await running).record).toMatchObject({
+    clearance: "no-go",
+    skipped: [{ scope: "council", reason: "hard-stop" }],
+    tokensSpent: { input: 3000 },
+  });
+  expect((await waiting).record.status).toBe("open");
+  await until(() => mock.active === 0);
+  expect(mock.calls).toHaveLength(6);
+  expect((await ledger.log("t")).at(-1).data.calls).toHaveLength(3);
+});
