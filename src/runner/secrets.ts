@@ -39,7 +39,13 @@ function redactor(secrets: readonly string[], shortest: number): Redact {
     .filter((secret) => secret.length >= shortest)
     .flatMap((secret) => [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)]);
   const longestFirst = [...new Set(spellings)].sort((a, b) => b.length - a.length);
-  return (text) => longestFirst.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
+  const redact: Redact = (text) => longestFirst.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
+  return (text) => {
+    const redacted = redact(text);
+    // JSON may write any character of a key as an escape.
+    const unescaped = redacted.replace(/\\(\/|u00[2-7][0-9a-fA-F])/g, (sequence) => JSON.parse(`"${sequence}"`));
+    return longestFirst.some((secret) => unescaped.includes(secret)) ? redact(unescaped) : redacted;
+  };
 }
 
 /** Every credential that a provider or a program could echo: those configured, and those in the environment. */

@@ -19,7 +19,11 @@ test("runs a table, records its truths, and after a kill pays only for the rest"
   await finished(child);
 
   const findings = await cli.lines(...BATCH);
-  expect(findings.map(({ item, right }) => [item, right])).toEqual([["q1", true], ["q2", false], ["q3", null]]);
+  expect(findings.map(({ item, right }) => [item, right])).toEqual([
+    ["q1", true],
+    ["q2", false],
+    ["q3", null],
+  ]);
   expect(mock.calls).toHaveLength(7);
   expect(await cli.record(findings[1].threadId)).toMatchObject({
     tags: { item: "q2", topic: "world--news" },
@@ -45,7 +49,10 @@ test("another design is another experiment, and a changed question is refused", 
 test("stops when a provider is down, and asks the unanswered questions again next time", async () => {
   const { cli, mock, write } = await runnerCli(() => ({ status: 401, body: {} }), { concurrency: 2 });
   write("q.csv", tableOf(Array(6).fill("yes")));
-  expect(await cli.run(BATCH)).toMatchObject({ status: 1, stderr: expect.stringContaining("3 councils in a row. 0 of 6") });
+  expect(await cli.run(BATCH)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("3 councils in a row. 0 of 6"),
+  });
   expect(mock.calls).toHaveLength(6);
   mock.behave = () => {};
   expect((await cli.lines(...BATCH)).map(({ right }) => right)).toEqual(Array(6).fill(true));

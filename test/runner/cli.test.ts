@@ -24,9 +24,22 @@ test("exits with 3 while a ruling is awaited, and with 4 for no-go", async () =>
   expect(refused.stderr).toContain("\\u001b[2Jgone\\u000aDecision");
 
   const other = await runnerCli();
-  const { status, stdout } = await other.cli.run([...RUN, "--risk-tier", "T3", "--tag", "a=b", "--run-id", "r1", "--json"]);
+  const { status, stdout } = await other.cli.run([
+    ...RUN,
+    "--risk-tier",
+    "T3",
+    "--tag",
+    "a=b",
+    "--run-id",
+    "r1",
+    "--json",
+  ]);
   expect(status).toBe(3);
-  expect(published("record", JSON.parse(stdout))).toMatchObject({ awaitingRuling: true, tags: { a: "b" }, runId: "r1" });
+  expect(published("record", JSON.parse(stdout))).toMatchObject({
+    awaitingRuling: true,
+    tags: { a: "b" },
+    runId: "r1",
+  });
 });
 
 test("with --chair me it prints the chair's task and stops", async () => {
@@ -43,13 +56,53 @@ test("runs advisors and specialists from flags, and any payload from a file", as
   write("a.md", "Alpha\r\n");
   write("b.md", "\ufeffBeta");
   write("brief.json", JSON.stringify({ question: "From a file?", modelBindings: ["ash", "birch"], maxRounds: 3 }));
-  const advisors = ["--advisors", "x=ash,birch", "--max-passes", "3", "--scope", "Queues", "--non-goals", "Cost, for now"];
-  const advised = await cli.json("run", "Adopt?", "--protocol", "advisor", ...advisors, "--context", "a.md", "--context", "b.md");
-  expect(advised).toMatchObject({ rounds: 3, nonGoals: ["Cost, for now"], context: "==> a.md <==\nAlpha\n\n\n==> b.md <==\nBeta" });
-  expect(mock.calls.slice(0, 2).map(({ model }) => model).sort()).toEqual(["ash-1", "birch-1"]);
-  const reviewed = await cli.json("run", "Post", "--protocol", "specialist", "--draft", "b.md", "--task-type", "content");
+  const advisors = [
+    "--advisors",
+    "x=ash,birch",
+    "--max-passes",
+    "3",
+    "--scope",
+    "Queues",
+    "--non-goals",
+    "Cost, for now",
+  ];
+  const advised = await cli.json(
+    "run",
+    "Adopt?",
+    "--protocol",
+    "advisor",
+    ...advisors,
+    "--context",
+    "a.md",
+    "--context",
+    "b.md",
+  );
+  expect(advised).toMatchObject({
+    rounds: 3,
+    nonGoals: ["Cost, for now"],
+    context: "==> a.md <==\nAlpha\n\n\n==> b.md <==\nBeta",
+  });
+  expect(
+    mock.calls
+      .slice(0, 2)
+      .map(({ model }) => model)
+      .sort(),
+  ).toEqual(["ash-1", "birch-1"]);
+  const reviewed = await cli.json(
+    "run",
+    "Post",
+    "--protocol",
+    "specialist",
+    "--draft",
+    "b.md",
+    "--task-type",
+    "content",
+  );
   expect(reviewed).toMatchObject({ question: "Post", artifact: "A better text." });
-  expect(await cli.json("run", "--brief", "brief.json", "--max-rounds", "1")).toMatchObject({ question: "From a file?", rounds: 1 });
+  expect(await cli.json("run", "--brief", "brief.json", "--max-rounds", "1")).toMatchObject({
+    question: "From a file?",
+    rounds: 1,
+  });
 });
 
 test.each([

@@ -8,28 +8,42 @@ import { scratch } from "../support/files.js";
 import { principal, testLedger } from "../support/ledger.js";
 import { KEY, never, question, runnerCli, setEnv, testRunner, until } from "./support.js";
 
-const RUN = ["run", "Shard?", "--members", "ash,birch,cedar", "--options", "now,later", "--chair", "head", "--thread", "t"];
+const RUN = [
+  "run",
+  "Shard?",
+  "--members",
+  "ash,birch,cedar",
+  "--options",
+  "now,later",
+  "--chair",
+  "head",
+  "--thread",
+  "t",
+];
 const CALLS = ["ash-1", "birch-1", "cedar-1", "ash-1", "birch-1", "cedar-1", "head-1"];
 
-test.each([0, 1, 2, 3, 4, 5, 6])("killed after %i stored turns, resume makes exactly the missing calls", async (stored) => {
-  // One call at a time, so that the arrival of a call shows that all before it are stored.
-  const { cli, mock } = await runnerCli(() => mock.calls.length > stored && never(), { concurrency: 1 });
-  const child = cli.start(RUN);
-  await until(() => mock.calls.length > stored);
-  child.kill("SIGKILL");
-  await finished(child);
+test.each([0, 1, 2, 3, 4, 5, 6])(
+  "killed after %i stored turns, resume makes exactly the missing calls",
+  async (stored) => {
+    // One call at a time, so that the arrival of a call shows that all before it are stored.
+    const { cli, mock } = await runnerCli(() => mock.calls.length > stored && never(), { concurrency: 1 });
+    const child = cli.start(RUN);
+    await until(() => mock.calls.length > stored);
+    child.kill("SIGKILL");
+    await finished(child);
 
-  setEnv({ MOCK_KEY: KEY });
-  const ledger = await testLedger({ store: cli.store });
-  expect(await runState(ledger.engine.store, "t")).toBe("interrupted");
-  mock.calls = [];
-  mock.behave = () => {};
-  const { status, stderr } = await cli.run(["resume", "t"]);
-  expect([status, stderr.includes("Waiting")]).toEqual([0, false]);
-  expect(mock.calls.map(({ model }) => model)).toEqual(CALLS.slice(stored));
-  const { call } = (await ledger.log())[stored + 1].data;
-  expect(call).toMatchObject({ partial: true, attempts: [{ outcome: "lost" }, { outcome: "ok" }] });
-});
+    setEnv({ MOCK_KEY: KEY });
+    const ledger = await testLedger({ store: cli.store });
+    expect(await runState(ledger.engine.store, "t")).toBe("interrupted");
+    mock.calls = [];
+    mock.behave = () => {};
+    const { status, stderr } = await cli.run(["resume", "t"]);
+    expect([status, stderr.includes("Waiting")]).toEqual([0, false]);
+    expect(mock.calls.map(({ model }) => model)).toEqual(CALLS.slice(stored));
+    const { call } = (await ledger.log())[stored + 1].data;
+    expect(call).toMatchObject({ partial: true, attempts: [{ outcome: "lost" }, { outcome: "ok" }] });
+  },
+);
 
 test("Ctrl-C keeps what was answered, and says how to go on", async () => {
   const { cli, mock } = await runnerCli((call) => call.model === "cedar-1" && call.nth === 1 && never());
@@ -54,7 +68,10 @@ test("two runners at once pay for each call once", async () => {
     waited ||= kind === "waiting";
   };
   const other = createRunner(ledger.engine, config);
-  const [first, second] = await Promise.all([resume({ onProgress }), other.resume("t", { sender: principal, onProgress })]);
+  const [first, second] = await Promise.all([
+    resume({ onProgress }),
+    other.resume("t", { sender: principal, onProgress }),
+  ]);
   expect(first.record).toEqual(second.record);
   expect([first.record.clearance, mock.calls.length]).toEqual(["go", 6]);
 });
@@ -64,7 +81,11 @@ test("another host's lease holds until it expires", async () => {
   await run(question, { signal: AbortSignal.abort() });
   const { store } = ledger.engine;
   const leaseUntil = (expires, revision) =>
-    store.writeRegister("lease-t", JSON.stringify({ holder: { host: "far", namespace: "", pid: 2 ** 22 + 1, expires } }), revision);
+    store.writeRegister(
+      "lease-t",
+      JSON.stringify({ holder: { host: "far", namespace: "", pid: 2 ** 22 + 1, expires } }),
+      revision,
+    );
   await leaseUntil(Date.now() + 3_600_000, 0);
   expect(await runState(store, "t")).toBe("running");
   const { record } = await resume({ onProgress: ({ kind }) => kind === "waiting" && leaseUntil(Date.now() - 1, 1) });
@@ -82,14 +103,20 @@ test("under the kill switch no call starts, and the thread waits", async () => {
   const { run, resume, mock } = await testRunner();
   const { on, off } = killSwitch();
   on();
-  expect(await run()).toMatchObject({ ending: "hard-stop", record: { status: "open" }, next: { hardStop: true, tasks: [] } });
+  expect(await run()).toMatchObject({
+    ending: "hard-stop",
+    record: { status: "open" },
+    next: { hardStop: true, tasks: [] },
+  });
   expect(mock.calls).toEqual([]);
   off();
   expect((await resume()).record.clearance).toBe("go");
 });
 
 test("the kill switch aborts calls and skips their thread, while a queued thread waits", async () => {
-  const { run, runner, mock, ledger } = await testRunner((call) => (call.nth === 1 ? { text: "Hm." } : never()), { concurrency: 3 });
+  const { run, runner, mock, ledger } = await testRunner((call) => (call.nth === 1 ? { text: "Hm." } : never()), {
+    concurrency: 3,
+  });
   const { on } = killSwitch();
   const running = run();
   await until(() => mock.calls.length === 6);

@@ -13,10 +13,10 @@ test.each([
   [{ protocol: "advisor", question: "Adopt?", advisors: ["ash", "birch"] }, "Adopt it."],
   [{ protocol: "specialist", task: "Post", draft: "Text.", specialists: ["ash", "birch"] }, "ship"],
 ])("a program sits on and chairs %j", async (brief, decision) => {
-  const { run, eventOf } = await withAsh(memberProgram());
+  const { run, ledger } = await withAsh(memberProgram());
   const { record } = await run(brief, { chair: "ash" });
   expect(record).toMatchObject({ decision, clearance: "go", skipped: [], tokensSpent: { unknownTurns: 2 } });
-  expect((await eventOf("chair")).data.call.provider).toBe("command");
+  expect((await ledger.log()).at(-1).data.call.provider).toBe("command");
 });
 
 test("gets its arguments with no shell, and no COUNCIL_ variable", async () => {
@@ -28,13 +28,20 @@ test("gets its arguments with no shell, and no COUNCIL_ variable", async () => {
 });
 
 test("gives no vote if it fails, whatever it printed", async () => {
-  const { run, eventOf } = await withAsh(node(`console.log('{"answer":"now"}'); console.error("Not logged in"); process.exit(3)`));
+  const { run, eventOf } = await withAsh(
+    node(`console.log('{"answer":"now"}'); console.error("Not logged in"); process.exit(3)`),
+  );
   await run(oneRound);
-  expect((await eventOf("ash")).data).toMatchObject({ reason: "provider-error", detail: "program-failed, exit status 3: Not logged in" });
+  expect((await eventOf("ash")).data).toMatchObject({
+    reason: "provider-error",
+    detail: "program-failed, exit status 3: Not logged in",
+  });
 });
 
 test("is ended if it prints without end", async () => {
-  const { run, eventOf } = await withAsh(node(`const more = () => process.stdout.write("y".repeat(65536), more); more()`));
+  const { run, eventOf } = await withAsh(
+    node(`const more = () => process.stdout.write("y".repeat(65536), more); more()`),
+  );
   await run(oneRound);
   expect((await eventOf("ash")).facts.reason).toBe("invalid-reply");
 });

@@ -25,7 +25,9 @@ test.each([
   [{ chair: { command: ["true"] } }, /must be a model's name/],
   [{ modelBindings: ["oracle", "reviewer"] }, /run on the chair's model/],
 ])("refuses %j before anything is convened or called", async (brief, message) => {
-  const { run, runner, mock, ledger } = await testRunner(undefined, { models: { gone: { command: ["no-such-program"] } } });
+  const { run, runner, mock, ledger } = await testRunner(undefined, {
+    models: { gone: { command: ["no-such-program"] } },
+  });
   const data = { ...question, ...brief };
   const refusal = { code: "CANNOT_RUN", message: expect.stringMatching(message) };
   await expect(runner.check(data)).rejects.toMatchObject(refusal);
@@ -68,7 +70,8 @@ test("imported history is not resumed", async () => {
 
 test("profiles give advisors their prompt, model and context, and are picked by name", async () => {
   const folder = folderOf({
-    "a.md": "\ufeff---\r\nname: council-risk\r\ndescription: Use when: risky\r\nModel: birch\r\nthinking: low\r\ndefaultContext: fresh\r\n---\r\nYou weigh risk.\r\n",
+    "a.md":
+      "\ufeff---\r\nname: council-risk\r\ndescription: Use when: risky\r\nModel: birch\r\nthinking: low\r\ndefaultContext: fresh\r\n---\r\nYou weigh risk.\r\n",
     "council-cost.md": "---\ntools:\n  - read\n---\nYou weigh cost.",
     "README.md": "Our agents.",
   });
@@ -80,7 +83,10 @@ test("profiles give advisors their prompt, model and context, and are picked by 
   ]);
   expect(callsTo("birch")[0].messages[0]).toEqual({ role: "system", text: "You weigh risk." });
   expect(callsTo("birch")[0].body.reasoning_effort).toBe("low");
-  expect(await eventOf("council-cost")).toMatchObject({ tokens: { model: "head-1" }, data: { call: { system: "You weigh cost." } } });
+  expect(await eventOf("council-cost")).toMatchObject({
+    tokens: { model: "head-1" },
+    data: { call: { system: "You weigh cost." } },
+  });
 });
 
 test("with no advisor of its own a council falls back on the built-in ones", async () => {
@@ -91,7 +97,9 @@ test("with no advisor of its own a council falls back on the built-in ones", asy
 
 test("the specialists of a configured routing table need no profile", async () => {
   const { run } = await testRunner(undefined, { chair: "head", routing: { deal: { specialists: ["legal", "tax"] } } });
-  expect((await run({ protocol: "specialist", task: "Deal", draft: "Text.", taskType: "deal" })).record.clearance).toBe("go");
+  expect((await run({ protocol: "specialist", task: "Deal", draft: "Text.", taskType: "deal" })).record.clearance).toBe(
+    "go",
+  );
 });
 
 test.each([
@@ -109,7 +117,9 @@ test("any file is a profile or a fault", async () => {
   const texts = fc.sample(fc.array(piece, { maxLength: 14 }), { seed: 3, numRuns: 200 });
   const files = Object.fromEntries(texts.map((parts, n) => [`${n}.md`, `---\n${parts.join("")}\n---\nText`]));
   const profiles = [...(await loadProfiles([folderOf(files)])).values()];
-  expect(new Set(profiles.map((profile) => ("fault" in profile ? "fault" : typeof profile.system)))).toEqual(new Set(["fault", "string"]));
+  expect(new Set(profiles.map((profile) => ("fault" in profile ? "fault" : typeof profile.system)))).toEqual(
+    new Set(["fault", "string"]),
+  );
 });
 
 const configWith = (text) => loadConfig(join(folderOf({ "c.json": text }), "c.json"));
@@ -130,7 +140,9 @@ test.each([
 });
 
 test("finds profiles and programs from the configuration's own folder", async () => {
-  const folder = folderOf({ "c.json": '\ufeff{"profiles": ["agents"], "models": {"a": {"command": ["./a.sh", "./x"]}}}' });
+  const folder = folderOf({
+    "c.json": '\ufeff{"profiles": ["agents"], "models": {"a": {"command": ["./a.sh", "./x"]}}}',
+  });
   expect(await loadConfig(join(folder, "c.json"))).toEqual({
     profiles: [join(folder, "agents")],
     models: { a: { command: [join(folder, "a.sh"), "./x"] } },

@@ -18,7 +18,10 @@ test("gives a refused reply one more try, with the reason, and counts both", asy
   expect(complaint.text).toContain("is not an option");
   const { tokens, data } = await eventOf("ash");
   expect(tokens).toMatchObject({ input: 2000, output: 200, thinking: 400 });
-  expect(data.call.attempts).toMatchObject([{ outcome: "refused", code: "INVALID_ANSWER", raw: bad }, { outcome: "ok" }]);
+  expect(data.call.attempts).toMatchObject([
+    { outcome: "refused", code: "INVALID_ANSWER", raw: bad },
+    { outcome: "ok" },
+  ]);
 });
 
 test.each([
@@ -106,7 +109,9 @@ test("says when seats share a model", async () => {
 
 test("with no chair named, the first member that is still seated chairs", async () => {
   const { run, mock } = await testRunner((call) =>
-    call.model === "ash-1" ? down : call.asks.includes("answer") && { choice: call.model.length + call.model.charCodeAt(0) },
+    call.model === "ash-1"
+      ? down
+      : call.asks.includes("answer") && { choice: call.model.length + call.model.charCodeAt(0) },
   );
   const { record } = await run({ ...oneRound, options: undefined });
   expect(mock.calls.at(-1)).toMatchObject({ model: "birch-1", asks: expect.arrayContaining(["convergence"]) });
@@ -117,14 +122,23 @@ test("when the chair fails the thread stays open, and resuming calls only the ch
   const error = { text: '{"error":"Unable to generate the synthesis."}' };
   const { run, resume, mock, ledger } = await testRunner((call) => call.model === "head-1" && call.nth <= 2 && error);
   const failed = await run(question, { chair: "head" });
-  expect(failed).toMatchObject({ ending: "failed", record: { status: "open", events: 7 }, problem: { code: "RUN_FAILED" } });
+  expect(failed).toMatchObject({
+    ending: "failed",
+    record: { status: "open", events: 7 },
+    problem: { code: "RUN_FAILED" },
+  });
   expect((await resume()).record.majorityRationale).toBe("The chair finds it simpler.");
   expect(mock.calls.slice(8).map(({ model }) => model)).toEqual(["head-1"]);
   expect((await ledger.log()).at(-1).tokens).toMatchObject({ input: 3000, model: "head-1" });
 });
 
 test("a chair that answers for the wrong stage is asked only once more", async () => {
-  const text = JSON.stringify({ stage: "memo", recommendation: "Go.", rationale: "", confidence: { level: "high", reason: "" } });
+  const text = JSON.stringify({
+    stage: "memo",
+    recommendation: "Go.",
+    rationale: "",
+    confidence: { level: "high", reason: "" },
+  });
   const { run, callsTo } = await testRunner((call) => call.model === "head-1" && { text }, { chair: "head" });
   expect((await run(advice)).ending).toBe("failed");
   expect(callsTo("head")).toHaveLength(2);
@@ -142,7 +156,9 @@ test("a late reply is dropped, and is not the member's fault", async () => {
 });
 
 test("makes no queued call for a council that was closed meanwhile", async () => {
-  const { run, ledger, mock } = await testRunner(async () => void (await ledger.play(skipCouncil())), { concurrency: 1 });
+  const { run, ledger, mock } = await testRunner(async () => void (await ledger.play(skipCouncil())), {
+    concurrency: 1,
+  });
   expect((await run()).record.status).toBe("skipped");
   expect(mock.calls).toHaveLength(1);
 });
@@ -151,7 +167,9 @@ test("stops when the store is unavailable, and blames no member", async () => {
   const { run, resume, ledger } = await testRunner();
   const { send } = ledger.engine;
   ledger.engine.send = async (command, sender) =>
-    command.type === "critique" ? { ok: false, error: { code: "STORE_UNAVAILABLE", message: "Full." } } : send(command, sender);
+    command.type === "critique"
+      ? { ok: false, error: { code: "STORE_UNAVAILABLE", message: "Full." } }
+      : send(command, sender);
   await expect(run()).rejects.toMatchObject({ code: "STORE_UNAVAILABLE" });
   ledger.engine.send = send;
   expect((await resume()).record).toMatchObject({ clearance: "go", skipped: [] });
@@ -178,8 +196,12 @@ test("an advisor on an API continues its conversation, and a program starts afre
 });
 
 test("councils share the runner's limit, and fill it", async () => {
-  const { runner, mock } = await testRunner(async () => void (await until(() => mock.mostActive >= 4)), { concurrency: 4 });
-  const results = await Promise.all(Array.from({ length: 12 }, () => runner.run({ data: question }, { sender: principal })));
+  const { runner, mock } = await testRunner(async () => void (await until(() => mock.mostActive >= 4)), {
+    concurrency: 4,
+  });
+  const results = await Promise.all(
+    Array.from({ length: 12 }, () => runner.run({ data: question }, { sender: principal })),
+  );
   expect(results.map(({ record }) => record.clearance)).toEqual(Array(12).fill("go"));
   expect([mock.mostActive, mock.calls.length]).toEqual([4, 72]);
 });
