@@ -28,6 +28,8 @@ export interface CouncilFigures extends Cost {
     final: Maybe<number>;
     accuracy: Record<"first" | "final", Rate>;
     test: Contrast;
+    /** Threads right at the end that had no vote after round 1. */
+    fromNoVote: number;
   }>;
   noVote: { first: number; final: number };
   byRound: { round: number; threads: number; noVote: number; accuracy: Rate; tokens: number }[];
@@ -54,7 +56,7 @@ export function shareOf({ threads, graded, right }: Bucket, anyResolved: boolean
   return { threads, resolved: graded, right: known ? right : new Unknown(why), rate, ci };
 }
 
-function rightOf(first: Score, final: Score, { learning }: CouncilSums): CouncilFigures["right"] {
+function rightOf(first: Score, final: Score, { learning, rightFromNoVote }: CouncilSums): CouncilFigures["right"] {
   const count = ({ right, graded }: Score): Maybe<number> => (graded > 0 ? right : new Unknown(NOT_GRADED));
   const rate = ({ right, graded }: Score): Rate => rateOf(right, graded, NOT_GRADED);
   return {
@@ -62,6 +64,7 @@ function rightOf(first: Score, final: Score, { learning }: CouncilSums): Council
     final: count(final),
     accuracy: { first: rate(first), final: rate(final) },
     test: contrast(learning),
+    fromNoVote: rightFromNoVote,
   };
 }
 

@@ -26,6 +26,7 @@ export interface CouncilSums extends Cost {
   rounds: Map<number, RoundSums>;
   /** The final vote against the first. */
   learning: Pairs;
+  rightFromNoVote: number;
   flows: Map<`${Stance}>${Stance}`, number>;
   minority: { had: number; lost: number };
   unanimity: Record<"born" | "converted", Bucket>;
@@ -46,6 +47,7 @@ export const noCouncils = (): CouncilSums => ({
   unknownTurns: 0,
   rounds: new Map(),
   learning: noPairs(),
+  rightFromNoVote: 0,
   flows: new Map(),
   minority: { had: 0, lost: 0 },
   unanimity: { born: noBucket(), converted: noBucket() },
@@ -84,6 +86,7 @@ function addOutcome(sums: CouncilSums, council: Observation, grading: Grading): 
   sums.resolved++;
   if (grading.unmatched) sums.unmatched++;
   addPair(sums.learning, final, first);
+  if (final && firstVote === null && first === false) sums.rightFromNoVote++;
   addScores(sums.scores, council, grading);
   if (finalVote(council) !== null || council.convergence === "unknown")
     addConfidence(sums.levels, council.confidence, final);

@@ -1,13 +1,15 @@
 import { addConfidence, type Calibration, calibrationOf, type Levels } from "./calibration.js";
 import type { Grading } from "./grading.js";
 import type { Observation, Seat } from "./observation.js";
-import { type Contrast, contrast, type Rate, rateOf, tidy } from "./statistics.js";
+import { type Contrast, contrast, type Rate, rateOf, tidy, wilson } from "./statistics.js";
 import type { Pairs, Score } from "./sums.js";
 import { addCost, addGrade, addPair, byName, type Cost, entryOf, noPairs, noScore } from "./sums.js";
 import { type Maybe, Unknown } from "./unknown.js";
 
 interface ModelSums extends Cost {
   seats: number;
+  /** Threads with an outcome in which it spoke, however many seats it had. */
+  resolved: number;
   lostSeats: number;
   abstained: number;
   alone: Score;
@@ -29,6 +31,7 @@ export const noMembers = (): MemberSums => ({ models: new Map(), meanVersusCounc
 
 const noModel = (): ModelSums => ({
   seats: 0,
+  resolved: 0,
   lostSeats: 0,
   abstained: 0,
   alone: noScore(),
@@ -48,7 +51,7 @@ function shareRight(seats: readonly Seat[], grading: Grading): number | undefine
 }
 
 export function addMembers(sums: MemberSums, council: Observation, grading: Grading): void {
-  const { seats, rounds, deliberated } = council;
+  const { seats, rounds } = council;
   const [vote, final] = [rounds[0]?.vote ?? null, grading.final(council)];
   addPair(sums.meanVersusCouncil, final, shareRight(seats, grading));
   for (const seat of seats) {
@@ -60,12 +63,15 @@ export function addMembers(sums: MemberSums, council: Observation, grading: Grad
     addGrade(model.alone, alone);
     addGrade(model.final, grading.of(seat.last));
     const copies = seats.filter((other) => other.model === seat.model);
-    if (copies[0] === seat) addPair(model.versusCouncil, final, shareRight(copies, grading));
+    if (copies[0] === seat) {
+      addPair(model.versusCouncil, final, shareRight(copies, grading));
+      if (copies.some(({ last }) => grading.of(last) !== undefined)) model.resolved++;
+    }
 
     if (seat.first === null) model.abstained++;
     if (seat.first == null) continue;
     addConfidence(model.levels, seat.firstConfidence, alone);
-    if (!deliberated || vote === null || seat.first === vote) continue;
+    if (!seat.critiqued || vote === null || seat.first === vote) continue;
     model.outvoted++;
     if (seat.last !== vote) continue;
     model.gaveWay.seats++;
@@ -86,15 +92,20 @@ export interface Member extends Cost {
 
 const UNGRADED = new Unknown("No outcome grades this model's answers.");
 
-const accuracy = ({ right, graded }: Score): Maybe<Rate> => (graded > 0 ? rateOf(right, graded, "") : UNGRADED);
+/** Copies of a model on one thread tend to agree, so the interval rests on the threads and not on the answers. */
+function accuracy({ right, graded }: Score, threads: number): Maybe<Rate> {
+  if (graded === 0) return UNGRADED;
+  const ci = threads > 0 && threads < graded ? wilson((right / graded) * threads, threads) : wilson(right, graded);
+  return { count: right, of: graded, rate: right / graded, ci };
+}
 
 export const membersOf = ({ models }: MemberSums): Map<string, Member> =>
-  byName(models, ({ seats, lostSeats, abstained, alone, final, levels, outvoted, gaveWay, tokens, unknownTurns }) => ({
+  byName(models, ({ seats, resolved, lostSeats, abstained, alone, final, levels, outvoted, gaveWay, tokens, unknownTurns }) => ({
     seats,
     lostSeats,
     abstained,
-    alone: accuracy(alone),
-    final: accuracy(final),
+    alone: accuracy(alone, resolved),
+    final: accuracy(final, resolved),
     calibration: calibrationOf(levels),
     gaveWay: rateOf(gaveWay.seats, outvoted, "It was never outvoted before a critique."),
     gaveWayWrongly:

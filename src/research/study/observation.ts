@@ -16,6 +16,7 @@ export interface Seat extends Cost {
   readonly last: Answer | undefined;
   readonly firstConfidence: number | null;
   readonly lastConfidence: number | null;
+  readonly critiqued: boolean;
   readonly lost: boolean;
 }
 
@@ -91,6 +92,7 @@ export function observe(thread: Council, same: SameAnswers, tokensElsewhere: num
       last: answerIn(last),
       firstConfidence: first?.facts.confidence ?? null,
       lastConfidence: last?.facts.confidence ?? null,
+      critiqued: last !== first,
       lost: skip !== undefined && skip.actor !== ENGINE,
       tokens: tokens + tokenSum(skip?.tokens),
       unknownTurns,

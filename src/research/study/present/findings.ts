@@ -1,6 +1,6 @@
 import { counted } from "../../../projections/blocks.js";
 import type { Group, Study } from "../result.js";
-import { amount, fixed, outOf, pEquals, percentage, pointRange, points, type Test } from "./numbers.js";
+import { amount, fixed, outOf, pEquals, percentage, pointRange, points, some, type Test } from "./numbers.js";
 
 // The figures in plain sentences. Each function gives none where it has nothing to say.
 
@@ -24,6 +24,12 @@ function learning({ right, resolved, deliberated, unavailable }: Group): string[
       : `a ${difference > 0 ? "gain" : "loss"} of ${fixed(Math.abs(difference) * 100, 1)} points`;
   const where = pairs === final.of ? "" : ` on the ${amount(pairs)} graded both times`;
   return [`${ending}, against ${before} after round 1: ${change}${where}${difference === 0 ? "" : chance(p)}.`];
+}
+
+function brokenTies({ right }: Group): string[] {
+  const { wins = 0, losses = 0 } = right?.test ?? {};
+  if (!right?.fromNoVote || wins <= losses) return [];
+  return [`Of the ${counted(wins, "thread")} that became right, ${amount(right.fromNoVote)} began with no majority to correct.`];
 }
 
 function againstBest({ baselines, threads, oneMember }: Group): string[] {
@@ -50,14 +56,14 @@ function silenced({ correctMinority, deliberated }: Group): string[] {
   if (!correctMinority?.had || deliberated === 0) return [];
   const { had, lost } = correctMinority;
   return [
-    `A correct minority was outvoted in round 1 on ${counted(had, "thread")}; on ${amount(lost)} of them no one was right at the end.`,
+    `A correct minority was outvoted in round 1 on ${counted(had, "thread")}; the right answer died out on ${some(lost)} of them.`,
   ];
 }
 
 function ties({ noVote: { first, final } }: Group): string[] {
   if (first === final) return [];
   return [
-    `${counted(first, "thread")} had no majority after round 1, and ${amount(final)} at the end. These count as not right.`,
+    `${counted(first, "thread")} had no majority after round 1, and ${some(final)} at the end. These count as not right.`,
   ];
 }
 
@@ -118,7 +124,7 @@ function reviews({ advisor, specialist }: Group): string[] {
 
 /** What a reader must know of a group. */
 export function headlines(group: Group): string[] {
-  const voted = group.threads > 0 ? [learning, againstBest, forecasts, caveats].flatMap((say) => say(group)) : [];
+  const voted = group.threads > 0 ? [learning, brokenTies, againstBest, forecasts, caveats].flatMap((say) => say(group)) : [];
   const sentences = [...whatIf(group), ...voted, ...reviews(group)];
   return sentences.length > 0 ? sentences : ["There is no decided or escalated thread to study."];
 }
@@ -170,13 +176,13 @@ export function acrossGroups({ groups }: Study): string[] {
     baselines && oneMember < threads ? [baselines.best.test] : [],
   );
   const up = (tests: readonly Test[]): Test[] => tests.filter(({ difference }) => (difference ?? 0) > 0);
-  const clear = (tests: readonly Test[]): string => amount(tests.filter(({ p }) => p !== null && p < 0.05).length);
+  const clear = (tests: readonly Test[]): string => some(tests.filter(({ p }) => p !== null && p < 0.05).length);
   const down = changes.filter(({ difference }) => (difference ?? 0) < 0);
   return [
     changes.length > 1 &&
-      `Deliberation raised the vote's accuracy in ${outOf(up(changes).length, changes.length)} groups and lowered it in ${amount(down.length)}; the change is beyond chance in ${clear(changes)}.`,
+      `Deliberation raised the vote's accuracy in ${some(up(changes).length)} of ${changes.length} groups and lowered it in ${some(down.length)}; the change is beyond chance in ${clear(changes)}.`,
     leads.length > 1 &&
-      `The council did no better than its best member in ${outOf(leads.length - up(leads).length, leads.length)} groups, and clearly beat it in ${clear(up(leads))}.`,
+      `The council did no better than its best member in ${some(leads.length - up(leads).length)} of ${leads.length} groups, and clearly beat it in ${clear(up(leads))}.`,
     all.every(({ right }) => !right) && "No group has an outcome, so accuracy is unknown.",
   ].filter((sentence) => sentence !== false);
 }

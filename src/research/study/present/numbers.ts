@@ -10,8 +10,11 @@ export const NONE = "n/a";
 export const amount = (value: number | null): string =>
   value === null ? NONE : value.toLocaleString("en", { maximumFractionDigits: value < 1000 ? 1 : 0 });
 
+/** A count in a sentence. */
+export const some = (count: number): string => (count === 0 ? "none" : amount(count));
+
 export const fixed = (value: number | null | undefined, digits: number): string =>
-  value?.toFixed(digits).replace("-", "−") ?? NONE;
+  value?.toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−") ?? NONE;
 
 export const signed = (value: number, digits: number): string => `${value > 0 ? "+" : ""}${fixed(value, digits)}`;
 

@@ -21,7 +21,7 @@ interface Figure {
 const FIGURES: readonly Figure[] = [
   {
     title: "Accuracy by round",
-    caption: "A thread that ended sooner keeps its last vote. A thread with no majority counts as not right.",
+    caption: "A thread that ended sooner keeps its last vote. A thread with no majority counts as not right. A baseline is drawn where it rests on nearly the same threads.",
     needs: "outcomes",
     draw: roundPanels,
   },
@@ -41,7 +41,7 @@ const FIGURES: readonly Figure[] = [
   },
   {
     title: "Accuracy against cost",
-    caption: "One point a round whose cost is known; for a what-if, the end of each version.",
+    caption: "One point a round, with the cost so far; for a what-if, the end of each version.",
     needs: "outcomes and token counts",
     draw: (groups) => costPanels(groups, groups.length > 1 ? 620 : 440),
   },
@@ -60,6 +60,9 @@ function set(block: Block): Html {
     html`<tr><th scope="row">${label}</th>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`;
   return html`<div class="wide"><table><thead><tr>${head.map((cell) => html`<th scope="col">${cell}</th>`)}</tr></thead><tbody>${rows.map(line)}</tbody></table></div>`;
 }
+
+const list = (sentences: readonly string[]): Html =>
+  sentences.length > 0 ? html`<ul>${sentences.map((sentence) => html`<li>${sentence}</li>`)}</ul>` : html``;
 
 function panelOf({ name, svg }: Panel, title: string): Html {
   const label = `${title} ${name}`.trim();
@@ -95,7 +98,7 @@ function opening({ by }: Study, groups: readonly NamedGroup[]): Html[] {
   if (groups.length === 0) return [html`<p>There is no decided or escalated thread to study.</p>`];
   if (groups.length > MOST_IN_OPENING) return [];
   return groups.map(
-    ([name, group]) => html`<p>${by === undefined ? "" : html`<b>${name}.</b> `}${headlines(group).join(" ")}</p>`,
+    ([name, group]) => html`${by === undefined ? "" : html`<h3>${name}</h3>`}${list(headlines(group))}`,
   );
 }
 
@@ -104,7 +107,7 @@ export async function pageOf(study: Study): Promise<string> {
   const details = groups.map(([name, group]) => {
     const sentences = [...(groups.length > MOST_IN_OPENING ? headlines(group) : []), ...remarks(group)];
     const heading = study.by === undefined ? "Tables" : `${study.by} = ${name}`;
-    return html`<h2>${heading}</h2><p>${sentences.join(" ")}</p>${tablesOf(group).map(set)}`;
+    return html`<h2>${heading}</h2>${list(sentences)}${tablesOf(group).map(set)}`;
   });
   const across = [...comparison(study), ...acrossGroups(study)];
   return String(
@@ -113,7 +116,7 @@ export async function pageOf(study: Study): Promise<string> {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${titleOf(study)}</title><style>${raw(STYLE)}</style></head>
 <body><h1>${titleOf(study)}</h1><p class="aside">${scope(study)}</p>
-<section class="findings"><h2>Findings</h2>${across.length > 0 ? html`<p>${across.join(" ")}</p>` : ""}${opening(study, groups)}</section>
+<section class="findings"><h2>Findings</h2>${list(across)}${opening(study, groups)}</section>
 ${overviewOf(study).map(set)}${figures(study, groups)}${details}
 <h2>Method</h2>
 <p class="method">The vote of a round is the answer that more than half of the members hold. Bars, bands and ranges are 95% intervals:
@@ -121,7 +124,8 @@ Wilson's for a rate, and Newcombe's for a paired difference. The final vote's le
 or with a paired t-test where one side is a mean of several answers. Every p is two-sided, and none is corrected for multiple comparisons.
 The best member is chosen on these same threads, which favours it. Log loss and Brier score are those of the members' median probability on two-option questions.
 ECE is the expected calibration error of a model's first answers. A model gave way if it was outvoted in round 1 and ended with that majority,
-and did so wrongly if its own answer had been right. n/a marks a figure that cannot be computed; <code>council study --json</code> gives the reason.</p>
+and did so wrongly if its own answer had been right. n/a marks a figure that cannot be computed; <code>council study --json</code> gives the reason.
+Point at a plot to save it as SVG.</p>
 </body></html>
 `,
   );

@@ -38,16 +38,21 @@ export const pointStyle = ({ colour, symbol = "circle", hollow }: Series): Plot.
   strokeWidth: 1.2,
 });
 
-const [TOP, AXIS, LEGEND_ROW] = [28, 40, 15];
+const [AXIS, LEGEND_ROW] = [40, 15];
+
+const STROKE: Plot.VectorShapeImplementation = {
+  draw(path, length) {
+    path.moveTo(0, 0);
+    path.lineTo(length, 0);
+  },
+};
 
 function legendRow(series: Series, row: number, width: number): Plot.Markish[] {
   const at = { frameAnchor: "bottom-left", dy: AXIS + 12 + row * LEGEND_ROW } as const;
   const { label, colour, dashes } = series;
-  const line = { length: 16, rotate: 90, shape: "spike", r: 0, stroke: colour, strokeDasharray: dashes } as const;
+  const line = { shape: STROKE, length: 16, anchor: "start", stroke: colour, strokeDasharray: dashes } as const;
   return [
-    dashes
-      ? Plot.vector([0], { ...at, ...line, dx: 0, anchor: "start" })
-      : Plot.dot([0], { ...pointStyle(series), ...at, dx: 8 }),
+    dashes ? Plot.vector([0], { ...at, ...line }) : Plot.dot([0], { ...pointStyle(series), ...at, dx: 8 }),
     Plot.text([gist(label, Math.floor((width - 80) / 5.6))], { ...at, dx: 22, lineAnchor: "middle" }),
   ];
 }
@@ -67,12 +72,13 @@ export function panel(
   legend: readonly Series[],
   { marks = [], ...options }: Plot.PlotOptions,
 ): Panel {
+  const top = name ? 28 : 12;
   const below = AXIS + (legend.length > 0 ? 8 + legend.length * LEGEND_ROW : 0);
   const svg = Plot.plot({
     document: parseHTML("<html></html>").document,
     width,
-    height: TOP + Math.min(260, Math.round(width * 0.66)) + below,
-    marginTop: TOP,
+    height: top + Math.min(260, Math.round(width * 0.66)) + below,
+    marginTop: top,
     marginBottom: below,
     marginLeft: 54,
     marginRight: 18,
@@ -85,7 +91,7 @@ export function panel(
       ...marks,
       Plot.text([gist(name, Math.floor((width - 70) / 7))], {
         frameAnchor: "top-left",
-        dy: 6 - TOP,
+        dy: -22,
         fontWeight: 700,
         fontSize: 12,
       }),

@@ -43,18 +43,16 @@ function spanning(shares: readonly number[]): number[] {
 const VOTE: Series = { label: "Council's vote", colour: INK };
 
 export function roundPanels(groups: readonly NamedGroup[], width: number): Panel[] {
-  const drawn = groups.map(([name, { byRound, baselines, threads, oneMember }]) => {
+  const drawn = groups.map(([name, { byRound, baselines, threads, resolved, oneMember }]) => {
     const council = oneMember < threads ? baselines : null;
     const levels = council
       ? [
-          {
-            label: `Best member alone: ${council.best.model}`,
-            colour: VERMILION,
-            dashes: "5 3",
-            y: council.best.accuracy.rate ?? 0,
-          },
-          { label: "Mean member alone", colour: BLUE, dashes: "1.5 2.5", y: council.mean.accuracy.rate ?? 0 },
+          { label: `Best member alone: ${council.best.model}`, colour: VERMILION, dashes: "5 3", ...council.best },
+          { label: "Mean member alone", colour: BLUE, dashes: "1.5 2.5", ...council.mean },
         ]
+          // Accuracy on other questions is no level for this vote to be read against.
+          .filter(({ accuracy }) => accuracy.of >= resolved * 0.9)
+          .map(({ label, colour, dashes, accuracy }) => ({ label, colour, dashes, y: accuracy.rate ?? 0 }))
       : [];
     const rounds = byRound.map(({ round }) => round);
     return { name, rounds, levels, votes: byRound.flatMap(({ round, accuracy }) => estimate(round, accuracy)) };
@@ -138,6 +136,8 @@ export function coveragePanels(groups: readonly NamedGroup[], width: number): Pa
   const drawn = groups.flatMap(([name, { coverage, gate, right }]) => {
     const graded = right?.accuracy.final.of;
     if (!graded) return [];
+    // An error rate among a handful of threads is noise.
+    const curve = coverage?.filter(({ threads }) => threads >= Math.min(10, graded / 10)) ?? [];
     let [passed, wrong] = [0, 0];
     const gates = gateActions.map((action) => {
       passed += gate[action].resolved;
@@ -148,11 +148,11 @@ export function coveragePanels(groups: readonly NamedGroup[], width: number): Pa
       {
         name,
         gates,
-        curve: coverage?.flatMap(({ coverage, error, ci }) => estimate(coverage, { rate: error, ci })) ?? [],
+        curve: curve.flatMap(({ coverage, error, ci }) => estimate(coverage, { rate: error, ci })),
       },
     ];
   });
-  // The first few threads of a curve have intervals so wide that they would flatten the rest.
+  // The start of a band is so wide that it would flatten the rest, so it is cut off.
   const domain = spanning([
     0,
     ...drawn.flatMap(({ gates, curve }) => [...gates.flat().map(({ high }) => high), ...curve.map(({ y }) => y)]),
@@ -164,7 +164,7 @@ export function coveragePanels(groups: readonly NamedGroup[], width: number): Pa
       [...(curve.length > 0 ? [THRESHOLD] : []), ...GATES.filter((_, place) => gates[place]?.length)],
       {
         x: shareAxis("Coverage: threads that go ahead", [0, 1]),
-        y: { ...shareAxis("Error among them", domain) },
+        y: shareAxis("Error among them", domain),
         marks: [
           Plot.areaY(curve, {
             x: "x",
@@ -183,17 +183,19 @@ export function coveragePanels(groups: readonly NamedGroup[], width: number): Pa
 }
 
 export function costPanels(groups: readonly NamedGroup[], width: number): Panel[] {
+  // Unknown is not zero. Where no first round has a cost, the axis counts from the end of that round.
+  const beyondFirst = groups.every(([, { byRound, recorded }]) => !byRound[0]?.tokens && !recorded);
   const drawn = groups.flatMap(([name, group], place) =>
     [group.recorded, group].flatMap((figures) => {
-      if (!figures) return [];
+      if (!figures?.tokens) return [];
       const { byRound, threads, unknownTurns } = figures;
-      const version = !group.recorded ? "" : figures === group ? ", what if" : ", as recorded";
-      // A round with no known cost has no place on the axis: unknown is not zero.
       const points = (group.recorded ? byRound.slice(-1) : byRound).flatMap(({ tokens, accuracy }) =>
-        tokens > 0 ? estimate(tokens / threads, accuracy) : [],
+        tokens > 0 || beyondFirst ? estimate(tokens / threads, accuracy) : [],
       );
-      const label = `${name}${version}${unknownTurns > 0 ? " (cost is a lower bound)" : ""}`;
-      return points.length > 0 ? [{ ...seriesAt(place, label), hollow: figures === group.recorded, points }] : [];
+      const version = group.recorded && (figures === group ? "what if" : "as recorded");
+      const label = [name || VOTE.label, version, unknownTurns > 0 && !beyondFirst && "cost is a lower bound"];
+      const series = { ...seriesAt(place, label.filter(Boolean).join(", ")), hollow: figures === group.recorded };
+      return points.length > 0 ? [{ ...series, points }] : [];
     }),
   );
   const all = drawn.flatMap(({ points }) => points);
@@ -201,10 +203,11 @@ export function costPanels(groups: readonly NamedGroup[], width: number): Panel[
   return [
     panel("", width, drawn, {
       x: {
-        label: "Known tokens per thread",
-        domain: [0, Math.max(...all.map(({ x }) => x)) * 1.04],
+        label: `Known tokens per thread${beyondFirst ? ", beyond round 1" : ""}`,
+        domain: [0, Math.max(...all.map(({ x }) => x))],
         nice: true,
         ticks: 6,
+        inset: 14,
       },
       y: shareAxis("Accuracy", spanning(all.flatMap(({ low, high }) => [low, high]))),
       marks: drawn.map((series) => [joined(series.points, series), bars(series.points, series)]),

@@ -170,13 +170,13 @@ export const tablesOf = (group: Group): Block[] =>
 /** One row a group. */
 export const overview = (groups: readonly (readonly [string, Group])[]): Block[] =>
   table(
-    ["group", "threads", "round 1 (95% CI)", "final (95% CI)", "best member", "tokens"],
+    ["group", "threads", "round 1 (95% CI)", "final (95% CI)", "lead over best", "tokens"],
     groups.map(([name, group]) => [
       name,
       amount(group.threads),
       withRange(group.right?.accuracy.first ?? null),
       withRange(group.right?.accuracy.final ?? null),
-      withRange(group.baselines?.best.accuracy ?? null),
+      points(group.oneMember < group.threads ? (group.baselines?.best.test.difference ?? null) : null),
       knownTokens(group),
     ]),
   );
