@@ -12,8 +12,14 @@ import { costing, council, ledgerOf, numbered, rounded, sendAll } from "./suppor
 
 const [Y, N] = ["yes", "no"];
 const threads = Array.from({ length: 24 }, (_, n) => {
-  const rounds = [[Y, n % 3 ? Y : N, n % 4 ? N : Y], [n % 5 ? Y : N, n % 3 ? Y : N, Y]];
-  return costing(100 + n, council(rounds, Y, { tags: { arm: n % 2 ? "a" : "b", item: `i${n >> 1}` } }, [0.6 + n / 100, 0.9]));
+  const rounds = [
+    [Y, n % 3 ? Y : N, n % 4 ? N : Y],
+    [n % 5 ? Y : N, n % 3 ? Y : N, Y],
+  ];
+  return costing(
+    100 + n,
+    council(rounds, Y, { tags: { arm: n % 2 ? "a" : "b", item: `i${n >> 1}` } }, [0.6 + n / 100, 0.9]),
+  );
 });
 const advice = [say.conveneAdvisors(), say.report("north"), say.report("south"), say.matrix(), say.memo()];
 
@@ -69,7 +75,11 @@ test("a mistake is named, and no store is made or overwritten", async () => {
     [["--report", cli.store], 2, /no \.html file/],
     [["--report", join(cli.store, "r.html")], 1, /Cannot write the report/],
   ]) {
-    expect(await cli.run(["study", ...flags])).toMatchObject({ status, stdout: "", stderr: expect.stringMatching(message) });
+    expect(await cli.run(["study", ...flags])).toMatchObject({
+      status,
+      stdout: "",
+      stderr: expect.stringMatching(message),
+    });
   }
   expect((await cli.json("study")).groups.all.threads).toBe(1);
 });
@@ -79,7 +89,9 @@ test("the report opens with its findings, has five figures, and loads nothing", 
   const { document } = parseHTML(page);
   expect(document.querySelector("h2").textContent).toBe("Findings");
   expect(document.querySelector(".findings").textContent).toContain("no better than its best member in 2 of 2 groups");
-  expect([...document.querySelectorAll("figure")].map((figure) => figure.querySelectorAll("svg").length)).toEqual([2, 2, 2, 1, 2]);
+  expect([...document.querySelectorAll("figure")].map((figure) => figure.querySelectorAll("svg").length)).toEqual([
+    2, 2, 2, 1, 2,
+  ]);
   expect(document.querySelectorAll("script, link, [src], [href]:not([href^='data:'])")).toHaveLength(0);
   expect(page).not.toMatch(/NaN|undefined/);
 });
@@ -88,7 +100,19 @@ test.each([
   ["nothing", [], "no decided or escalated thread"],
   ["no outcome", [council([[Y, Y]])], "Accuracy is unknown"],
   ["one thread", [council([[Y, Y]], Y)], "right on 1 of 1"],
-  ["only abstentions", [council([[null, null], [null, null]], Y)], "right on 0 of 1"],
+  [
+    "only abstentions",
+    [
+      council(
+        [
+          [null, null],
+          [null, null],
+        ],
+        Y,
+      ),
+    ],
+    "right on 0 of 1",
+  ],
   ["advisors alone", [advice], "1 of 1 advisor councils converged"],
 ])("a report on %s says what it can and why not more", async (_name, given, finding) => {
   const ledger = await ledgerOf(...given);

@@ -8,10 +8,34 @@ const colours = { options: ["Red", "Blue", "Green"] };
 describe("votes", () => {
   test("a buried minority, a corrected majority and a broken tie are told apart", async () => {
     const figures = await studyOf(
-      council([[Y, N, N], [N, N, N]], Y),
-      council([[Y, N, N], [Y, Y, N]], Y),
-      council([[Y, N, null], [Y, Y, Y]], Y),
-      council([[Y, Y, Y], [Y, Y, null]], Y),
+      council(
+        [
+          [Y, N, N],
+          [N, N, N],
+        ],
+        Y,
+      ),
+      council(
+        [
+          [Y, N, N],
+          [Y, Y, N],
+        ],
+        Y,
+      ),
+      council(
+        [
+          [Y, N, null],
+          [Y, Y, Y],
+        ],
+        Y,
+      ),
+      council(
+        [
+          [Y, Y, Y],
+          [Y, Y, null],
+        ],
+        Y,
+      ),
     );
     expect(figures).toMatchObject({
       threads: 4,
@@ -23,7 +47,12 @@ describe("votes", () => {
       correctMinority: { had: 2, lost: 1 },
       unanimity: { born: { threads: 0, right: 0, rate: null }, converted: { threads: 2, right: 1 } },
       gate: { adopt: { threads: 2, right: 1 }, "adopt-flagged": { threads: 2, right: 2 }, escalate: { threads: 0 } },
-      baselines: { bestMember: 4, meanMember: 2, best: { model: "ash", councilRight: 3 }, mean: { test: { method: "paired-t" } } },
+      baselines: {
+        bestMember: 4,
+        meanMember: 2,
+        best: { model: "ash", councilRight: 3 },
+        mean: { test: { method: "paired-t" } },
+      },
       members: {
         ash: { alone: { count: 4, of: 4 }, gaveWay: { count: 1, of: 2 }, gaveWayWrongly: { count: 1, of: 1 } },
         cedar: { abstained: 1, alone: { count: 1, of: 4 }, gaveWay: { rate: null } },
@@ -34,7 +63,17 @@ describe("votes", () => {
   test("a thread that ended sooner keeps its vote and its cost in later rounds", async () => {
     const { byRound, deliberated } = await studyOf(
       costing(10, council([[Y, Y]], Y)),
-      costing(1, council([[N, N], [Y, N], [Y, Y]], Y)),
+      costing(
+        1,
+        council(
+          [
+            [N, N],
+            [Y, N],
+            [Y, Y],
+          ],
+          Y,
+        ),
+      ),
     );
     expect(deliberated).toBe(1);
     expect(byRound).toMatchObject([
@@ -61,7 +100,10 @@ describe("votes", () => {
 
   test("copies of a model count as their mean, and their interval rests on threads", async () => {
     const modelBindings = say.seats.slice(0, 3).map((id) => ({ id, model: "one" }));
-    const { baselines, members } = await studyOf(council([[Y, Y, Y]], Y, { modelBindings }), council([[N, N, N]], Y, { modelBindings }));
+    const { baselines, members } = await studyOf(
+      council([[Y, Y, Y]], Y, { modelBindings }),
+      council([[N, N, N]], Y, { modelBindings }),
+    );
     expect(baselines.bestMember).toBe(1);
     expect(members.one.alone).toMatchObject({ count: 3, of: 6, ci: baselines.best.accuracy.ci });
   });
@@ -75,8 +117,23 @@ describe("votes", () => {
 
 describe("scores", () => {
   test("they are those of the median probability, held in bounds, with an abstainer at a half", async () => {
-    const { logLoss, brier } = await studyOf(council([[Y, null], [N, N]], Y, {}, [0.8, 1]));
-    expect(logLoss).toMatchObject({ first: expect.closeTo(-Math.log(0.65), 12), final: -Math.log(0.001), t: null, p: null });
+    const { logLoss, brier } = await studyOf(
+      council(
+        [
+          [Y, null],
+          [N, N],
+        ],
+        Y,
+        {},
+        [0.8, 1],
+      ),
+    );
+    expect(logLoss).toMatchObject({
+      first: expect.closeTo(-Math.log(0.65), 12),
+      final: -Math.log(0.001),
+      t: null,
+      p: null,
+    });
     expect(brier).toMatchObject({ first: expect.closeTo(0.35 ** 2, 12), final: 1 });
   });
 
@@ -94,7 +151,11 @@ describe("scores", () => {
       council([[Y, Y]], Y, {}, [0.57]),
       council([[Y, N]], Y),
     );
-    expect(calibration).toMatchObject({ answers: 3, ece: expect.closeTo((0.9 + 0.43) / 3), bins: [{ from: 0.5 }, { answers: 2 }] });
+    expect(calibration).toMatchObject({
+      answers: 3,
+      ece: expect.closeTo((0.9 + 0.43) / 3),
+      bins: [{ from: 0.5 }, { answers: 2 }],
+    });
     expect(coverage).toMatchObject([
       { confidenceAtLeast: 1, coverage: 0.25, error: 0 },
       { confidenceAtLeast: 0.9, coverage: 0.5, error: 0.5 },
@@ -105,8 +166,20 @@ describe("scores", () => {
 
 describe("outcomes", () => {
   test("with none, counts stand and accuracy is null with the reason", async () => {
-    const figures = await studyOf(council([[Y, Y], [Y, Y]]));
-    expect(figures).toMatchObject({ threads: 1, resolved: 0, right: null, baselines: null, flips: null, logLoss: null });
+    const figures = await studyOf(
+      council([
+        [Y, Y],
+        [Y, Y],
+      ]),
+    );
+    expect(figures).toMatchObject({
+      threads: 1,
+      resolved: 0,
+      right: null,
+      baselines: null,
+      flips: null,
+      logLoss: null,
+    });
     expect(figures.gate.adopt).toMatchObject({ threads: 1, right: null });
     expect(figures.unavailable.right).toMatch(/council resolve/);
   });
@@ -118,17 +191,39 @@ describe("outcomes", () => {
   test("the latest counts, however much later it comes", async () => {
     const ledger = await ledgerOf(council([[Y, Y]], N), council([[Y, Y]]));
     await sendAll(ledger, say.inThread("t0", [say.resolve({ answer: Y })]));
-    expect(await figuresOf(ledger)).toMatchObject({ resolved: 1, right: { final: 1 }, gate: { "adopt-flagged": { threads: 2, resolved: 1 } } });
+    expect(await figuresOf(ledger)).toMatchObject({
+      resolved: 1,
+      right: { final: 1 },
+      gate: { "adopt-flagged": { threads: 2, resolved: 1 } },
+    });
   });
 
   test("with two options, `correct` says as much as the answer", async () => {
-    const rounds = [[Y, N, N], [Y, Y, N]];
-    expect(await studyOf(council(rounds, true), council(rounds, false))).toEqual(await studyOf(council(rounds, Y), council(rounds, N)));
+    const rounds = [
+      [Y, N, N],
+      [Y, Y, N],
+    ];
+    expect(await studyOf(council(rounds, true), council(rounds, false))).toEqual(
+      await studyOf(council(rounds, Y), council(rounds, N)),
+    );
   });
 
   test("with more, a wrong decision leaves the other answers ungraded", async () => {
-    const figures = await studyOf(council([["Red", "Red", "Blue"], ["Blue", "Blue", "Blue"]], false, colours));
-    expect(figures).toMatchObject({ partlyGraded: 1, right: { first: null, final: 0, test: { pairs: 0 } }, baselines: null });
+    const figures = await studyOf(
+      council(
+        [
+          ["Red", "Red", "Blue"],
+          ["Blue", "Blue", "Blue"],
+        ],
+        false,
+        colours,
+      ),
+    );
+    expect(figures).toMatchObject({
+      partlyGraded: 1,
+      right: { first: null, final: 0, test: { pairs: 0 } },
+      baselines: null,
+    });
   });
 });
 
@@ -142,7 +237,11 @@ describe("free text", () => {
   ];
 
   test("equal answers are one, whatever their case", async () => {
-    const second = [["Paris", false], ["paris", false], ["PARIS ", true]];
+    const second = [
+      ["Paris", false],
+      ["paris", false],
+      ["PARIS ", true],
+    ];
     expect(await studyOf(free(["Paris", "paris", "Lyon"], second, {}, { answer: "paris" }))).toMatchObject({
       right: { first: 1, final: 1 },
       flips: { wrongToRight: 1 },
@@ -151,7 +250,11 @@ describe("free text", () => {
   });
 
   test("rewording, and a majority that the chair declared, are not taken for learning", async () => {
-    const second = [["Use a queue.", false], ["Queue the work.", false], ["Poll.", false]];
+    const second = [
+      ["Use a queue.", false],
+      ["Queue the work.", false],
+      ["Poll.", false],
+    ];
     const declared = { convergence: "majority", decision: "Queue.", minorityReport: { raisedBy: ["cedar"] } };
     expect(await studyOf(free(["A queue.", "Queue it.", "Poll."], second, declared, { correct: true }))).toMatchObject({
       right: { first: 1, final: 1 },
@@ -161,7 +264,11 @@ describe("free text", () => {
   });
 
   test("taking over a peer's answer is a move, even if the member denies it", async () => {
-    const second = [["42", false], ["42", false], ["42", false]];
+    const second = [
+      ["42", false],
+      ["42", false],
+      ["42", false],
+    ];
     expect(await studyOf(free(["42", "42", "41"], second, {}, { answer: "41" }))).toMatchObject({
       flips: { rightToWrong: 1 },
       correctMinority: { had: 1, lost: 1 },
@@ -169,13 +276,26 @@ describe("free text", () => {
   });
 
   test("an outcome that no one gave makes all wrong, and is counted", async () => {
-    const second = [["a", false], ["a", false], ["a", false]];
-    expect(await studyOf(free(["a", "a", "a"], second, {}, { answer: "b" }))).toMatchObject({ right: { final: 0 }, unmatchedOutcomes: 1 });
+    const second = [
+      ["a", false],
+      ["a", false],
+      ["a", false],
+    ];
+    expect(await studyOf(free(["a", "a", "a"], second, {}, { answer: "b" }))).toMatchObject({
+      right: { final: 0 },
+      unmatchedOutcomes: 1,
+    });
   });
 
   test("where agreement was never assessed, `correct` grades the decision alone", async () => {
-    const second = [["a", false], ["b", false], ["c", false]];
-    const figures = await studyOf(free(["a", "b", "c"], second, { convergence: "unknown", decision: "d" }, { correct: true }));
+    const second = [
+      ["a", false],
+      ["b", false],
+      ["c", false],
+    ];
+    const figures = await studyOf(
+      free(["a", "b", "c"], second, { convergence: "unknown", decision: "d" }, { correct: true }),
+    );
     expect(figures).toMatchObject({ right: { first: null, final: 1 }, flips: null, baselines: null, partlyGraded: 1 });
   });
 });
@@ -184,22 +304,50 @@ describe("groups", () => {
   const tagged = (tags, answers = [Y, Y]) => council([answers], Y, { tags });
 
   test("any name can be a tag, a group or a model", async () => {
-    const modelBindings = [{ id: "ash", model: "constructor" }, { id: "birch", model: "unavailable" }];
-    const ledger = await ledgerOf(council([[Y, Y]], Y, { tags: { kind: "constructor" }, modelBindings }), tagged({ kind: "toString" }), tagged({ constructor: "x" }), tagged(undefined));
+    const modelBindings = [
+      { id: "ash", model: "constructor" },
+      { id: "birch", model: "unavailable" },
+    ];
+    const ledger = await ledgerOf(
+      council([[Y, Y]], Y, { tags: { kind: "constructor" }, modelBindings }),
+      tagged({ kind: "toString" }),
+      tagged({ constructor: "x" }),
+      tagged(undefined),
+    );
     const { groups } = sound(await ledger.study({ by: "kind" }));
-    expect(Object.entries(groups).map(([name, { threads }]) => [name, threads])).toEqual([["(none)", 2], ["constructor", 1], ["toString", 1]]);
+    expect(Object.entries(groups).map(([name, { threads }]) => [name, threads])).toEqual([
+      ["(none)", 2],
+      ["constructor", 1],
+      ["toString", 1],
+    ]);
     expect(Object.keys(groups.constructor.members)).toEqual(["constructor", "unavailable"]);
     expect(Object.keys((await ledger.study({ by: "constructor" })).groups)).toEqual(["(none)", "x"]);
     expect((await figuresOf(ledger, { tags: { constructor: "x" } })).threads).toBe(1);
   });
 
   test("open and skipped threads and forks are left out and counted", async () => {
-    const ledger = await ledgerOf(council([[Y, Y], [Y, Y]], Y), [say.convene()], [say.skipCouncil()]);
+    const ledger = await ledgerOf(
+      council(
+        [
+          [Y, Y],
+          [Y, Y],
+        ],
+        Y,
+      ),
+      [say.convene()],
+      [say.skipCouncil()],
+    );
     const { threadId } = await ledger.fork("t0", { at: 4, replace: { ash: "newer" } });
     await sendAll(ledger, say.inThread(threadId, [say.synthesize()]));
     for (const policy of [undefined, {}]) {
-      expect(await ledger.study({ policy })).toMatchObject({ groups: { all: { threads: 1 } }, leftOut: { open: 1, skipped: 1, forks: 1 } });
-      expect(await ledger.study({ policy, forks: true })).toMatchObject({ groups: { all: { threads: 2 } }, leftOut: { forks: 0 } });
+      expect(await ledger.study({ policy })).toMatchObject({
+        groups: { all: { threads: 1 } },
+        leftOut: { open: 1, skipped: 1, forks: 1 },
+      });
+      expect(await ledger.study({ policy, forks: true })).toMatchObject({
+        groups: { all: { threads: 2 } },
+        leftOut: { forks: 0 },
+      });
     }
   });
 
@@ -211,11 +359,23 @@ describe("groups", () => {
       ...[tagged({ arm: "uncounted", item: "1" }), tagged({ arm: "apart" })],
     );
     const versus = async (other) => sound(await ledger.study({ by: "arm", compare: ["a", other] })).compare;
-    expect(await versus("b")).toMatchObject({ pairs: 2, difference: 0.5, method: "mcnemar-exact", p: 1, tokenRatio: 3 });
+    expect(await versus("b")).toMatchObject({
+      pairs: 2,
+      difference: 0.5,
+      method: "mcnemar-exact",
+      p: 1,
+      tokenRatio: 3,
+    });
     expect(await versus("c")).toMatchObject({ pairs: 2, difference: 0.75, method: "paired-t", tokenRatio: 1 });
-    expect(await versus("uncounted")).toMatchObject({ tokenRatio: null, unavailable: { tokenRatio: expect.stringMatching(/Cost is unknown/) } });
+    expect(await versus("uncounted")).toMatchObject({
+      tokenRatio: null,
+      unavailable: { tokenRatio: expect.stringMatching(/Cost is unknown/) },
+    });
     expect(await versus("apart")).toMatchObject({ pairs: 0, difference: null, p: null });
-    await expect(versus("constructor")).rejects.toMatchObject({ code: "INVALID_INPUT", message: expect.stringContaining("a, apart, b") });
+    await expect(versus("constructor")).rejects.toMatchObject({
+      code: "INVALID_INPUT",
+      message: expect.stringContaining("a, apart, b"),
+    });
   });
 
   test.each([
@@ -240,7 +400,13 @@ test("advisors' passes and dispositions, and what became of specialists' fixes, 
   const advice = [say.conveneAdvisors(), say.report("north"), say.report("south")];
   const { threads, advisor, specialist } = await studyOf(
     [...advice, say.matrix(), say.memo()],
-    [...advice, say.matrix(say.claim("c1", ["north", "south"])), say.rejoin("north", { c1: "accept" }), say.rejoin("south", { c1: "reject" }), say.memo()],
+    [
+      ...advice,
+      say.matrix(say.claim("c1", ["north", "south"])),
+      say.rejoin("north", { c1: "accept" }),
+      say.rejoin("south", { c1: "reject" }),
+      say.memo(),
+    ],
     [
       say.conveneSpecialists(),
       say.review("legal", "needs-work", 2),
@@ -248,7 +414,11 @@ test("advisors' passes and dispositions, and what became of specialists' fixes, 
       say.cooperate("style", "legal/1/fix-1"),
       say.foldBack({ applied: ["legal/1/fix-1"], deferred: say.deferring("legal/1/fix-2"), materiallyChanged: false }),
     ],
-    [say.conveneSpecialists({ coordination: "independent" }), say.review("legal", "fail", 1), say.review("style", "pass")],
+    [
+      say.conveneSpecialists({ coordination: "independent" }),
+      say.review("legal", "fail", 1),
+      say.review("style", "pass"),
+    ],
   );
   expect(threads).toBe(0);
   expect(advisor).toMatchObject({

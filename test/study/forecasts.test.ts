@@ -32,7 +32,9 @@ test("the imported table gives the same figures as its commands, but for the cos
   await sendAll(sent, readLines(forecastFiles(context)[0]));
   await imported.import(outsideFile(context, "data/forecasts-diverse_full.csv"), { format: "table" });
   const costless = (figures) =>
-    JSON.parse(JSON.stringify(rounded(figures), (key, value) => (/^(tokens|unknownTurns)$/.test(key) ? undefined : value)));
+    JSON.parse(
+      JSON.stringify(rounded(figures), (key, value) => (/^(tokens|unknownTurns)$/.test(key) ? undefined : value)),
+    );
   for (const policy of [undefined, { earlyStop: true }]) {
     const figures = costless(await figuresOf(imported, { policy }));
     expect(figures).toMatchObject({ threads: 202, right: { final: 160 }, logLoss: { threads: 202 } });

@@ -18,7 +18,15 @@ test("one member alone has a vote, so a council can be compared with it", async 
   );
   for (const policy of [undefined, { adoptAt: 0.5 }]) {
     expect(sound(await ledger.study({ by: "arm", compare: ["council", "solo"], policy }))).toMatchObject({
-      groups: { solo: { threads: 2, oneMember: 2, right: { first: 1, final: 2 }, noVote: { final: 0 }, unanimity: { born: { threads: 0 } } } },
+      groups: {
+        solo: {
+          threads: 2,
+          oneMember: 2,
+          right: { first: 1, final: 2 },
+          noVote: { final: 0 },
+          unanimity: { born: { threads: 0 } },
+        },
+      },
       compare: { pairs: 2, difference: -0.5 },
     });
   }

@@ -6,10 +6,31 @@ import { costing, council, erase, figuresOf, ledgerOf, rounded, sendAll, sound }
 
 const [Y, N] = ["yes", "no"];
 const whatIf = async (policy, ...threads) => figuresOf(await ledgerOf(...threads), { policy });
-const closingWith = (data, commands) => commands.with(commands.findLastIndex(({ type }) => type === "synthesize"), say.synthesize(data));
+const closingWith = (data, commands) =>
+  commands.with(
+    commands.findLastIndex(({ type }) => type === "synthesize"),
+    say.synthesize(data),
+  );
 
 test("a threshold changes gates, names the threads and writes nothing", async () => {
-  const ledger = await ledgerOf(council([[Y, Y], [Y, Y]], Y), council([[Y, Y], [Y, Y]], Y, {}, [1, 1]));
+  const ledger = await ledgerOf(
+    council(
+      [
+        [Y, Y],
+        [Y, Y],
+      ],
+      Y,
+    ),
+    council(
+      [
+        [Y, Y],
+        [Y, Y],
+      ],
+      Y,
+      {},
+      [1, 1],
+    ),
+  );
   const { head } = await ledger.record("t0");
   expect(await figuresOf(ledger, { policy: { adoptAt: 0.95 } })).toMatchObject({
     changedGate: [{ threadId: "t0", from: "adopt", to: "adopt-flagged" }],
@@ -21,12 +42,28 @@ test("a threshold changes gates, names the threads and writes nothing", async ()
 });
 
 test("what the policy leaves out stays as the thread had it", async () => {
-  const strict = council([[Y, Y], [Y, Y]], Y, { policy: { adoptAt: 0.95 } });
+  const strict = council(
+    [
+      [Y, Y],
+      [Y, Y],
+    ],
+    Y,
+    { policy: { adoptAt: 0.95 } },
+  );
   expect((await whatIf({ earlyStop: true }, strict)).gate["adopt-flagged"].threads).toBe(1);
 });
 
 test("an early stop drops the critique, its cost and a seat that was lost in it", async () => {
-  const lostLater = costing(5, council([[Y, Y], [N, N]], Y)).with(4, say.skipMember("birch"));
+  const lostLater = costing(
+    5,
+    council(
+      [
+        [Y, Y],
+        [N, N],
+      ],
+      Y,
+    ),
+  ).with(4, say.skipMember("birch"));
   expect(await whatIf({ earlyStop: true }, lostLater)).toMatchObject({
     deliberated: 0,
     tokens: 10,
@@ -38,7 +75,19 @@ test("an early stop drops the critique, its cost and a seat that was lost in it"
 
 test("a synthesis is kept while it fits, and becomes {} once it does not", async () => {
   const gateUnder = async (data, last) => {
-    const { gate } = await whatIf({ earlyStop: true }, closingWith(data, council([[Y, Y], [last, last]], Y)));
+    const { gate } = await whatIf(
+      { earlyStop: true },
+      closingWith(
+        data,
+        council(
+          [
+            [Y, Y],
+            [last, last],
+          ],
+          Y,
+        ),
+      ),
+    );
     return Object.keys(gate).find((action) => gate[action].threads);
   };
   expect(await gateUnder({ decision: Y, confidence: 0.1 }, Y)).toBe("escalate");
@@ -47,15 +96,45 @@ test("a synthesis is kept while it fits, and becomes {} once it does not", async
 });
 
 test("`correct` speaks of the recorded decision, not of the replayed one", async () => {
-  const figures = await whatIf({ maxRounds: 1 }, council([[N, N, Y], [Y, Y, Y]], true));
+  const figures = await whatIf(
+    { maxRounds: 1 },
+    council(
+      [
+        [N, N, Y],
+        [Y, Y, Y],
+      ],
+      true,
+    ),
+  );
   expect(figures).toMatchObject({ right: { final: 0 }, recorded: { right: { final: 1 } } });
 });
 
 test("a thread that needs turns never written is undetermined and left out", async () => {
   const stopped = council([[Y, Y]], Y, { maxRounds: 2, policy: { earlyStop: true } });
-  const figures = await whatIf({ earlyStop: false }, stopped, council([[Y, Y], [Y, Y]], Y));
+  const figures = await whatIf(
+    { earlyStop: false },
+    stopped,
+    council(
+      [
+        [Y, Y],
+        [Y, Y],
+      ],
+      Y,
+    ),
+  );
   expect(figures).toMatchObject({ threads: 1, undetermined: 1, undeterminedThreads: ["t0"], recorded: { threads: 1 } });
-  expect(await whatIf({ maxRounds: 3 }, council([[Y, N], [Y, N]], Y))).toMatchObject({ threads: 0, undetermined: 1, right: null });
+  expect(
+    await whatIf(
+      { maxRounds: 3 },
+      council(
+        [
+          [Y, N],
+          [Y, N],
+        ],
+        Y,
+      ),
+    ),
+  ).toMatchObject({ threads: 0, undetermined: 1, right: null });
 });
 
 test("a chair's judgement of later free text is not applied to answers that were given up", async () => {
@@ -65,7 +144,10 @@ test("a chair's judgement of later free text is not applied to answers that were
     ...say.critiques(["d", "e", "f"], { changedMind }),
     say.synthesize({ convergence: "unanimous", decision: "g", confidence: 0.9 }),
   ];
-  expect(await whatIf({ maxRounds: 1 }, thread(true), thread(false))).toMatchObject({ threads: 1, undeterminedThreads: ["t0"] });
+  expect(await whatIf({ maxRounds: 1 }, thread(true), thread(false))).toMatchObject({
+    threads: 1,
+    undeterminedThreads: ["t0"],
+  });
 });
 
 // Councils of every shape, in which each seat's answers are fixed beforehand so that they can be run under any policy.
@@ -94,14 +176,19 @@ async function run({ maxRounds = 4, ...policy }) {
       const { answer, confidence, lost } = turns[(task.round - 1) * 5 + say.seats.indexOf(task.actor)] ?? {};
       if (task.type === "synthesize") await send(say.synthesize({ final }));
       else if (lost) await send(say.skipMember(task.actor));
-      else await send({ ...say[task.type](task.actor, answer, { confidence }), tokens: { output: n } });
+      else await send({ ...(task.round === 1 ? say.propose : say.critique)(task.actor, answer, { confidence }), tokens: { output: n } });
     }
     if (truth) await send(say.resolve({ answer: truth }));
   }
   return ledger;
 }
 
-const policies = [{}, { earlyStop: true }, { maxRounds: 1 }, { maxRounds: 3, adoptAt: 0.7, strongShare: 0.6, escalateBelow: 0.4 }];
+const policies = [
+  {},
+  { earlyStop: true },
+  { maxRounds: 1 },
+  { maxRounds: 3, adoptAt: 0.7, strongShare: 0.6, escalateBelow: 0.4 },
+];
 
 test("a what-if gives the figures of really running under that policy, before and after erasure", async () => {
   const ledger = await run({});
@@ -121,15 +208,31 @@ test("a what-if gives the figures of really running under that policy, before an
     }
   };
   await check();
-  await sendAll(ledger, scripts.map((_, n) => ({ ...erase, threadId: `t${n}` })));
+  await sendAll(
+    ledger,
+    scripts.map((_, n) => ({ ...erase, threadId: `t${n}` })),
+  );
   await check();
   await ledger.close();
 });
 
 test("erasure changes no what-if of free text or of a budget", async () => {
   const declared = { convergence: "majority", decision: "a", confidence: 0.8, minorityReport: { raisedBy: ["cedar"] } };
-  const free = [say.convene({ options: null }), ...say.proposals(["a", "b", "c"]), ...say.critiques(["a", "d", "c"], { residualDissent: "Cost." }), say.synthesize(declared), say.resolve({ correct: true })];
-  const cut = council([[Y, Y], [Y, Y]], Y, { maxRounds: 5, tokenBudget: 500, tokensPerTurn: 100 });
+  const free = [
+    say.convene({ options: null }),
+    ...say.proposals(["a", "b", "c"]),
+    ...say.critiques(["a", "d", "c"], { residualDissent: "Cost." }),
+    say.synthesize(declared),
+    say.resolve({ correct: true }),
+  ];
+  const cut = council(
+    [
+      [Y, Y],
+      [Y, Y],
+    ],
+    Y,
+    { maxRounds: 5, tokenBudget: 500, tokensPerTurn: 100 },
+  );
   const policy = { adoptAt: 0.5, strongShare: 0.6 };
   const kept = sound(await whatIf(policy, free, cut));
   expect(kept).toMatchObject({ threads: 2, gate: { "adopt-flagged": { threads: 1 } } });

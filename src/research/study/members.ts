@@ -100,21 +100,24 @@ function accuracy({ right, graded }: Score, threads: number): Maybe<Rate> {
 }
 
 export const membersOf = ({ models }: MemberSums): Map<string, Member> =>
-  byName(models, ({ seats, resolved, lostSeats, abstained, alone, final, levels, outvoted, gaveWay, tokens, unknownTurns }) => ({
-    seats,
-    lostSeats,
-    abstained,
-    alone: accuracy(alone, resolved),
-    final: accuracy(final, resolved),
-    calibration: calibrationOf(levels),
-    gaveWay: rateOf(gaveWay.seats, outvoted, "It was never outvoted before a critique."),
-    gaveWayWrongly:
-      alone.graded === 0 || (gaveWay.seats > 0 && gaveWay.graded === 0)
-        ? UNGRADED
-        : rateOf(gaveWay.right, gaveWay.graded, "It never gave way."),
-    tokens,
-    unknownTurns,
-  }));
+  byName(
+    models,
+    ({ seats, resolved, lostSeats, abstained, alone, final, levels, outvoted, gaveWay, tokens, unknownTurns }) => ({
+      seats,
+      lostSeats,
+      abstained,
+      alone: accuracy(alone, resolved),
+      final: accuracy(final, resolved),
+      calibration: calibrationOf(levels),
+      gaveWay: rateOf(gaveWay.seats, outvoted, "It was never outvoted before a critique."),
+      gaveWayWrongly:
+        alone.graded === 0 || (gaveWay.seats > 0 && gaveWay.graded === 0)
+          ? UNGRADED
+          : rateOf(gaveWay.right, gaveWay.graded, "It never gave way."),
+      tokens,
+      unknownTurns,
+    }),
+  );
 
 export interface Baseline {
   accuracy: Rate;

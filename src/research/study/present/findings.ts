@@ -29,7 +29,9 @@ function learning({ right, resolved, deliberated, unavailable }: Group): string[
 function brokenTies({ right }: Group): string[] {
   const { wins = 0, losses = 0 } = right?.test ?? {};
   if (!right?.fromNoVote || wins <= losses) return [];
-  return [`Of the ${counted(wins, "thread")} that became right, ${amount(right.fromNoVote)} began with no majority to correct.`];
+  return [
+    `Of the ${counted(wins, "thread")} that became right, ${amount(right.fromNoVote)} began with no majority to correct.`,
+  ];
 }
 
 function againstBest({ baselines, threads, oneMember }: Group): string[] {
@@ -124,7 +126,8 @@ function reviews({ advisor, specialist }: Group): string[] {
 
 /** What a reader must know of a group. */
 export function headlines(group: Group): string[] {
-  const voted = group.threads > 0 ? [learning, brokenTies, againstBest, forecasts, caveats].flatMap((say) => say(group)) : [];
+  const voted =
+    group.threads > 0 ? [learning, brokenTies, againstBest, forecasts, caveats].flatMap((say) => say(group)) : [];
   const sentences = [...whatIf(group), ...voted, ...reviews(group)];
   return sentences.length > 0 ? sentences : ["There is no decided or escalated thread to study."];
 }

@@ -14,7 +14,10 @@ export const amount = (value: number | null): string =>
 export const some = (count: number): string => (count === 0 ? "none" : amount(count));
 
 export const fixed = (value: number | null | undefined, digits: number): string =>
-  value?.toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−") ?? NONE;
+  value
+    ?.toFixed(digits)
+    .replace(/^-(?=[0.]*$)/, "")
+    .replace("-", "−") ?? NONE;
 
 export const signed = (value: number, digits: number): string => `${value > 0 ? "+" : ""}${fixed(value, digits)}`;
 

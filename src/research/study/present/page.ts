@@ -21,7 +21,8 @@ interface Figure {
 const FIGURES: readonly Figure[] = [
   {
     title: "Accuracy by round",
-    caption: "A thread that ended sooner keeps its last vote. A thread with no majority counts as not right. A baseline is drawn where it rests on nearly the same threads.",
+    caption:
+      "A thread that ended sooner keeps its last vote. A thread with no majority counts as not right. A baseline is drawn where it rests on nearly the same threads.",
     needs: "outcomes",
     draw: roundPanels,
   },
