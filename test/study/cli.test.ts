@@ -49,7 +49,7 @@ test("the command line gives the library's figures, for people too, and writes a
   const { stdout, status } = await cli.run(["study", "--tag", "arm=a"]);
   expect(status).toBe(0);
   expect(stdout).toContain("12 threads tagged arm=a.");
-  expect(stdout).toContain("did no better than its best member: ash alone got 12 of 12 right");
+  expect(stdout).toContain("ash alone got 12 of 12 right");
   expect(stdout).not.toMatch(/NaN|undefined|null|…/);
 });
 

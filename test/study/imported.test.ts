@@ -24,6 +24,7 @@ test("one member alone has a vote, so a council can be compared with it", async 
           oneMember: 2,
           right: { first: 1, final: 2 },
           noVote: { final: 0 },
+          calibration: { meanConfidence: 0.9 },
           unanimity: { born: { threads: 0 } },
         },
       },
@@ -44,5 +45,7 @@ test("a turn that the importer supplied is no answer and no unknown cost", async
 test("threads of a many-way table are not scored as two-way just because they agreed", async () => {
   const agreed = ["t1,a,1,x,0.9,x,c,1", "t1,b,1,x,0.9,x,c,1", "t2,a,1,x,0.9,x,c,2", "t2,b,1,y,0.9,x,c,2"];
   expect((await figuresOf(await imported(...agreed))).logLoss.threads).toBe(2);
-  expect((await figuresOf(await imported(...agreed, "t3,a,1,y,0.9,x,c,3", "t3,b,1,z,0.9,x,c,3"))).logLoss).toBeNull();
+  const manyWay = await imported(...agreed, "t3,a,1,y,0.9,x,other,3", "t3,b,1,z,0.9,x,other,3");
+  expect((await figuresOf(manyWay, { tags: { arm: "c" } })).unavailable.logLoss).toMatch(/--options/);
+  expect((await figuresOf(await imported("s1,a,1,x,0.9,x,c,1", "s2,a,1,y,0.9,x,c,2"))).logLoss).toBeNull();
 });

@@ -176,7 +176,11 @@ async function run({ maxRounds = 4, ...policy }) {
       const { answer, confidence, lost } = turns[(task.round - 1) * 5 + say.seats.indexOf(task.actor)] ?? {};
       if (task.type === "synthesize") await send(say.synthesize({ final }));
       else if (lost) await send(say.skipMember(task.actor));
-      else await send({ ...(task.round === 1 ? say.propose : say.critique)(task.actor, answer, { confidence }), tokens: { output: n } });
+      else
+        await send({
+          ...(task.round === 1 ? say.propose : say.critique)(task.actor, answer, { confidence }),
+          tokens: { output: n },
+        });
     }
     if (truth) await send(say.resolve({ answer: truth }));
   }

@@ -3,6 +3,7 @@ import { type Calibration, type CoveragePoint, calibrationOf, coverageOf } from 
 import { type Bucket, type CouncilSums, END, noBucket, type Stance, stances } from "./council-sums.js";
 import { type Baselines, baselinesOf, type Member, membersOf } from "./members.js";
 import { type Loss, scoresOf } from "./scores.js";
+import type { Sources } from "./sources.js";
 import { type Contrast, contrast, type Rate, rateOf } from "./statistics.js";
 import type { Cost, Score } from "./sums.js";
 import { type Maybe, Unknown } from "./unknown.js";
@@ -85,7 +86,7 @@ function movesOf({ flows, minority }: CouncilSums): Pick<CouncilFigures, "flips"
   };
 }
 
-export function councilFigures(sums: CouncilSums): CouncilFigures {
+export function councilFigures(sums: CouncilSums, sources: Sources): CouncilFigures {
   const { threads, resolved, deliberated, tokens, unknownTurns, rounds } = sums;
   const [first, final] = [rounds.get(1), rounds.get(END)];
   const unresolved = new Unknown(threads === 0 ? "There is no decided or escalated cross-model thread." : NO_OUTCOME);
@@ -96,7 +97,7 @@ export function councilFigures(sums: CouncilSums): CouncilFigures {
           right: rightOf(first, final, sums),
           baselines: baselinesOf(sums.members),
           ...movesOf(sums),
-          ...scoresOf(sums.scores),
+          ...scoresOf(sums.scores, sources),
           calibration: calibrationOf(sums.levels),
           coverage: coverageOf(sums.levels, final.graded),
         }

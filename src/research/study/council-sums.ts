@@ -3,7 +3,7 @@ import { addConfidence, type Levels } from "./calibration.js";
 import { finalVote, type Grading, UNRESOLVED } from "./grading.js";
 import { addMembers, type MemberSums, noMembers } from "./members.js";
 import type { Answer, Observation } from "./observation.js";
-import { addScores, noScores, type ScoreSums } from "./scores.js";
+import { addScores, type ScoreSums } from "./scores.js";
 import type { Pairs, Score } from "./sums.js";
 import { addCost, addGrade, addPair, bump, type Cost, entryOf, noPairs, noScore } from "./sums.js";
 
@@ -53,7 +53,7 @@ export const noCouncils = (): CouncilSums => ({
   unanimity: { born: noBucket(), converted: noBucket() },
   gate: new Map(),
   levels: new Map(),
-  scores: noScores(),
+  scores: new Map(),
   members: noMembers(),
 });
 
@@ -88,8 +88,7 @@ function addOutcome(sums: CouncilSums, council: Observation, grading: Grading): 
   addPair(sums.learning, final, first);
   if (final && firstVote === null && first === false) sums.rightFromNoVote++;
   addScores(sums.scores, council, grading);
-  if (finalVote(council) !== null || council.convergence === "unknown")
-    addConfidence(sums.levels, council.confidence, final);
+  addConfidence(sums.levels, council.confidence, final);
 
   let partlyGraded = false;
   for (const seat of seats) {

@@ -33,6 +33,7 @@ export function gradingOf(recorded: Observation, outcome: OutcomeFacts | undefin
   }
   const vote = finalVote(recorded);
   if (vote === null) return grading(() => undefined);
-  // That one answer was wrong shows which was right only if there is just one other.
-  return grading((answer) => (answer === vote ? correct : correct ? false : recorded.options === 2 || undefined));
+  // That one answer was wrong shows which was right only if there is just one other. An import may list too few.
+  const oneOther = recorded.options === 2 && recorded.source === undefined;
+  return grading((answer) => (answer === vote ? correct : correct ? false : oneOther || undefined));
 }

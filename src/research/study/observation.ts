@@ -1,9 +1,10 @@
 import type { CrossModel } from "../../domain/cross-model/schemas.js";
-import type { Council, Turn } from "../../domain/cross-model/standing.js";
+import { type Council, hasMajority, type Turn } from "../../domain/cross-model/standing.js";
 import type { Tokens } from "../../domain/facts.js";
 import type { Thread } from "../../domain/thread.js";
 import { ENGINE, type GateAction } from "../../domain/vocabulary.js";
 import type { SameAnswers } from "./same-answers.js";
+import { sourceOf } from "./sources.js";
 import type { Cost } from "./sums.js";
 
 /** A position, or `null` for an abstention or for no vote. */
@@ -23,13 +24,15 @@ export interface Seat extends Cost {
 /** All that a study needs of a closed cross-model thread besides its outcome, which may come much later. */
 export interface Observation extends Cost {
   readonly options: number;
-  readonly imported: boolean;
+  /** The file that it was imported from. */
+  readonly source: string | undefined;
   readonly same: SameAnswers;
   readonly seats: readonly Seat[];
   /** For each round, its vote and the tokens spent on the rounds after it. */
   readonly rounds: readonly { readonly vote: Answer; readonly tokensLater: number }[];
   readonly deliberated: boolean;
   readonly convergence: CrossModel["synthesis"]["convergence"];
+  /** The confidence in the final vote, if there is one. */
   readonly confidence: number | null;
   readonly gate: GateAction;
 }
@@ -65,6 +68,12 @@ export function costOf({ proposals, critiques, syntheses, skips }: Thread, elsew
 function voteOf(answers: readonly (Answer | undefined)[]): Answer {
   const given = answers.filter((answer) => answer !== undefined);
   return given.find((answer) => given.filter((other) => other === answer).length * 2 > given.length) ?? null;
+}
+
+/** The engine finds no majority in one member and gives it no confidence, so a baseline's is the member's own. */
+function soleConfidence(seats: readonly Seat[]): number | null {
+  const [only, ...others] = seats.filter(({ last }) => last !== undefined);
+  return only && only.last !== null && others.length === 0 ? only.lastConfidence : null;
 }
 
 function modelOf({ origin }: Council, { id, model }: CrossModel["brief"]["roster"][number], first?: Turn): string {
@@ -113,13 +122,13 @@ export function observe(thread: Council, same: SameAnswers, tokensElsewhere: num
   const { tokens, unknownTurns } = costOf(thread, tokensElsewhere);
   return {
     options: thread.brief.options,
-    imported: thread.origin?.kind === "import",
+    source: sourceOf(thread),
     same,
     seats,
     rounds,
     deliberated: lastRound > 1,
     convergence,
-    confidence,
+    confidence: hasMajority(convergence) || convergence === "unknown" ? confidence : soleConfidence(seats),
     gate: gate?.action as GateAction,
     tokens,
     unknownTurns,

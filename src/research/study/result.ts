@@ -2,6 +2,7 @@ import { type Comparison, compareGroups } from "./compare.js";
 import { type CouncilFigures, councilFigures } from "./council-figures.js";
 import { EVERYTHING, type StudyOptions, type WhatIfPolicy } from "./question.js";
 import { type AdvisorFigures, advisorFigures, type SpecialistFigures, specialistFigures } from "./reviews.js";
+import type { Sources } from "./sources.js";
 import { type Contrast, contrast } from "./statistics.js";
 import { byName } from "./sums.js";
 import type { Totals, WhatIfSums } from "./totals.js";
@@ -35,12 +36,15 @@ interface Figures {
 export type Study = Explained<Figures>;
 export type Group = Explained<GroupFigures>;
 
-const whatIfFigures = ({ undetermined, changedGate, accuracy, recorded }: WhatIfSums): WhatIfFigures => ({
+const whatIfFigures = (
+  { undetermined, changedGate, accuracy, recorded }: WhatIfSums,
+  sources: Sources,
+): WhatIfFigures => ({
   undetermined: undetermined.length,
   undeterminedThreads: undetermined.sort(),
   changedGate: changedGate.sort((a, b) => (a.threadId < b.threadId ? -1 : 1)),
   versusRecorded: contrast(accuracy),
-  recorded: councilFigures(recorded),
+  recorded: councilFigures(recorded, sources),
 });
 
 export function resultOf(totals: Totals, { by, tags, policy, compare }: StudyOptions): Study {
@@ -48,10 +52,10 @@ export function resultOf(totals: Totals, { by, tags, policy, compare }: StudyOpt
   if (by === undefined) groupNamed(totals, EVERYTHING);
   const groups = byName(totals.groups, (sums) => sums);
   const figuresOf = ({ councils, advisor, specialist, whatIf }: GroupSums): GroupFigures => ({
-    ...councilFigures(councils),
+    ...councilFigures(councils, totals.sources),
     advisor: advisor && advisorFigures(advisor),
     specialist: specialist && specialistFigures(specialist),
-    ...(policy && whatIfFigures(whatIf ?? noWhatIf())),
+    ...(policy && whatIfFigures(whatIf ?? noWhatIf(), totals.sources)),
   });
   return explained<Figures>({
     by,

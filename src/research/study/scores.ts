@@ -1,7 +1,8 @@
 import type { Grading } from "./grading.js";
 import type { Answer, Observation } from "./observation.js";
+import { isTwoWay, type Sources } from "./sources.js";
 import { type PairedT, pairedT } from "./statistics.js";
-import { addPair, merged, noPairs, type Pairs } from "./sums.js";
+import { addPair, entryOf, merged, noPairs, type Pairs } from "./sums.js";
 import { type Maybe, Unknown } from "./unknown.js";
 
 // Log loss and Brier score of the members' median probability, on questions with two options.
@@ -12,18 +13,10 @@ interface Losses {
   withoutConfidence: number;
 }
 
-/**
- * A table's threads may list only the options that occur in them. So an imported thread with one or two has a two-way
- * question only if no thread beside it has more; otherwise scoring it would pick threads by how much they agreed.
- */
-export interface ScoreSums {
-  convened: Losses;
-  imported: Losses;
-  importedWithMore: number;
-}
+/** By the file that the threads were imported from, if any. */
+export type ScoreSums = Map<string | undefined, Losses>;
 
 const noLosses = (): Losses => ({ logLoss: noPairs(), brier: noPairs(), withoutConfidence: 0 });
-export const noScores = (): ScoreSums => ({ convened: noLosses(), imported: noLosses(), importedWithMore: 0 });
 
 /** The median probability that the members gave to what came true. */
 function belief(held: readonly (readonly [Answer | undefined, number | null])[], grading: Grading): number | undefined {
@@ -42,10 +35,9 @@ function belief(held: readonly (readonly [Answer | undefined, number | null])[],
 
 const logLoss = (probability: number): number => -Math.log(Math.min(0.999, Math.max(0.001, probability)));
 
-export function addScores(sums: ScoreSums, { options, imported, seats }: Observation, grading: Grading): void {
-  if (imported && options > 2) sums.importedWithMore++;
-  if (!(options === 2 || (imported && options === 1)) || grading.of(0) === undefined) return;
-  const losses = imported ? sums.imported : sums.convened;
+export function addScores(sums: ScoreSums, { options, source, seats }: Observation, grading: Grading): void {
+  if (!(options === 2 || (source !== undefined && options === 1)) || grading.of(0) === undefined) return;
+  const losses = entryOf(sums, source, noLosses);
   const first = belief(
     seats.map((seat) => [seat.first, seat.firstConfidence]),
     grading,
@@ -69,12 +61,15 @@ export interface Loss extends PairedT {
   final: number;
 }
 
-export function scoresOf(sums: ScoreSums): Record<"logLoss" | "brier", Maybe<Loss>> {
-  const losses = sums.importedWithMore > 0 ? sums.convened : merged(structuredClone(sums.convened), sums.imported);
+export function scoresOf(sums: ScoreSums, sources: Sources): Record<"logLoss" | "brier", Maybe<Loss>> {
+  const twoWay = [...sums].filter(([source]) => source === undefined || isTwoWay(sources, source));
+  const losses = twoWay.reduce((sum, [, part]) => merged(sum, part), noLosses());
   const none = new Unknown(
     losses.withoutConfidence > 0
       ? "Every resolved two-option thread has an answer without a confidence."
-      : "No resolved thread asks a question with two options.",
+      : twoWay.length < sums.size
+        ? "The imported file does not show that its questions have two options. If some do, import those with --options."
+        : "No resolved thread asks a question with two options.",
   );
   const loss = (scores: Pairs): Maybe<Loss> => {
     const { pairs, first, second } = scores;

@@ -1,5 +1,6 @@
 import type { Facts } from "../../domain/facts.js";
 import { groupOf, type StudyOptions, tagOf } from "./question.js";
+import { addSource } from "./sources.js";
 import { isCompared, type Totals } from "./totals.js";
 
 export interface Place {
@@ -9,7 +10,8 @@ export interface Place {
 }
 
 /** Where a thread whose first event has these facts is counted, if at all. */
-export function placeOf(options: StudyOptions, facts: Facts, { leftOut }: Totals): Place | undefined {
+export function placeOf(options: StudyOptions, facts: Facts, { leftOut, sources }: Totals): Place | undefined {
+  addSource(sources, facts);
   const group = groupOf(options, facts);
   if (group === undefined) return undefined;
   if (facts.origin?.kind === "fork" && !options.forks) {

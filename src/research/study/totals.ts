@@ -9,6 +9,7 @@ import type { Observation } from "./observation.js";
 import type { StudyOptions } from "./question.js";
 import type { SpecialistSums } from "./reviews.js";
 import { type AdvisorSums, addAdvisors, addSpecialists, noAdvisors, noSpecialists } from "./reviews.js";
+import type { Sources } from "./sources.js";
 import { addCost, addGrade, type Cost, entryOf, noPairs, type Pairs, type Score } from "./sums.js";
 
 export const MAX_GROUPS = 5000;
@@ -49,10 +50,15 @@ export interface GroupSums {
 /** What has been counted of one share of the log, or of all of it. */
 export interface Totals {
   groups: Map<string, GroupSums>;
+  sources: Sources;
   leftOut: Record<"open" | "skipped" | "forks", number>;
 }
 
-export const noTotals = (): Totals => ({ groups: new Map(), leftOut: { open: 0, skipped: 0, forks: 0 } });
+export const noTotals = (): Totals => ({
+  groups: new Map(),
+  sources: new Map(),
+  leftOut: { open: 0, skipped: 0, forks: 0 },
+});
 
 export function checkGroupCount({ groups }: Totals): void {
   if (groups.size <= MAX_GROUPS) return;

@@ -39,8 +39,9 @@ function againstBest({ baselines, threads, oneMember }: Group): string[] {
   const { model, accuracy, councilRight, test } = baselines.best;
   const scores = `${model} alone got ${outOf(accuracy.count, accuracy.of)} right, and the council ${amount(councilRight)} of the same`;
   const p = test.p === null ? "" : ` (${pEquals(test.p)})`;
-  if (councilRight <= accuracy.count) return [`The council did no better than its best member: ${scores}${p}.`];
   const clear = test.p !== null && test.p < 0.05;
+  if (councilRight <= accuracy.count)
+    return [`The council did no better than its best member${clear ? ", and clearly worse" : ""}: ${scores}${p}.`];
   return [
     `The council ${clear ? "beat" : "was ahead of"} its best member${clear ? "" : ", but not clearly"}: ${scores}${p}.`,
   ];

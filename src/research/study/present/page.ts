@@ -29,7 +29,7 @@ const FIGURES: readonly Figure[] = [
   {
     title: "Calibration",
     caption:
-      "The council's closing confidence, and each model's in round 1, in bins of ten points. Below the diagonal is overconfident.",
+      "The council's closing confidence, and each model's in round 1, in bins of ten points; nearly empty bins are left out. Below the diagonal is overconfident.",
     needs: "outcomes and confidences",
     draw: calibrationPanels,
   },

@@ -40,7 +40,7 @@ function spanning(shares: readonly number[]): number[] {
   return [Math.max(0, Math.floor(low * 20) / 20), Math.min(1, Math.ceil(high * 20) / 20)];
 }
 
-const VOTE: Series = { label: "Council's vote", colour: INK };
+const VOTE: Series = { label: "Vote", colour: INK };
 
 export function roundPanels(groups: readonly NamedGroup[], width: number): Panel[] {
   const drawn = groups.map(([name, { byRound, baselines, threads, resolved, oneMember }]) => {
@@ -85,8 +85,9 @@ const MOST_MODELS = 6;
 export function calibrationPanels(groups: readonly NamedGroup[], width: number): Panel[] {
   const models = [...new Set(groups.flatMap(([, { members }]) => Object.keys(members)))];
   const pointsOf = (calibration: NamedGroup[1]["calibration"]): Estimate[] =>
-    calibration?.bins.flatMap(({ meanConfidence, accuracy, ci }) => estimate(meanConfidence, { rate: accuracy, ci })) ??
-    [];
+    calibration?.bins
+      .filter(({ answers }) => answers >= Math.min(5, calibration.answers / 10))
+      .flatMap(({ meanConfidence, accuracy, ci }) => estimate(meanConfidence, { rate: accuracy, ci })) ?? [];
   const drawn = groups.map(([name, { calibration, members }]) => ({
     name,
     council: pointsOf(calibration),
