@@ -1,13 +1,15 @@
 import { z } from "zod";
 import { envelopeSchema } from "../domain/command.js";
 import { commandTypes } from "../domain/vocabulary.js";
-import type { Storage } from "../handlers/storage.js";
-import { readTasks } from "../handlers/tasks.js";
+import type { Engine } from "../handlers/engine.js";
+import { readTasks, tasksOf } from "../handlers/tasks.js";
 import { BRIEFS, SEND } from "./guide.js";
 import { asPlanner, type Tool } from "./tool.js";
 
-async function owedIn(storage: Storage, threadId: string): Promise<object> {
-  const { tasks, hardStop } = await readTasks(storage, threadId);
+async function owedIn(engine: Engine, threadId: string): Promise<object> {
+  // The store has just confirmed what the writer remembers.
+  const events = engine.recall(threadId);
+  const { tasks, hardStop } = events ? tasksOf(threadId, events) : await readTasks(engine, threadId);
   return { owed: tasks.map(({ key, type, actor, stage }) => ({ key, type, actor, stage })), hardStop };
 }
 

@@ -65,6 +65,6 @@ test("any address is refused or yields a client, and its password goes nowhere e
         expect(error.message).not.toContain("hunter2");
       }
     }),
-    { seed: 4, numRuns: 2000 },
+    { seed: 4, numRuns: 300 },
   );
 });

@@ -153,6 +153,13 @@ describe("a read", () => {
     expect(standIn.counts.read - before).toBe(3);
   });
 
+  test("at a true position is not taken for a false one during an election", async () => {
+    const { standIn, store } = await started();
+    const head = await store.head();
+    once(standIn, "read", "$all", "no-leader");
+    expect(await store.hashAt(head)).toBe(first.hash);
+  });
+
   test("at a position from another log finds no hash", async () => {
     const { store } = await started();
     const head = Number(await store.head());

@@ -89,7 +89,7 @@ export function read(log, request) {
     const from = options.getAll();
     const position = from.hasStart() ? 0 : from.hasEnd() ? Infinity : Number(from.getPosition().getCommitPosition());
     const page = log.page(position, forwards, count);
-    if (!page) throw failure("UNKNOWN", "Unexpected ReadAllResult: Error");
+    if (!page) throw failure("INVALID_ARGUMENT", "Trying to read from an invalid position.");
     return page.map(asResponse);
   }
   const from = options.getStream();

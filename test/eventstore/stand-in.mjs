@@ -12,7 +12,7 @@ import { append, failure, grpc, read, ServerFeaturesService, StreamsService, str
  *   drop        every connection is cut before the call takes effect
  *   lose-reply  the call takes effect, then every connection is cut; a read gets half of its entries first
  *   hang        the call takes effect, and never ends; a read gets half of its entries
- *   not-leader, denied   the server's refusals of those names
+ *   not-leader, no-leader, denied   the server's refusals of those names
  */
 export async function startStandIn({ port = 0, file, tls } = {}) {
   const log = createLog(file);
@@ -31,6 +31,7 @@ export async function startStandIn({ port = 0, file, tls } = {}) {
     if (fault === "drop") cut();
     if (fault === "drop") throw failure("UNAVAILABLE", "Dropped.");
     if (fault === "denied") throw failure("PERMISSION_DENIED", "Access Denied", { exception: "access-denied" });
+    if (fault === "no-leader") throw failure("UNKNOWN", "No leader info available in response");
     if (fault !== "not-leader") return fault;
     throw failure("NOT_FOUND", "Leader info available", {
       exception: "not-leader",

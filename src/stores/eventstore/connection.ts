@@ -1,4 +1,5 @@
 import type { Direction, Position, ResolvedEvent, StreamingRead } from "@eventstore/db-client";
+import { messageOf } from "../../domain/errors.js";
 import type { Address } from "./address.js";
 import { createAttempts } from "./attempts.js";
 import { createClient, esdb } from "./client.js";
@@ -102,8 +103,8 @@ export function connect(address: Address): Connection {
     async readAt(position) {
       const [entry] = await run(() =>
         readAll(position, "forwards", 1).catch((error: unknown) => {
-          // Servers report a position inside a record as UNKNOWN (2) or INVALID_ARGUMENT (3).
-          if (error instanceof esdb.UnknownError && (error.code === 2 || error.code === 3)) return [];
+          // Only the words tell this from an election, which has the same status. Older servers use the second form.
+          if (/invalid position|Unexpected ReadAllResult/i.test(messageOf(error))) return [];
           throw error;
         }),
       );

@@ -95,14 +95,12 @@ export function scanner(
       const textsIn = withText ? textFinder() : undefined;
       for await (const page of pages(from, last)) {
         const texts = await textsIn?.(page);
-        const batch = page
-          .filter(isRecord)
-          .map(
-            (entry): PlacedEvent => ({
-              ...eventIn(entry, threadOf(entry), texts?.get(entry)),
-              position: written(entry.position),
-            }),
-          );
+        const batch = page.filter(isRecord).map(
+          (entry): PlacedEvent => ({
+            ...eventIn(entry, threadOf(entry), texts?.get(entry)),
+            position: written(entry.position),
+          }),
+        );
         if (batch.length > 0) yield batch;
       }
     },
