@@ -4,14 +4,18 @@ import type { LedgerEvent } from "../domain/facts.js";
 import { unseal } from "../integrity/seal.js";
 import type { Connection } from "../stores/sqlite/connection.js";
 import type { EventStore, PlacedEvent } from "../stores/store.js";
+import type { BackgroundWriter } from "../stores/views/background.js";
 import { totalsIn } from "../stores/views/compare.js";
 import { anyFileAt, viewsPath } from "../stores/views/file.js";
-import { rowsOf, type ThreadRows } from "../stores/views/rows.js";
+import { rowsOf, toSave } from "../stores/views/rows.js";
+import type { SavedThread } from "../stores/views/save.js";
 import type { Progress, Views } from "../stores/views/views.js";
 import { loadEvents, type OnProgress, type Storage } from "./storage.js";
 
 /** About this much text is indexed in one go, which is as long as the event loop has to wait. */
 const STEP_CHARACTERS = 2_000_000;
+/** A pass that has taken this many steps is long enough to repay starting a second thread. */
+const STEPS_ALONE = 3;
 const MOST_RESTARTS = 50;
 
 export function byThread(batch: readonly PlacedEvent[]): Map<string, PlacedEvent[]> {
@@ -21,12 +25,12 @@ export function byThread(batch: readonly PlacedEvent[]): Map<string, PlacedEvent
 }
 
 /** Each thread that these events touch, as it stood after the last of them. */
-function rowsAfter(store: EventStore, step: readonly PlacedEvent[]): Promise<ThreadRows[]> {
+function rowsAfter(store: EventStore, step: readonly PlacedEvent[]): Promise<SavedThread[]> {
   return Promise.all(
     [...byThread(step)].map(async ([threadId, sealed]) => {
       const whole: LedgerEvent[] | undefined = sealed[0]?.seq === 0 ? sealed.map(unseal) : undefined;
-      if (whole && whole.at(-1)?.kind !== "council_erased") return rowsOf(whole);
-      return rowsOf((await loadEvents(store, threadId)).slice(0, (sealed.at(-1) as PlacedEvent).seq + 1));
+      if (whole && whole.at(-1)?.kind !== "council_erased") return toSave(rowsOf(whole));
+      return toSave(rowsOf((await loadEvents(store, threadId)).slice(0, (sealed.at(-1) as PlacedEvent).seq + 1)));
     }),
   );
 }
@@ -42,28 +46,48 @@ export const isOnLog = async (store: EventStore, { position, hash }: Progress): 
   position === null || (await store.hashAt(position)) === hash;
 
 /** One pass to the end of the log. It passes over what other processes take in meanwhile, and gives up after a reset. */
-async function follow(store: EventStore, views: Views, onProgress?: OnProgress): Promise<string | undefined> {
+async function follow(
+  { store, filePrefix }: Storage,
+  views: Views,
+  onProgress?: OnProgress,
+): Promise<string | undefined> {
   const start = views.progress();
   const { generation } = start;
   if (!(await isOnLog(store, start))) return void (await views.reset());
-  let scanned = start.events;
-  for await (const batch of store.readAll({ after: start.position ?? undefined, withText: true })) {
-    for (;;) {
-      const now = views.progress();
-      if (now.generation !== generation || now.events < scanned) return undefined;
-      const step = stepFrom(batch, now.events - scanned);
-      const last = step.at(-1);
-      if (!last) break;
-      const to = { generation, events: now.events + step.length, position: last.position, hash: last.hash };
-      const rows = await rowsAfter(store, step);
-      await nextTurn();
-      await views.advance(now.events, to, rows);
-      await nextTurn();
+  let [scanned, reached, steps] = [start.events, start.events, 0];
+  let background: BackgroundWriter | undefined;
+  let saving: Promise<void> | undefined;
+  try {
+    for await (const batch of store.readAll({ after: start.position ?? undefined, withText: true })) {
+      for (;;) {
+        const now = views.progress();
+        if (now.generation !== generation) return undefined;
+        const from = Math.max(reached, now.events);
+        const step = stepFrom(batch, from - scanned);
+        const last = step.at(-1);
+        if (!last) break;
+        // The next step is worked out while the last is being saved.
+        const [threads] = await Promise.all([rowsAfter(store, step), saving, nextTurn()]);
+        if (steps++ === STEPS_ALONE && filePrefix !== undefined && !views.inMemory())
+          background = (await import("../stores/views/background.js")).writeInBackground(filePrefix);
+        reached = from + step.length;
+        saving = (background ?? views).advance(
+          from,
+          { generation, events: reached, position: last.position, hash: last.hash },
+          threads,
+        );
+        await Promise.race([saving, nextTurn()]);
+        if (!background) await nextTurn();
+      }
+      scanned += batch.length;
+      onProgress?.(scanned - start.events);
     }
-    scanned += batch.length;
-    onProgress?.(scanned - start.events);
+    await saving;
+  } finally {
+    await saving?.catch(() => {});
+    await background?.close();
   }
-  return generation;
+  return scanned === start.events || views.progress().events >= scanned ? generation : undefined;
 }
 
 const passes = new WeakMap<Views, Promise<unknown>>();
@@ -77,7 +101,7 @@ export async function askViews<Answer>(
   const views = await storage.views();
   for (let restarts = 0; restarts < MOST_RESTARTS; restarts++) {
     // One pass at a time, or a server's requests would all do the same work.
-    const next = (): Promise<string | undefined> => follow(storage.store, views, onProgress);
+    const next = (): Promise<string | undefined> => follow(storage, views, onProgress);
     const pass = passes.get(views)?.then(next, next) ?? next();
     passes.set(views, pass);
     const generation = await pass;

@@ -1,16 +1,23 @@
+import { unseal } from "../integrity/seal.js";
 import { forksIn } from "../stores/views/list.js";
 import { hasViews, queryViews } from "./follow.js";
 import type { Storage } from "./storage.js";
 
-/** The threads that were forked from this one itself, oldest first. */
-export async function forksOf(storage: Storage, threadId: string): Promise<string[]> {
-  if (hasViews(storage)) return queryViews(storage, (db) => forksIn(db, threadId));
+/** The threads that were forked from any of these themselves, oldest first, each with its parent. */
+export async function forksOfAll(storage: Storage, threadIds: readonly string[]): Promise<Map<string, string>> {
+  if (hasViews(storage)) return new Map(await queryViews(storage, (db) => forksIn(db, threadIds)));
   // Building views would copy the very text that the caller may be about to erase, and take far longer.
-  const forks: string[] = [];
+  const parents = new Set(threadIds);
+  const forks = new Map<string, string>();
   for await (const batch of storage.store.readAll({ withText: false })) {
-    for (const { seq, record, threadId: fork } of batch)
-      if (seq === 0 && record.includes(threadId) && JSON.parse(record).facts.origin?.parent === threadId)
-        forks.push(fork);
+    for (const event of batch) {
+      const origin = event.seq === 0 && event.record.includes('"fork"') ? unseal(event).facts.origin : undefined;
+      if (origin?.kind === "fork" && parents.has(origin.parent)) forks.set(event.threadId, origin.parent);
+    }
   }
   return forks;
 }
+
+export const forksOf = async (storage: Storage, threadId: string): Promise<string[]> => [
+  ...(await forksOfAll(storage, [threadId])).keys(),
+];

@@ -4,6 +4,7 @@ import { type Filter, listPage, type Page, type Paging } from "../stores/views/l
 import { queryViews } from "./follow.js";
 import type { OnProgress, Storage } from "./storage.js";
 
+const MOST_SEARCHED = 2000;
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
 
 /** A day alone stands for the whole of that day, and a time with no zone is in UTC, as the ledger's are. */
@@ -22,7 +23,14 @@ function bound(text: string | undefined, name: "since" | "until"): string | unde
   return date.toISOString();
 }
 
-export function readPage(storage: Storage, filter: Filter, paging: Paging, onProgress?: OnProgress): Promise<Page> {
+export async function readPage(
+  storage: Storage,
+  filter: Filter,
+  paging: Paging,
+  onProgress?: OnProgress,
+): Promise<Page> {
+  if ((filter.search?.length ?? 0) > MOST_SEARCHED)
+    refuse("INVALID_USAGE", `A search has at most ${MOST_SEARCHED} characters. Keep the rarest words.`, "search");
   const exact = { ...filter, since: bound(filter.since, "since"), until: bound(filter.until, "until") };
   return queryViews(storage, (db) => listPage(db, exact, paging), onProgress);
 }

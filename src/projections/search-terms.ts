@@ -11,6 +11,9 @@ const OPTIONAL_MARKS = /(?=\p{M})[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]
 const SYLLABLES = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}]+/gu;
 const UNSPACED_LETTERS = /[\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]+/gu;
 
+/** A beginning costs as much as all the words that have it, so there are only a few, and none is very short. */
+const MOST_STARS = 4;
+
 /** Where no space marks a word's end, every short run of characters counts as a word. */
 function runsOf(text: string, longest: number): string {
   const characters = [...text];
@@ -52,7 +55,14 @@ export function wordsIn(payloads: readonly unknown[]): string {
   return texts.join(" ");
 }
 
-/** The distinct words of text that `wordsIn` gave. One keeps a `*` that follows it, which asks for any ending. */
-export const termsOf = (words: string): string[] => [
-  ...new Set(words.match(/[0-9A-Za-z\u0080-\uffff]+(?:\*(?![0-9A-Za-z\u0080-\uffff*]))?/g)),
-];
+/** The distinct terms in what `wordsIn` gave. */
+export const termsOf = (words: string): string[] => [...new Set(words.match(/[0-9A-Za-z\u0080-\uffff]+/g))];
+
+/** The terms of a search. One that ends in `*` stands for any word that begins so. */
+export function soughtTerms(search: string): string[] {
+  const terms = searchable(search).match(
+    /[0-9A-Za-z\u0080-\uffff]{3,}\*(?![0-9A-Za-z\u0080-\uffff*])|[0-9A-Za-z\u0080-\uffff]+/g,
+  );
+  let stars = 0;
+  return [...new Set(terms)].map((term) => (term.endsWith("*") && ++stars > MOST_STARS ? term.slice(0, -1) : term));
+}

@@ -26,14 +26,11 @@ export const summaryFields = [
 export type Summary = Pick<CommonRecord, (typeof summaryFields)[number]> & { members: string[]; dissenters: string[] };
 
 export function summaryOf(record: CommonRecord): Summary {
-  return {
-    ...(Object.fromEntries(summaryFields.map((field) => [field, record[field]])) as Pick<
-      CommonRecord,
-      (typeof summaryFields)[number]
-    >),
-    members: record.members.map(({ id }) => id),
-    dissenters: record.protocol === null ? [] : projectionOf(record.protocol).dissenters(record),
-  };
+  const summary: Record<string, unknown> = {};
+  for (const field of summaryFields) summary[field] = record[field];
+  summary.members = record.members.map(({ id }) => id);
+  summary.dissenters = record.protocol === null ? [] : projectionOf(record.protocol).dissenters(record);
+  return summary as Summary;
 }
 
 /** Whether the council's own decision proved right, where its outcome tells. */

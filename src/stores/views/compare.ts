@@ -1,7 +1,8 @@
+import type Sqlite from "better-sqlite3";
 import { termsOf } from "../../projections/search-terms.js";
 import type { Connection } from "../sqlite/connection.js";
 import { NO_FILE, openFile } from "./file.js";
-import type { Cells, ThreadRows } from "./rows.js";
+import type { ThreadRows } from "./rows.js";
 import { PERIOD_THREADS } from "./tables.js";
 import { allOf } from "./terms.js";
 
@@ -15,21 +16,29 @@ export interface Comparer {
   difference(rows: ThreadRows, probe: boolean): string | undefined;
 }
 
-const same = (held: Cells | undefined, given: Cells): boolean =>
-  held !== undefined && given.every((cell, column) => cell === held[column + 1]);
+/** Asks for a row with exactly these cells. Comparing in SQLite is quicker than fetching the text. */
+function rowFinder(db: Connection, table: string): Sqlite.Statement<unknown[], number> {
+  const [, ...columns] = (db.pragma(`table_info(${table})`) as { name: string }[]).map(({ name }) => `${name} IS ?`);
+  return db
+    .prepare<unknown[], number>(
+      `SELECT ordinal FROM ${table} WHERE ${table === "turn_rows" ? "ordinal = ? AND" : ""} ${columns.join(" AND ")}`,
+    )
+    .pluck();
+}
 
 /** The number in a SQLite varint. */
 const varint = (bytes: Buffer): number => bytes.reduce((value, byte) => value * 128 + (byte & 127), 0);
 
 function someWords(rows: ThreadRows): string[] {
-  const words = termsOf(rows.words().replaceAll("*", " "));
+  const words = termsOf(rows.words());
   return words.filter(() => Math.random() * words.length < PROBED_WORDS);
 }
 
 export function comparer(db: Connection): Comparer {
   const events = db.prepare<[string], number>("SELECT events FROM thread_rows WHERE thread_id = ?").pluck();
-  const thread = db.prepare<[string], Cells>("SELECT * FROM thread_rows WHERE thread_id = ?").raw();
-  const turns = db.prepare<[bigint], Cells>("SELECT * FROM turn_rows WHERE ordinal = ? ORDER BY seq").raw();
+  const thread = rowFinder(db, "thread_rows");
+  const turn = rowFinder(db, "turn_rows");
+  const turnCount = db.prepare<[bigint], number>("SELECT count(*) FROM turn_rows WHERE ordinal = ?").pluck();
   const indexed = db
     .prepare<[bigint, number, string], number>(
       "SELECT 1 FROM search_docsize, periods WHERE id = ? AND period = ? AND ? BETWEEN earliest AND latest",
@@ -41,12 +50,14 @@ export function comparer(db: Connection): Comparer {
   return {
     eventsOf: (threadId) => events.get(threadId),
     difference(rows, probe) {
-      const { threadId, convenedAt, erased } = rows.summary;
-      const held = thread.get(threadId);
-      if (!held || !same(held, rows.thread)) return "summary";
-      const ordinal = BigInt(held[0] as number);
-      const heldTurns = turns.all(ordinal);
-      if (heldTurns.length !== rows.turns.length || !rows.turns.every((turn, place) => same(heldTurns[place], turn)))
+      const { convenedAt, erased } = rows.summary;
+      const held = thread.get(...rows.thread);
+      if (held === undefined) return "summary";
+      const ordinal = BigInt(held);
+      if (
+        turnCount.get(ordinal) !== rows.turns.length ||
+        rows.turns.some((cells) => turn.get(ordinal, ...cells) === undefined)
+      )
         return "list of turns";
       const findable =
         indexed.get(ordinal, Math.floor(Number(ordinal) / PERIOD_THREADS), convenedAt) &&

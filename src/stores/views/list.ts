@@ -1,5 +1,5 @@
 import type { GateAction, RiskTier, Status } from "../../domain/vocabulary.js";
-import { termsOf, wordsIn } from "../../projections/search-terms.js";
+import { soughtTerms } from "../../projections/search-terms.js";
 import type { Summary } from "../../projections/summary.js";
 import type { Connection } from "../sqlite/connection.js";
 import { PERIOD_THREADS } from "./tables.js";
@@ -57,7 +57,7 @@ function rangeOf(db: Connection, { threadId, since = "", until = "~" }: Filter):
 
 export function listPage(db: Connection, filter: Filter, { limit, newestFirst, after }: Paging): Page {
   const { since = "", until = "~", search = "" } = filter;
-  const words = termsOf(wordsIn([search]));
+  const words = soughtTerms(search);
   let [first, last] = rangeOf(db, filter);
   if (first === null || last === null || (words.length === 0 && search.trim() !== ""))
     return { threads: [], cursor: undefined };
@@ -82,8 +82,11 @@ export function listPage(db: Connection, filter: Filter, { limit, newestFirst, a
   };
 }
 
-export const forksIn = (db: Connection, threadId: string): string[] =>
+export const forksIn = (db: Connection, threadIds: readonly string[]): [fork: string, parent: string][] =>
   db
-    .prepare<[string], string>("SELECT thread_id FROM thread_rows WHERE parent = ? ORDER BY ordinal")
-    .pluck()
-    .all(threadId);
+    .prepare<[string], [string, string]>(
+      `SELECT thread_id, parent FROM thread_rows INDEXED BY threads_by_parent
+       WHERE parent IN (SELECT value FROM json_each(?)) ORDER BY ordinal`,
+    )
+    .raw()
+    .all(JSON.stringify(threadIds));

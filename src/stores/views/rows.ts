@@ -3,18 +3,11 @@ import { recordOf } from "../../projections/record.js";
 import { wordsIn } from "../../projections/search-terms.js";
 import { detailsOf, type Summary, summaryOf } from "../../projections/summary.js";
 import { type TurnRow, turnCells, turnRowsOf } from "../../projections/turns.js";
-import type { Connection } from "../sqlite/connection.js";
-import { PERIOD_THREADS } from "./tables.js";
+import type { Cells, SavedThread } from "./save.js";
 import { filterTerms, memberTerm } from "./terms.js";
 
-export type Cells = readonly (string | number | null)[];
-
-/** All that the views hold of one thread. */
-export interface ThreadRows {
+export interface ThreadRows extends Omit<SavedThread, "terms"> {
   readonly summary: Summary;
-  /** In the order of their tables' columns, after `ordinal`. */
-  readonly thread: Cells;
-  readonly turns: readonly Cells[];
   /** Its entries in the search index, worked out on demand. */
   filters(): string[];
   words(): string;
@@ -51,30 +44,8 @@ export function rowsOf(events: readonly LedgerEvent[]): ThreadRows {
   };
 }
 
-/** Puts these threads' rows in the place of any that they had. New threads are numbered in the order given. */
-export function saveRows(db: Connection, threads: readonly ThreadRows[]): void {
-  const find = db.prepare<[string], number>("SELECT ordinal FROM thread_rows WHERE thread_id = ?").pluck();
-  const saveThread = db.prepare("REPLACE INTO thread_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
-  const dropTurns = db.prepare("DELETE FROM turn_rows WHERE ordinal = ?");
-  const addTurn = db.prepare("INSERT INTO turn_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-  const widenPeriod = db.prepare(
-    `INSERT INTO periods VALUES (?, ?, ?) ON CONFLICT DO UPDATE
-     SET earliest = min(earliest, excluded.earliest), latest = max(latest, excluded.latest)`,
-  );
-  const saved = threads.map((rows) => {
-    const { threadId, convenedAt } = rows.summary;
-    const known = find.get(threadId);
-    const ordinal = Number(saveThread.run(known ?? null, ...rows.thread).lastInsertRowid);
-    if (known === undefined) widenPeriod.run(Math.floor(ordinal / PERIOD_THREADS), convenedAt, convenedAt);
-    else dropTurns.run(ordinal);
-    for (const turn of rows.turns) addTurn.run(ordinal, ...turn);
-    return { ordinal, rows, known };
-  });
-
-  // Last and in ascending order: anything else makes the index write out a small segment each time.
-  const dropTerms = db.prepare("DELETE FROM search WHERE rowid = ?");
-  const addTerms = db.prepare("INSERT INTO search (rowid, terms) VALUES (?, ?)");
-  saved.sort((a, b) => a.ordinal - b.ordinal);
-  for (const { known } of saved) if (known !== undefined) dropTerms.run(BigInt(known));
-  for (const { ordinal, rows } of saved) addTerms.run(BigInt(ordinal), `${rows.filters().join(" ")} ${rows.words()}`);
-}
+export const toSave = ({ thread, turns, filters, words }: ThreadRows): SavedThread => ({
+  thread,
+  turns,
+  terms: `${filters().join(" ")} ${words()}`,
+});

@@ -110,6 +110,6 @@ export const VIEW_TABLES = `
   CREATE INDEX turns_by_thread ON turn_rows (ordinal, seq);
   CREATE TABLE periods (period INTEGER PRIMARY KEY, earliest TEXT NOT NULL, latest TEXT NOT NULL);
   CREATE VIRTUAL TABLE search USING fts5 (terms, tokenize = ascii, detail = none, content = '', contentless_delete = 1);
-  INSERT INTO search (search, rank) VALUES ('hashsize', 16777216);
+  INSERT INTO search (search, rank) VALUES ('hashsize', 16777216), ('automerge', 8);
   ${projectionViews.join("\n")}
 `;

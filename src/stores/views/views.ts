@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LedgerError, messageOf, refuse } from "../../domain/errors.js";
 import { type Connection, codeOf, Database, storeFault } from "../sqlite/connection.js";
 import { isBusy, isDamage, isForbidden, layOut, NO_FILE, openFile, replaceFile, viewsPath } from "./file.js";
-import { saveRows, type ThreadRows } from "./rows.js";
+import { type SavedThread, saveThreads } from "./save.js";
 
 /** How far the views have followed the log. Every reset starts a new generation. */
 export interface Progress {
@@ -17,12 +17,17 @@ export interface Progress {
 /** The read models: a SQLite file of their own, so that following the log never holds up its writers. */
 export interface Views {
   progress(): Progress;
-  /** Saves threads and moves on to `to`, unless another process has moved the views since they stood at event `from`. */
-  advance(from: number, to: Progress, threads: readonly ThreadRows[]): Promise<void>;
+  /**
+   * Saves the threads that the events after the first `from` touched, as they stood at `to`. Views that are there
+   * already stay as they are, so a slow follower cannot bring back text whose erasure they have taken in.
+   */
+  advance(from: number, to: Progress, threads: readonly SavedThread[]): Promise<void>;
   /** Runs a query on one snapshot, unless the views were reset since `generation`. */
   read<Result>(generation: string, query: (db: Connection) => Result): { result: Result } | undefined;
   /** A read-only connection of the caller's own, held at one snapshot, on the same condition. */
   snapshot(generation: string): Connection | undefined;
+  /** Whether they are this process's alone, because the ledger has no file or its folder is read-only. */
+  inMemory(): boolean;
   reset(): Promise<void>;
   /** Leaves nothing that was deleted in any of the files. False if another process's reading prevented it. */
   scrub(): Promise<boolean>;
@@ -115,9 +120,9 @@ export function openViews(filePrefix: string | undefined): Views {
         db
           .transaction(() => {
             const now = progressIn(db);
-            if (now.generation !== to.generation || now.events !== from) return;
+            if (now.generation !== to.generation || now.events < from || now.events >= to.events) return;
             db.prepare("UPDATE progress SET events = ?, position = ?, hash = ?").run(to.events, to.position, to.hash);
-            saveRows(db, threads);
+            saveThreads(db, threads);
           })
           .immediate(),
       ),
@@ -132,6 +137,7 @@ export function openViews(filePrefix: string | undefined): Views {
         own.close();
         return undefined;
       }),
+    inMemory: () => use((db) => db.memory),
     reset: () =>
       write(
         (db) => db.transaction(layOut).immediate(db),
