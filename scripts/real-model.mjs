@@ -36,10 +36,12 @@ const questions = [
 
 function argumentsFor(n) {
   const [question, options] = questions[n % questions.length];
-  if (n % 10 === 3) return [question, "--advisors", "oracle,reviewer", "--chair", "cool"];
-  if (n % 10 === 6) return ["Advertisement", "--draft", "post.md", "--specialists", "eeat,seo", "--chair", "cool"];
-  if (n % 10 === 9) return [question, "--members", "cool,warm"];
-  return [question, "--options", options, "--members", n % 3 === 1 ? "cool,warm,unguided" : "cool,warm"];
+  if (n % 10 === 7) return [question, "--advisors", "oracle,reviewer", "--chair", "cool"];
+  if (n % 10 === 8) return ["Advertisement", "--draft", "post.md", "--specialists", "eeat,seo", "--chair", "cool"];
+  // Most have one round, so that twenty finish on a small CPU.
+  const rounds = ["--max-rounds", n % 5 === 0 ? "2" : "1"];
+  if (n % 10 === 9) return [question, "--members", "cool,warm", ...rounds];
+  return [question, "--options", options, "--members", n % 5 === 1 ? "cool,warm,unguided" : "cool,warm", ...rounds];
 }
 
 function council(...args) {
