@@ -1,16 +1,22 @@
 import { z } from "zod";
 import { envelopeSchema } from "../domain/command.js";
+import { fold, isConvened, taskKey } from "../domain/thread.js";
 import { commandTypes } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/engine.js";
-import { readTasks, tasksOf } from "../handlers/tasks.js";
+import { isHardStopped } from "../handlers/hard-stop.js";
+import { requireEvents } from "../handlers/storage.js";
 import { BRIEFS, SEND } from "./guide.js";
 import { asPlanner, type Tool } from "./tool.js";
 
+/** Only whose turn it is, which spares building the prompts after every command. */
 async function owedIn(engine: Engine, threadId: string): Promise<object> {
+  if (isHardStopped()) return { owed: [], hardStop: true };
   // The store has just confirmed what the writer remembers.
-  const events = engine.recall(threadId);
-  const { tasks, hardStop } = events ? tasksOf(threadId, events) : await readTasks(engine, threadId);
-  return { owed: tasks.map(({ key, type, actor, stage }) => ({ key, type, actor, stage })), hardStop };
+  const thread = fold(engine.recall(threadId) ?? (await requireEvents(engine.store, threadId)));
+  const { step } = thread;
+  if (!step || !isConvened(thread)) return { owed: [] };
+  const { type, stage, actors } = step;
+  return { owed: actors.map((actor) => ({ key: taskKey(thread, step, actor), type, actor, stage })) };
 }
 
 export const sendTool: Tool = {
