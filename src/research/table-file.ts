@@ -2,6 +2,7 @@ import { pipeline, Readable } from "node:stream";
 import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import { listed, quoted, refuse } from "../domain/errors.js";
+import { counted } from "../projections/blocks.js";
 import { isObject, type JsonRecord, jsonRecords, LONGEST_RECORD, peek, textOf } from "./text-file.js";
 
 export interface TableRow {
@@ -82,7 +83,7 @@ async function separated(path: string, start: string, text: AsyncGenerator<strin
     if (filled === 0 || keys.every((key, place) => !key || values[place] === tidy(names[place] as string))) return;
     if (filled > width || values.length < least) {
       const advice = filled > width ? `Put quotes around a cell that holds a ${layout}` : "Complete it or remove it";
-      bad(`${path}, row ${row} has ${values.length} cells, but the header has ${width}. ${advice}.`);
+      bad(`${path}, row ${row} has ${counted(values.length, "cell")}, but the header has ${width}. ${advice}.`);
     }
     const cells = new Map<string, string>();
     values.forEach((value, place) => {
@@ -131,6 +132,14 @@ async function separated(path: string, start: string, text: AsyncGenerator<strin
 const swallowsRows = (cell: string, separator: string, width: number): boolean =>
   cell.includes("\n") && cell.split(separator).length >= width && (separator === "\t" || !/^"[^\n]*"/.test(cell));
 
+function cellOf(value: unknown): string | undefined {
+  try {
+    return typeof value === "string" ? tidy(value) : value === null ? "" : JSON.stringify(value);
+  } catch {
+    return undefined;
+  }
+}
+
 function jsonTable(path: string, text: AsyncGenerator<string>, required: readonly string[]): Table {
   const columns = new Map<string, string>();
   const keyOf = new Map<string, string>();
@@ -141,8 +150,8 @@ function jsonTable(path: string, text: AsyncGenerator<string>, required: readonl
     for (const [name, value] of Object.entries(record)) {
       if (!keyOf.has(name)) columns.set(keyOf.set(name, columnKey(name)).get(name) as string, name);
       const key = keyOf.get(name) as string;
-      const cell = typeof value === "string" ? tidy(value) : value === null ? "" : JSON.stringify(value);
       const at = (): string => `${path}, row ${row}, column ${quoted(name)}`;
+      const cell = cellOf(value) ?? bad(`${at()}: this value is nested too deeply. Flatten it.`);
       if (Number.isInteger(value) && !Number.isSafeInteger(value) && required.map(columnKey).includes(key))
         bad(`${at()}: this number has too many digits to be read exactly. Put it in quotes.`);
       if (cell && (cells.get(key) ?? cell) !== cell) bad(`${at()}: two keys have this name, and differ. Rename one.`);

@@ -1,0 +1,139 @@
+import { describe, expect, test } from "vitest";
+import { LedgerError } from "../../src/domain/errors.js";
+import { engineOn } from "../../src/handlers/engine.js";
+import { fork } from "../../src/research/fork.js";
+import * as say from "../support/commands.js";
+import { principal } from "../support/ledger.js";
+import { lines, researchLedger } from "./support.js";
+
+async function withParent(commands = say.wholeCouncil(), settings = {}) {
+  const ledger = await researchLedger(settings);
+  await ledger.play(...commands);
+  return ledger;
+}
+
+test.each([
+  ["cross-model", say.wholeCouncil(["Red", "Blue", "Red"]), 3],
+  [
+    "advisor",
+    [say.conveneAdvisors(), say.report("north"), say.report("south"), say.matrix(say.claim("c1", ["north"]))],
+    3,
+  ],
+  ["specialist", [say.conveneSpecialists(), say.review("legal", "needs-work", 1), say.review("style", "pass")], 2],
+])("a fork of a %s council owes what its parent owed, and leaves it untouched", async (_, commands, at) => {
+  const ledger = await withParent(commands);
+  const before = await ledger.log("t");
+  expect(await ledger.fork({ at })).toMatchObject({
+    threadId: "t-fork-1",
+    status: "open",
+    copied: at + 1,
+    leftOut: [],
+  });
+  expect((await ledger.record("t-fork-1")).origin).toEqual({
+    kind: "fork",
+    parent: "t",
+    seq: at,
+    hash: before[at].hash,
+  });
+  expect(await ledger.tasks("t-fork-1")).toEqual(await ledger.tasks("t", at));
+  expect(await ledger.log("t")).toEqual(before);
+  expect((await ledger.fork({ at })).threadId).toBe("t-fork-2");
+});
+
+test("keeps the parent's policy, whatever is configured now", async () => {
+  const ledger = await withParent(say.wholeCouncil(), { policy: { adoptAt: 0.99 } });
+  await fork(engineOn(ledger.engine, { policy: { earlyStop: true } }), principal, "t", { at: 7, as: "f" });
+  expect((await ledger.record("f")).gate).toEqual({ action: "adopt-flagged", reasons: ["moderate-confidence"] });
+});
+
+test("a replaced seat names its new model, and its copied turn the old one", async () => {
+  const ledger = await withParent(
+    say.wholeCouncil(undefined, { modelBindings: ["ash", { id: "birch", model: "gpt-5", family: "gpt" }, "cedar"] }),
+  );
+  await ledger.fork({ at: 3, as: "f", replace: { birch: "claude-opus", chair: "gemini" } });
+  const [convened, , copied] = await ledger.log("f");
+  expect(convened.facts.roster[1].model).toBe("claude-opus");
+  expect(convened.facts.roster[1].family).not.toBe("gpt");
+  expect(convened.data).toMatchObject({ chair: "gemini", modelBindings: [{}, { replaces: "gpt-5" }, {}] });
+  expect(copied.tokens).toEqual({ model: "gpt-5" });
+  await ledger.fork({ at: 3, as: "g", replace: { birch: "o3" } }, "f");
+  expect((await ledger.log("g"))[2].tokens).toEqual({ model: "gpt-5" });
+});
+
+test("stops copying where a new policy takes another course", async () => {
+  const ledger = await withParent();
+  const forked = await ledger.fork({ at: 7, policy: { earlyStop: true } });
+  expect(forked).toMatchObject({
+    copied: 4,
+    waitingFor: ["chair"],
+    leftOut: [{ seq: 4 }, { seq: 5 }, { seq: 6 }, { seq: 7 }],
+  });
+});
+
+describe("no clearance that nobody gave", () => {
+  test("a ruling stays with the parent", async () => {
+    const ledger = await withParent([
+      ...say.wholeCouncil(undefined, { riskTier: "T3" }),
+      say.rule("approve"),
+      say.resolve({ answer: "Red" }),
+    ]);
+    expect(await ledger.fork({ at: 9, as: "f" })).toMatchObject({ leftOut: [{ seq: 8, type: "rule" }] });
+    expect(await ledger.record("f")).toMatchObject({ clearance: "pending", ruling: null, outcome: { answer: "Red" } });
+  });
+
+  test("a looser policy does not clear what was escalated", async () => {
+    const ledger = await withParent([
+      ...say.deliberation(["Red", "Red", "Red"], {}, { confidence: 0.4 }),
+      say.synthesize(),
+      say.rule("reject"),
+    ]);
+    expect(await ledger.fork({ at: 8, policy: { escalateBelow: 0 } })).toMatchObject({
+      status: "open",
+      clearance: "pending",
+    });
+  });
+
+  test("imported history needs a new turn, through any number of forks", async () => {
+    const ledger = await researchLedger();
+    await ledger.import(lines("thread,member,answer,confidence", "t,a,x,0.9", "t,b,x,0.9"));
+    expect(await ledger.fork({ at: 3, as: "f" })).toMatchObject({ status: "open", waitingFor: ["chair"] });
+    expect(await ledger.fork({ at: 3, as: "strict", policy: { escalateBelow: 1 } })).toMatchObject({
+      status: "escalated",
+    });
+    expect(await ledger.fork({ at: 3, policy: { escalateBelow: 0 } }, "strict")).toMatchObject({ status: "open" });
+    expect(await ledger.send({ threadId: "f", ...say.synthesize() })).toMatchObject({ clearance: "go" });
+  });
+});
+
+test.each([
+  [{ at: 8 }, "INVALID_INPUT"],
+  [{ at: 3, as: "t" }, "THREAD_EXISTS"],
+  [{ at: 3, as: "not valid" }, "INVALID_USAGE"],
+  [{ at: 3, replace: { stranger: "o3" } }, "UNKNOWN_MEMBER"],
+  [{ at: 7, replace: { ash: "o3" } }, "INVALID_INPUT"],
+  [{ at: 3, policy: { adoptat: 1 } }, "INVALID_USAGE"],
+])("refuses %j, and writes nothing", async (options, code) => {
+  const ledger = await withParent();
+  await expect(ledger.fork(options)).rejects.toMatchObject({ code });
+  expect(await ledger.log()).toHaveLength(8);
+});
+
+test("a fork cut short is finished by making it again, and a whole one is not made twice", async () => {
+  const ledger = await withParent();
+  const { store } = ledger.engine;
+  let left = 2;
+  const append = (batch) =>
+    left-- > 0 ? store.append(batch) : Promise.reject(new LedgerError("STORE_UNAVAILABLE", "Full."));
+  await expect(
+    fork(engineOn({ ...ledger.engine, store: { ...store, append } }, {}), principal, "t", { at: 5 }),
+  ).rejects.toThrow("Full.");
+  expect((await ledger.fork({ at: 5 })).threadId).toBe("t-fork-1");
+  expect(await ledger.log("t-fork-1")).toHaveLength(6);
+  await expect(ledger.fork({ at: 5, as: "t-fork-1" })).rejects.toMatchObject({ code: "THREAD_EXISTS" });
+});
+
+test("forks made at once each get a thread of their own", async () => {
+  const ledger = await withParent();
+  const forks = await Promise.all([2, 5].map((at) => ledger.fork({ at })));
+  expect(await Promise.all(forks.map(async ({ threadId }) => (await ledger.log(threadId)).length))).toEqual([3, 6]);
+});
