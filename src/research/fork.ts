@@ -1,20 +1,19 @@
 import { z } from "zod";
 import { checked } from "../domain/check.js";
 import type { Command, Sender } from "../domain/command.js";
-import { type Brief, type Policy, policySchema } from "../domain/cross-model/schemas.js";
+import { policySchema } from "../domain/cross-model/schemas.js";
 import { refuse } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { count, identifier, threadId } from "../domain/fields.js";
 import { commandsOf, type PastCommand } from "../domain/history.js";
-import { seatsOf } from "../domain/roster.js";
 import { fold, isSeated } from "../domain/thread.js";
 import { checkMember } from "../domain/turn-order.js";
-import { CHAIR, type Clearance, type Data, MAX_ROUNDS, type Status } from "../domain/vocabulary.js";
+import { CHAIR, type Clearance, MAX_ROUNDS, type Status } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/engine.js";
-import { randomHex } from "../handlers/random.js";
 import { eventsAt } from "../handlers/records.js";
 import { loadEvents, requireEvents } from "../handlers/storage.js";
 import { Draft, type Move, writeDraft } from "./draft.js";
+import { type ForkPolicy, movesOf } from "./fork-moves.js";
 import { essenceOf } from "./import/compare.js";
 
 export interface ForkOptions {
@@ -24,7 +23,7 @@ export interface ForkOptions {
   readonly as?: string | undefined;
   /** The model that is to take each of these members' seats, or the chair's. */
   readonly replace?: Readonly<Record<string, string>> | undefined;
-  readonly policy?: (Policy & { readonly maxRounds?: number | null | undefined }) | undefined;
+  readonly policy?: ForkPolicy | undefined;
 }
 
 export interface Forked {
@@ -48,40 +47,6 @@ const optionsSchema = z.strictObject({
   replace: z.record(z.string(), identifier).optional(),
   policy: policySchema.extend({ maxRounds: z.int().min(1).max(MAX_ROUNDS).nullish() }).optional(),
 });
-
-const defined = (fields: object): object => Object.fromEntries(Object.entries(fields).filter(([, v]) => v != null));
-
-function briefOf(data: Data, replacing: ReadonlyMap<string, string>, changes: ForkOptions["policy"]): Data {
-  const brief = data as Brief;
-  const { maxRounds, ...policy } = changes ?? {};
-  const seats = seatsOf(brief.modelBindings).map((seat) => {
-    const model = replacing.get(seat.id);
-    // The old family, and whatever else described the old model, does not hold for the new one.
-    return model ? { id: seat.id, model, replaces: seat.model ?? seat.id } : seat;
-  });
-  return {
-    ...data,
-    ...(seats.some(({ id }) => replacing.has(id)) && { modelBindings: seats }),
-    ...defined({ chair: replacing.get(CHAIR) }),
-    ...(changes && { policy: { ...brief.policy, ...defined(policy) }, ...defined({ maxRounds }) }),
-  };
-}
-
-/** The parent's commands as the fork sends them. The planner's run and its causes are the parent's alone. */
-function movesOf(past: readonly PastCommand[], replacing: ReadonlyMap<string, string>, options: ForkOptions): Move[] {
-  const seats = seatsOf((past[0]?.command.data as Brief | undefined)?.modelBindings);
-  return past.map(({ command: { type, id, actor, tokens, data }, circumstances: { sender } }) => {
-    const move = { type, id, actor, tokens, data, supplied: sender.supplied };
-    if (type === "convene") {
-      // An id of its own, so that of two forks made at once under one name, one is refused.
-      return { ...move, id: `fork-${randomHex(6)}`, data: briefOf(data, replacing, options.policy) };
-    }
-    const member = type === "skip" && tokens ? data.member : type === "propose" || type === "critique" ? actor : null;
-    const seat = seats.find((each) => each.id === member && replacing.has(each.id));
-    // The roster now names the new model, so each copied turn names the one that gave it.
-    return seat ? { ...move, tokens: { ...tokens, model: tokens?.model ?? seat.model ?? seat.id } } : move;
-  });
-}
 
 /** Copies for as long as the fork follows its parent's course, and tells what was left out. */
 function copy(draft: Draft, past: readonly PastCommand[], moves: readonly Move[]): Forked["leftOut"] {
@@ -122,31 +87,23 @@ function begun({ steps }: Draft, events: readonly LedgerEvent[], hash: string): 
   return isBeginning ? stored.length : undefined;
 }
 
-const erased = (parent: string): never =>
-  refuse("THREAD_ERASED", `Thread ${parent} was erased, so it has no turns to copy.`, "threadId");
-
-const isErased = (events: readonly LedgerEvent[]): boolean => events.at(-1)?.kind === "council_erased";
-
 export async function fork(engine: Engine, sender: Sender, parent: string, options: ForkOptions): Promise<Forked> {
   checked(optionsSchema, options ?? {}, "", "INVALID_USAGE");
   const all = await requireEvents(engine.store, parent);
-  if (isErased(all)) erased(parent);
+  if (all.at(-1)?.kind === "council_erased")
+    refuse("THREAD_ERASED", `Thread ${parent} was erased, so it has no turns to copy.`, "threadId");
   const events = eventsAt(all, options.at);
   const { seq, hash } = events.at(-1) as LedgerEvent;
   const thread = fold(events);
   const replacing = new Map(Object.entries(options.replace ?? {}));
   if (!thread.brief) refuse("INVALID_INPUT", `No council was convened in ${parent}, so there is nothing to fork.`);
-  const members = [...replacing.keys()].filter((name) => name !== CHAIR);
-  if (thread.brief.protocol !== "cross-model" && (options.policy || members.length > 0))
-    refuse(
-      "INVALID_INPUT",
-      "Only a cross-model council has a policy, and models in its roster. Fork this one as it is.",
-    );
-  for (const member of members) checkMember(thread, member, "replace");
+  if (thread.brief.protocol !== "cross-model" && options.policy)
+    refuse("INVALID_INPUT", "Only a cross-model council has a policy. Fork this one without.", "policy");
+  for (const member of replacing.keys()) if (member !== CHAIR) checkMember(thread, member, "replace");
 
   const past = commandsOf(events);
   const { settings, seed } = (past[0] as PastCommand).circumstances;
-  const moves = movesOf(past, replacing, options);
+  const moves = movesOf(past, replacing, options.policy);
   for (let number = 1; ; number++) {
     const id = options.as ?? `${parent.slice(0, 112)}-fork-${number}`;
     const draft = new Draft(id, { ...sender, origin: { kind: "fork", parent, seq, hash } }, { settings, seed });
@@ -162,12 +119,6 @@ export async function fork(engine: Engine, sender: Sender, parent: string, optio
     const problem = await writeDraft(engine, draft, from);
     if (problem?.code === "THREAD_EXISTS" && options.as === undefined) continue;
     if (problem) refuse(problem.code, problem.message, problem.path);
-    if (isErased(await loadEvents(engine.store, parent))) {
-      // That erasure may have looked for forks before this one was there.
-      await engine.send({ type: "skip", threadId: id, data: { scope: "council", reason: "other" } }, sender);
-      await engine.send({ type: "erase", threadId: id, data: { reason: "other" } }, sender);
-      erased(parent);
-    }
     const state = { status, clearance, waitingFor: step?.actors ?? [] };
     return { ok: true, threadId: id, parent, seq, hash, ...state, copied: draft.steps.length, leftOut };
   }

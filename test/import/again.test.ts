@@ -87,3 +87,12 @@ test("of two different threads imported at once under one id, one is kept whole"
   await alone[0].import(tables[winner]);
   expect(await ledger.said()).toEqual(await alone[0].said());
 });
+
+test("importing again does not bring erased text back", async () => {
+  const ledger = await researchLedger();
+  await ledger.import(table);
+  await ledger.play({ type: "erase", data: { reason: "privacy" } });
+  const before = await ledger.log();
+  expect(await ledger.import(table)).toMatchObject({ ok: true, unchanged: 1 });
+  expect(await ledger.log()).toEqual(before);
+});

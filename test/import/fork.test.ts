@@ -137,3 +137,20 @@ test("forks made at once each get a thread of their own", async () => {
   const forks = await Promise.all([2, 5].map((at) => ledger.fork({ at })));
   expect(await Promise.all(forks.map(async ({ threadId }) => (await ledger.log(threadId)).length))).toEqual([3, 6]);
 });
+
+test("a specialist's seat keeps its lens under another model", async () => {
+  const specialists = [{ id: "legal", lens: "Law." }, "style"];
+  const ledger = await withParent([say.conveneSpecialists({ specialists }), say.review("legal", "pass")]);
+  await ledger.fork({ at: 1, as: "f", replace: { legal: "o3" } });
+  expect((await ledger.log("f"))[0].data.specialists[0]).toEqual({
+    id: "legal",
+    lens: "Law.",
+    model: "o3",
+    replaces: "legal",
+  });
+});
+
+test("an erased thread cannot be forked, even at an event before its erasure", async () => {
+  const ledger = await withParent([...say.wholeCouncil(), { type: "erase", data: { reason: "privacy" } }]);
+  await expect(ledger.fork({ at: 3 })).rejects.toMatchObject({ code: "THREAD_ERASED" });
+});

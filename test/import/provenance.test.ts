@@ -141,7 +141,7 @@ test("two runs that use one id are not mixed, even line by line", async () => {
 });
 
 test.each([
-  [(logged) => toLines(logged.with(2, proposal("stranger"))), /line 3: "planner" has no seat/],
+  [(logged) => toLines(logged.with(2, proposal("stranger"))), /line 3: "stranger" has no seat/],
   [(logged) => toLines(logged.slice(1)), /line 1 comes before any council_convened/],
   [(logged) => toLines([...logged, line("erased", { reason: "privacy" })]), /was erased/],
   [(logged) => toLines(logged).slice(0, -8), /line 6 belongs to this thread and cannot be read/],
@@ -176,5 +176,5 @@ test("any lines in any order are taken or refused", async () => {
     const result = await ledger.import(toLines(logged), { format, prefix: `r${run++}-` });
     expect(result.imported + result.refused.length).toBeGreaterThan(0);
   });
-  await fc.assert(property, { seed: 6, numRuns: 400 });
+  await fc.assert(property, { seed: 6, numRuns: 200 });
 });

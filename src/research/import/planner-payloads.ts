@@ -3,6 +3,7 @@ import { labelsOf } from "../../domain/cross-model/labels.js";
 import type { Council } from "../../domain/cross-model/standing.js";
 import { memberIds, type Thread } from "../../domain/thread.js";
 import { type Data, skipReasons } from "../../domain/vocabulary.js";
+import { ROSTER_FIELDS } from "../draft.js";
 import { isObject } from "../text-file.js";
 import { identifierFor, memberIdFor } from "./names.js";
 import type { Job } from "./source.js";
@@ -28,7 +29,7 @@ export function briefFrom(data: Data, job: Job): Data {
     identifierFor(key),
     asIdentifier(typeof value === "number" || typeof value === "boolean" ? String(value) : value),
   ];
-  const rosters = ["modelBindings", "advisors", "specialists"].map((name) => [name, mapped(data[name], seat)]);
+  const rosters = ROSTER_FIELDS.map((name) => [name, mapped(data[name], seat)]);
   const tags = isObject(data.tags) ? Object.fromEntries(Object.entries(data.tags).map(tag)) : data.tags;
   return { ...data, ...Object.fromEntries(rosters), tags };
 }
@@ -57,7 +58,7 @@ export function synthesisFrom(data: Data, thread: Thread): Data {
   if (!isObject(report) || report.raisedBy == null) return data;
   const names = [report.raisedBy].flat();
   const isLabel = (name: unknown): boolean =>
-    !memberCalled(thread, name) && /^member [a-z]$/.test(optionKey(String(name)));
+    typeof name === "string" && !memberCalled(thread, name) && /^member [a-z]$/.test(optionKey(name));
   const raised = names.some(isLabel) ? { raisedBy: undefined, sourceRaisedBy: names } : { raisedBy: names.map(member) };
   return { ...data, minorityReport: { ...report, ...raised } };
 }

@@ -31,6 +31,9 @@ const markSchema = z.looseObject({
   seed: z.int().min(0).max(0xffffffff).optional(),
   settings: settingsSchema.optional(),
   supplied: z.boolean().optional(),
+  origin: z.looseObject({ kind: z.string(), at: z.string().nullish() }).optional(),
+  /** The payload's own `threadId` and `ledger`, which the line's took the place of. */
+  shadowed: z.looseObject({}).optional(),
 });
 
 const asIdentifier = (name: string | undefined): string | undefined => name && identifierFor(name);
@@ -55,7 +58,8 @@ function mended(move: Move, line: Line, thread: Thread, isLast: boolean, job: Jo
   if (type === "synthesize") return { ...move, data: synthesisFrom(data, thread) };
   if (type === "resolve") return move;
   // A planner often logs a member's turn under its own name.
-  const actor = memberCalled(thread, line.actor) ?? memberCalled(thread, memberNamedIn(data)) ?? move.actor;
+  const named = memberNamedIn(data);
+  const actor = memberCalled(thread, line.actor) ?? (typeof named === "string" ? memberIdFor(named) : move.actor);
   return { ...move, actor, data: type === "critique" ? critiqueFrom(data, thread, actor ?? "") : data };
 }
 
@@ -99,16 +103,20 @@ export function draftLogged(threadId: string, lines: readonly Line[], isWhole: b
   if (first.type !== "convene" && first.type !== "skip")
     refuse("THREAD_NOT_FOUND", `${placeOf(first)} comes before any council_convened. Name the older logs first.`);
 
-  const { seed, settings = {} } = markSchema.safeParse(first.data.ledger).data ?? {};
-  const start = { file: first.file, threadId, at: instantOf(first.t, `${placeOf(first)}: t`) };
+  const mark = markSchema.safeParse(first.data.ledger).data;
+  const { seed, settings = {}, origin } = mark ?? {};
+  const isExported = seed !== undefined || (mark !== undefined && first.type === "skip");
+  // What was imported before took place before that.
+  const at = instantOf(origin?.kind === "import" ? origin.at : first.t, `${placeOf(first)}: t`);
+  const start = { file: first.file, threadId, at };
   const draft = seed === undefined ? newDraft(job, start) : newDraft(job, start, { seed, settings });
   const lastTurn = lines.findLast(({ type }) => type !== "resolve");
   for (const line of lines) {
     const { ledger, ...data } = line.data;
     try {
-      if (seed !== undefined) {
-        const { supplied } = checked(markSchema, ledger ?? {}, "data.ledger");
-        draft.add({ ...moveOf({ ...line, data }), supplied: supplied || undefined });
+      if (isExported) {
+        const { supplied, shadowed } = checked(markSchema, ledger ?? {}, "data.ledger");
+        draft.add({ ...moveOf({ ...line, data: { ...data, ...shadowed } }), supplied: supplied || undefined });
       } else {
         const move = mended(moveOf(line), line, draft.thread, line === lastTurn, job);
         leadUpTo(move, draft, line === lastTurn);

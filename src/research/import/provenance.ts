@@ -25,7 +25,7 @@ function sort(file: string, { line, value, fault }: JsonRecord, grouping: Groupi
   if (!Object.hasOwn(commandTypeOf, value.kind)) return "other";
   const type = commandTypeOf[value.kind as EventKind];
   const { threadId, ...data } = isObject(value.data) ? value.data : {};
-  const [id, runId, causedBy, actor] = [value.id, value.runId, value.causedBy, value.actor].map(nameIn);
+  const [id, run, causedBy, actor] = [value.id, value.runId, value.causedBy, value.actor].map(nameIn);
   // The rules write these again.
   const isEngines = type === "skip" || (type === "synthesize" && Object.keys(data).length === 0);
   if ((actor === ENGINE && isEngines) || (type === "skip" && data.scope === "cap")) return "filed";
@@ -37,6 +37,8 @@ function sort(file: string, { line, value, fault }: JsonRecord, grouping: Groupi
     nameIn(value.threadId) ??
     alone ??
     refuse("INVALID_INPUT", `line ${line}: this ${value.kind} names no thread. Add data.threadId.`);
+  // Where there was no run, an export puts the thread's id in its place.
+  const runId = run === thread ? undefined : run;
   grouping.add(thread, { file, line, type, id, runId, causedBy, actor, t: value.t, tokens: value.tokens, data });
   return "filed";
 }
