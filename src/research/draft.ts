@@ -19,6 +19,7 @@ export interface Move extends Partial<Omit<Command, "threadId">> {
 export class Draft {
   thread: Thread = noThread;
   readonly steps: { readonly command: Command; readonly sender: Sender }[] = [];
+  private readonly ids = new Set<string | undefined>();
   private readonly transcript: { data: Data }[] = [];
 
   constructor(
@@ -29,12 +30,12 @@ export class Draft {
 
   /** What would come of a move. `take` makes it part of the draft. */
   consider({ supplied, ...move }: Move): { refused: Problem } | (Accepted & { take(): void }) {
-    const { threadId, steps, transcript } = this;
+    const { threadId, steps, transcript, ids } = this;
     const sender = supplied ? { ...this.sender, supplied } : this.sender;
     let command: Command;
     try {
       let id = move.id ?? `${sender.origin?.kind}-${steps.length}`;
-      for (let n = 1; steps.some((step) => step.command.id === id); n++) id = `again-${steps.length}-${n}`;
+      for (let n = 1; ids.has(id); n++) id = `again-${steps.length}-${n}`;
       command = readCommand(snapshot({ ...move, threadId, id }), () => threadId);
     } catch (error) {
       return { refused: problemOf(error) };
@@ -44,6 +45,7 @@ export class Draft {
     const take = (): void => {
       this.thread = decision.thread;
       transcript.push(...decision.entries);
+      ids.add(command.id);
       steps.push({ command, sender });
     };
     return { entries: decision.entries, thread: decision.thread, take };

@@ -98,7 +98,7 @@ test("the recorded forecasts as a table give the reference accuracy", async (con
   const { right, flips, correctMinority, unanimity, gate } = reference.diverse_full;
   const group = (await cli.json("study", "--by", "condition")).groups.diverse_full;
   expect(group).toMatchObject({ right, flips, correctMinority, unanimity, gate });
-  expect(group.baselines.bestMember).toMatchObject({ right: 161 });
+  expect(group.baselines.bestMember).toBe(161);
   expect(group.logLoss.first).toBeCloseTo(0.501, 3);
   expect(group.logLoss.final).toBeCloseTo(0.481, 3);
 });

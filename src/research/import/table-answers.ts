@@ -1,4 +1,5 @@
 import { optionKey } from "../../domain/cross-model/answers.js";
+import { MAX_MEMBERS, MAX_ROUNDS } from "../../domain/vocabulary.js";
 import { type DecimalMark, numberKey, withPoint } from "./numbers.js";
 
 /** Two answers in a table are the same where this is. */
@@ -27,6 +28,8 @@ export function optionFor(cell: string, options: readonly string[], mark: Decima
 /** Two cells that are the same number under one decimal mark and not under the other, such as `1,000` and `1000`. */
 export function hingingOnMark(cells: readonly string[]): [string, string] | undefined {
   const figures = [...new Set(cells)].filter((cell) => cell.length <= 64 && /^[-+\d.,' ]+$/.test(cell));
+  // More than there can be turns: the thread is about to be refused for that.
+  if (figures.length > 2 * MAX_MEMBERS * MAX_ROUNDS) return undefined;
   const same = (a: string, b: string, mark: DecimalMark): boolean =>
     answerKey(withPoint(a, mark)) === answerKey(withPoint(b, mark));
   for (const a of figures.filter((figure) => /[.,]\d{3}$/.test(figure))) {
