@@ -5,6 +5,7 @@ import { fold } from "../domain/thread.js";
 import type { Data, SkipReason } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/engine.js";
 import { hardStopFile, isHardStopped } from "../handlers/hard-stop.js";
+import { randomHex } from "../handlers/random.js";
 import { readRecord } from "../handlers/records.js";
 import { loadEvents } from "../handlers/storage.js";
 import { canonicalJson } from "../integrity/canonical.js";
@@ -12,6 +13,7 @@ import type { ConsultationRecord } from "../projections/record-schema.js";
 import { sha256 } from "../runner/attempts.js";
 import type { Convening, RunOptions, RunResult } from "../runner/run.js";
 import type { Runner } from "../runner/runner.js";
+import type { Register } from "../stores/store.js";
 import { threadIdFor } from "./import/names.js";
 import { atRow, type Question } from "./questions.js";
 
@@ -24,13 +26,15 @@ export interface Experiment {
 
 export interface Trial {
   readonly question: Question;
+  /** The same in every experiment that asks this question, so that a study can pair their threads. */
+  readonly item: string;
   readonly threadId: string;
   readonly data: Data;
   readonly exists: boolean;
 }
 
 export interface Finding extends Pick<RunResult, "record" | "problem"> {
-  readonly question: Question;
+  readonly trial: Trial;
   /** Whether the next run would leave this question alone. */
   readonly finished: boolean;
   /** Unknown without a truth or a count. A council that decided nothing was not right. */
@@ -48,39 +52,59 @@ const neverSat = (skips: readonly Pick<SkipFacts, "scope" | "reason">[]): boolea
 
 const asked = ({ question, context, options }: Data): string => JSON.stringify([question, context, options]);
 
-async function trialOf(engine: Engine, runner: Runner, { common }: Experiment, question: Question): Promise<Trial> {
+async function trialOf(
+  engine: Engine,
+  runner: Runner,
+  { common }: Experiment,
+  question: Question,
+  item: string,
+): Promise<Trial> {
   const { tags: commonTags, context: commonContext } = common.data;
   const data = await runner.prepare({
     ...common.data,
     question: question.question,
     context: [commonContext, question.context].filter(Boolean).join("\n\n") || undefined,
     options: question.options,
-    tags: { ...question.tags, ...(commonTags as object), item: question.item },
+    tags: { ...question.tags, ...(commonTags as object), item },
   });
   const design = [common.runId, commonTags, engine.settings.policy, ...DESIGN.map((field) => data[field])];
   const prefix = common.threadId ?? `b-${sha256(canonicalJson(JSON.parse(JSON.stringify(design)))).slice(0, 10)}`;
   for (let tries = 1; ; tries++) {
-    const threadId = threadIdFor(question.item, `${prefix}${tries > 1 ? `.${tries}` : ""}-`);
+    const threadId = threadIdFor(item, `${prefix}${tries > 1 ? `.${tries}` : ""}-`);
     const events = await loadEvents(engine.store, threadId);
     if (neverSat(fold(events).skips.map(({ facts }) => facts))) continue;
     const earlier = events[0]?.data;
     if (earlier && asked(earlier) !== asked(data)) {
       refuse(
         "INVALID_INPUT",
-        `Thread ${threadId} already holds another question, context or options for ${question.item}. If rows were moved, give the table an id column. For a new experiment, add --run-id.`,
+        `Thread ${threadId} already holds another question, context or options for ${item}. For a new experiment, add --run-id.`,
       );
     }
-    return { question, threadId, data, exists: events.length > 0 };
+    return { question, item, threadId, data, exists: events.length > 0 };
   }
+}
+
+const SALT = "batch-salt";
+
+async function saltOf({ store }: Engine): Promise<string> {
+  const kept = await store.readRegister(SALT);
+  if (kept) return kept.value;
+  await store.writeRegister(SALT, randomHex(32), 0);
+  return ((await store.readRegister(SALT)) as Register).value;
 }
 
 /** Checks every row, and finds its thread, before anything is paid for. */
 export async function planBatch(engine: Engine, runner: Runner, experiment: Experiment): Promise<Trial[]> {
+  const salt = await saltOf(engine);
+  const times = new Map<string, number>();
   const trials: Trial[] = [];
   for (const question of experiment.questions) {
-    trials.push(
-      await trialOf(engine, runner, experiment, question).catch((error) => atRow(experiment.path, question.row, error)),
-    );
+    // By its text, so that rows can be moved. Salted, so that the log alone cannot confirm a guess after erasure.
+    const name = question.id ?? `q${sha256(salt + asked({ ...question })).slice(0, 12)}`;
+    const nth = (times.get(name) ?? 0) + 1;
+    times.set(name, nth);
+    const planned = trialOf(engine, runner, experiment, question, nth > 1 ? `${name}.${nth}` : name);
+    trials.push(await planned.catch((error) => atRow(experiment.path, question.row, error)));
   }
   return trials;
 }
@@ -104,14 +128,14 @@ async function conduct({ engine, runner, runId, options }: Batch, trial: Trial):
   let { record, problem } = await runner.resume(threadId, options);
   const { truth } = question;
   const finished = record.status !== "open" && !neverSat(record.skipped);
-  if (truth === undefined || !record.gate || record.erased) return { question, record, problem, finished, right: null };
+  if (truth === undefined || !record.gate || record.erased) return { trial, record, problem, finished, right: null };
   if (optionKey(record.outcome?.answer ?? "") !== optionKey(truth)) {
     const reply = await engine.send({ type: "resolve", threadId, runId, data: { answer: truth } }, options.sender);
     if (!reply.ok) throw new LedgerError(reply.error.code, reply.error.message);
     record = await readRecord(engine, threadId);
   }
   const right = question.options ? optionKey(record.decision ?? "") === optionKey(truth) : null;
-  return { question, record, finished, right };
+  return { trial, record, finished, right };
 }
 
 const MOST_FAILURES_IN_A_ROW = 3;

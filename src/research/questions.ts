@@ -6,8 +6,8 @@ import { columnKey, readTable, type TableRow } from "./table-file.js";
 
 export interface Question {
   readonly row: number;
-  /** The same in every experiment on this table, so that a study can pair their threads. */
-  readonly item: string;
+  /** The row's own id, where the table has a column of them. */
+  readonly id: string | undefined;
   readonly question: string;
   readonly context: string | undefined;
   readonly options: string[] | undefined;
@@ -45,13 +45,14 @@ function tagsIn(cell: string | undefined): [string, string][] {
 
 function questionIn(
   { row, cells }: TableRow,
-  item: string | undefined,
+  idColumn: string | undefined,
   tagged: readonly string[],
   usual?: string[],
 ): Question {
   const [question, listedOptions, truth] = [cells.get("question"), cells.get("options"), cells.get("truth")];
   if (question === undefined) refuse("INVALID_INPUT", "It has no question.");
-  if (item === undefined) refuse("INVALID_INPUT", "It has no id, though other rows do.");
+  const id = idColumn && cells.get(idColumn);
+  if (idColumn && !id) refuse("INVALID_INPUT", `It has no ${idColumn}, though other rows do.`);
   const options = listedOptions === undefined ? usual : splitList(listedOptions, ["\n", "|", ";", ","]);
   if (listedOptions !== undefined && options?.length === 1)
     refuse("INVALID_INPUT", `${quoted(listedOptions)} is only one option. Put | between options.`);
@@ -61,7 +62,7 @@ function questionIn(
   const tags = Object.fromEntries(
     pairs.flatMap(([key, value]) => (value ? [[identifierFor(key), identifierFor(value)]] : [])),
   );
-  return { row, item: identifierFor(item), question, context: cells.get("context"), options, truth, tags };
+  return { row, id: id && identifierFor(id), question, context: cells.get("context"), options, truth, tags };
 }
 
 export function atRow(path: string, row: number, error: unknown): never {
@@ -82,12 +83,13 @@ export async function readQuestions(
   const isShort = (key: string): boolean => rows.every(({ cells }) => (cells.get(key)?.length ?? 0) <= LONGEST_TAG);
   const tagged = tagColumns?.map(columnKey) ?? others.filter(isShort);
   const rowOf = new Map<string, number>();
-  const questions = rows.map((row, place) => {
+  const questions = rows.map((row) => {
     try {
-      const question = questionIn(row, idColumn ? row.cells.get(idColumn) : `q${place + 1}`, tagged, usualOptions);
-      if (rowOf.has(question.item))
-        refuse("INVALID_INPUT", `Row ${rowOf.get(question.item)} has the same ${idColumn}. Give each its own.`);
-      rowOf.set(question.item, row.row);
+      const question = questionIn(row, idColumn, tagged, usualOptions);
+      if (question.id === undefined) return question;
+      if (rowOf.has(question.id))
+        refuse("INVALID_INPUT", `Row ${rowOf.get(question.id)} has the same ${idColumn}. Give each its own.`);
+      rowOf.set(question.id, row.row);
       return question;
     } catch (error) {
       return atRow(path, row.row, error);

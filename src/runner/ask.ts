@@ -109,7 +109,7 @@ export async function ask(
     failures[failure] = earlier + 1;
     const pause = pauseBefore(earlier, result);
     if (earlier >= (RETRIES[failure] ?? 0) || performance.now() + pause > watch.deadline) return "provider-error";
-    onRetry(`${attemptInWords(attempt)}${pause > 0 ? ` (waiting ${(pause / 1000).toFixed(1)} s)` : ""}`);
+    onRetry(`${pause > 0 ? `in ${(pause / 1000).toFixed(1)} s; ` : ""}${attemptInWords(attempt)}`);
     await sleep(pause, undefined, { signal }).catch(() => {});
   }
   return signal.reason;

@@ -42,7 +42,8 @@ async function workThrough(sitting: Sitting, afterCrash: boolean): Promise<Stop>
     tasks = next(fold(events), events);
     if (tasks.some(({ key }) => asked.some((earlier) => earlier.key === key))) continue;
     const actors = asked.map(({ actor }) => actor);
-    sitting.report({ kind: "round", threadId, message: stepSummary(events, task, actors) });
+    const lines = stepSummary(events, task, actors);
+    sitting.report({ kind: "round", threadId, message: lines.join(" "), lines });
   }
   for (const key of Object.keys(unstored)) delete unstored[key];
   return { ending: "closed" };

@@ -74,15 +74,15 @@ function whatIsNext({ step, status }: Thread): string {
 }
 
 /** After the step that `task` belonged to: who answered, who agrees, what it has cost and what comes next. */
-export function stepSummary(events: readonly LedgerEvent[], task: Task, unanswered: readonly string[]): string {
+export function stepSummary(events: readonly LedgerEvent[], task: Task, owed: readonly string[]): string[] {
   const after = `So far ${spending(events)}. ${whatIsNext(fold(events))}`;
-  if (task.actor === CHAIR) return `Round ${task.round}, ${stepName(task)} recorded. ${after}`;
+  if (task.actor === CHAIR) return [`Round ${task.round}, ${stepName(task)} recorded.`, after];
   const turns = turnRowsOf(events).filter(
     ({ type, round, stage }) => type === task.type && round === task.round && stage === (task.stage ?? null),
   );
   const camps = new Map<string, string[]>();
   for (const { answer, actor } of turns) if (answer !== null) camps.set(answer, [...(camps.get(answer) ?? []), actor]);
-  const positions = [...camps].map(([answer, members]) => ` "${gist(answer, 40)}": ${members.join(", ")}.`).join("");
-  const asked = new Set([...turns.map(({ actor }) => actor), ...unanswered]).size;
-  return `Round ${task.round}, ${stepName(task)}: ${turns.length} of ${asked} answered.${positions} ${after}`;
+  const positions = [...camps].map(([answer, members]) => `"${gist(answer, 50)}": ${members.join(", ")}.`);
+  const asked = new Set([...turns.map(({ actor }) => actor), ...owed]).size;
+  return [`Round ${task.round}, ${stepName(task)}: ${turns.length} of ${asked} answered.`, ...positions, after];
 }

@@ -21,7 +21,8 @@ export type SeatState = "queued" | "asking" | "retrying" | "answered" | "skipped
 
 /** Every report has a `message`: one line for people, which may quote untrusted text. */
 export type Progress = { readonly threadId: string; readonly message: string } & (
-  | { readonly kind: "waiting" | "started" | "round" }
+  | { readonly kind: "waiting" | "started" }
+  | { readonly kind: "round"; readonly lines: readonly string[] }
   | {
       readonly kind: "seat";
       readonly actor: string;

@@ -19,14 +19,10 @@ test("runs a table, records its truths, and after a kill pays only for the rest"
   await finished(child);
 
   const findings = await cli.lines(...BATCH);
-  expect(findings.map(({ item, right }) => [item, right])).toEqual([
-    ["q1", true],
-    ["q2", false],
-    ["q3", null],
-  ]);
+  expect(findings.map(({ right }) => right)).toEqual([true, false, null]);
   expect(mock.calls).toHaveLength(7);
   expect(await cli.record(findings[1].threadId)).toMatchObject({
-    tags: { item: "q2", topic: "world--news" },
+    tags: { item: findings[1].item, topic: "world--news" },
     outcome: { answer: "no" },
   });
 
@@ -36,14 +32,24 @@ test("runs a table, records its truths, and after a kill pays only for the rest"
   expect([mock.calls.length, (await cli.log()).length]).toEqual([7, events + 1]);
 });
 
-test("another design is another experiment, and a changed question is refused", async () => {
+test("rows can be moved and added, and another design pairs with the first", async () => {
+  const { cli, mock, write } = await runnerCli(undefined, { concurrency: 1 });
+  write("q.csv", "question\nOne?\nTwo?\n");
+  const [one, two] = await cli.lines(...BATCH);
+  write("q.csv", "question\nNew?\nTwo?\nOne?\nOne?\n");
+  const again = (await cli.lines(...BATCH)).map(({ threadId }) => threadId);
+  expect([again[1], again[2], new Set(again).size, mock.calls.length]).toEqual([two.threadId, one.threadId, 4, 8]);
+  const [, other] = await cli.lines(...BATCH, "--members", "cedar");
+  expect([other.item, other.threadId === two.threadId]).toEqual([two.item, false]);
+});
+
+test("a question that changed under its id is refused before any call", async () => {
   const { cli, mock, write } = await runnerCli();
-  write("q.csv", tableOf(["yes"]));
-  const [[first], [second]] = [await cli.lines(...BATCH), await cli.lines(...BATCH, "--members", "cedar")];
-  expect([first.threadId === second.threadId, first.item === second.item]).toEqual([false, true]);
-  write("q.csv", tableOf(["yes", "no"]).replace("Case 0", "Another"));
-  expect((await cli.json(...BATCH)).error.message).toMatch(/row 2: Thread .* already holds another question/);
-  expect(mock.calls).toHaveLength(5);
+  write("q.csv", "id,question\na,One?\n");
+  await cli.run(BATCH);
+  write("q.csv", "id,question\nb,New?\na,Another?\n");
+  expect((await cli.json(...BATCH)).error.message).toMatch(/row 3: Thread .* already holds another question/);
+  expect(mock.calls).toHaveLength(2);
 });
 
 test("stops when a provider is down, and asks the unanswered questions again next time", async () => {
@@ -71,7 +77,7 @@ test.each([
   "item\tquestion\toptions\ttruth\ttags\na\tWhy?\tx;y\tY\tset=dev\n",
 ])("reads %j", async (text) => {
   expect((await read(text)).questions).toMatchObject([
-    { item: "a", question: "Why?", options: ["x", "y"], truth: "Y", tags: { set: "dev" } },
+    { id: "a", question: "Why?", options: ["x", "y"], truth: "Y", tags: { set: "dev" } },
   ]);
 });
 

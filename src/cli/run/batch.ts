@@ -23,14 +23,21 @@ function tableInWords({ questions, tagged, ignored }: Questions): string {
     .join(" ");
 }
 
-function findingInWords({ question, record, right, problem }: Finding): string {
+function findingInWords({ trial: { question }, record, right, problem }: Finding): string {
   const verdict = right === null ? "" : right ? "right" : `wrong (truth: ${gist(question.truth ?? "", 30)})`;
-  const line = [record.threadId, record.status.padEnd(9), gist(record.decision ?? "(no decision)", 40), verdict];
+  const line = [
+    `row ${question.row}`,
+    record.threadId,
+    record.status.padEnd(9),
+    gist(record.decision ?? "(no decision)", 40),
+    verdict,
+  ];
   const troubles = [...record.skipped.map(skipInWords), ...(problem ? [problem.message] : [])];
   return [line.join("  ").trimEnd(), ...troubles.map((trouble) => `  ${visible(trouble)}`)].join("\n");
 }
 
-function findingInJson({ question: { row, item, truth }, record, right, problem }: Finding): object {
+function findingInJson({ trial, record, right, problem }: Finding): object {
+  const [{ item }, { row, truth }] = [trial, trial.question];
   const { threadId, status, decision, confidence, gate, clearance, skipped, tokensSpent } = record;
   return {
     row,

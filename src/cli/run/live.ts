@@ -36,7 +36,7 @@ const marks: Readonly<Partial<Record<SeatState, string>>> = {
   stopped: colours.yellow("■"),
 };
 
-function rowInWords(row: Row, nameWidth: number, room: number): string {
+function rowInWords(row: Row, nameWidth: number, width: number): string {
   const now = performance.now();
   const mark = marks[row.state] ?? colours.cyan(SPINNER[Math.floor(now / FRAME_MS) % SPINNER.length] as string);
   const tokens = tokenCount(row.tokens);
@@ -44,8 +44,10 @@ function rowInWords(row: Row, nameWidth: number, room: number): string {
     row.state !== "queued" && `${(((row.until ?? now) - row.since) / 1000).toFixed(1)} s`,
     tokens && `${tokens.toLocaleString("en")} tokens`,
   ];
-  const detail = row.detail ? `  ${gist(row.detail, room)}` : "";
-  return `  ${mark} ${row.actor.padEnd(nameWidth)}  ${row.step}  ${row.state.padEnd(8)}  ${colours.dim(figures.filter(Boolean).join(" · "))}${detail}`;
+  const start = `${row.actor.padEnd(nameWidth)}  ${row.step}  ${row.state.padEnd(8)}`;
+  const cost = figures.filter(Boolean).join(" · ");
+  const detail = row.detail ? `  ${gist(row.detail, Math.max(10, width - start.length - cost.length - 9))}` : "";
+  return `  ${mark} ${start}  ${colours.dim(cost)}${detail}`;
 }
 
 /** The seats of the step under way are redrawn in place. Once it is over they stay, above its summary. */
@@ -54,16 +56,19 @@ function liveView(): View {
   let drawn = 0;
   let tokens = 0;
 
-  const lines = (room: number): string[] => {
+  const lines = (width: number): string[] => {
     const nameWidth = Math.max(...[...rows.keys()].map((name) => name.length));
-    return [...rows.values()].map((row) => rowInWords(row, nameWidth, room));
+    return [...rows.values()].map((row) => rowInWords(row, nameWidth, width));
   };
   const erase = (): string => (drawn > 0 ? `\r\x1b[${drawn}A\x1b[J` : "");
 
   function draw(): void {
     if (rows.size === 0) return;
     const footer = `  ${tokens > 0 ? `${tokens.toLocaleString("en")} tokens in this run · ` : ""}Ctrl-C stops, and keeps what is answered`;
-    const shown = [...lines(200), colours.dim(footer)].slice(0, Math.max(1, (process.stderr.rows || 24) - 1));
+    const shown = [...lines(process.stderr.columns || 80), colours.dim(footer)].slice(
+      0,
+      Math.max(1, (process.stderr.rows || 24) - 1),
+    );
     // With wrapping off, each line takes one row whatever its characters' widths.
     process.stderr.write(`${erase()}\x1b[?7l${shown.join("\n")}\x1b[?7h\n`);
     drawn = shown.length;
@@ -79,7 +84,11 @@ function liveView(): View {
   return {
     show(progress) {
       if (progress.kind === "started") return settle(colours.dim(visible(progress.message)));
-      if (progress.kind !== "seat") return settle(visible(progress.message), "");
+      if (progress.kind === "round") {
+        const [heading = "", ...rest] = progress.lines.map(visible);
+        return settle(colours.bold(heading), ...rest.map((line) => `  ${line}`), "");
+      }
+      if (progress.kind !== "seat") return settle(visible(progress.message));
       const earlier = rows.get(progress.actor);
       const now = performance.now();
       const since = earlier && progress.state !== "asking" ? earlier.since : now;
