@@ -83,7 +83,7 @@ export async function verify(storage: Storage, witness: Witness = {}, onProgress
       sealed = Math.max(sealed, size);
       continue;
     }
-    blamed ||= await (await import("./trust/blame.js")).blame(storage, signed, report);
+    if (!blamed) blamed = await (await import("./trust/blame.js")).blame(storage, signed, report);
     const how = events < size ? `The log has ${events} events, of the` : "The log does not begin with the";
     report(fault("CHECKPOINT_MISMATCH", null, null, `${how} ${size} that ${whose} covered.`));
   }

@@ -55,9 +55,8 @@ export function provesInclusion(proof: readonly string[], leaf: string, index: n
 }
 
 export function provesConsistency(proof: readonly string[], old: TreeHead, tree: TreeHead): boolean {
-  if (!isCount(old.size) || !isCount(tree.size) || old.size > tree.size) return false;
+  if (!isCount(old.size) || !isCount(tree.size) || old.size === 0 || old.size > tree.size) return false;
   if (old.size === tree.size) return proof.length === 0 && old.root === tree.root;
-  if (old.size === 0) return proof.length === 0;
   const { foot, siblings } = pathToEdge(old.size, tree.size);
   const [first, ...rest] = foot[0] === 0 ? [old.root, ...proof] : proof;
   if (!isHash(first) || !rest.every(isHash) || rest.length !== siblings.length) return false;
@@ -69,3 +68,7 @@ export function provesConsistency(proof: readonly string[], old: TreeHead, tree:
   }
   return oldRoot === old.root && root === tree.root;
 }
+
+/** Every tree extends the empty one, for which no proof exists. */
+export const extendsTree = (proof: readonly string[], old: TreeHead, tree: TreeHead): boolean =>
+  old.size === 0 || provesConsistency(proof, old, tree);

@@ -2,7 +2,7 @@ import { refuse } from "../../domain/errors.js";
 import type { LedgerEvent } from "../../domain/facts.js";
 import { claimOf, headText } from "../../integrity/checkpoint.js";
 import { base64Of, signNote } from "../../integrity/note.js";
-import { consistencyProof, provesConsistency } from "../../integrity/proofs.js";
+import { consistencyProof, extendsTree } from "../../integrity/proofs.js";
 import { asSealed, commitmentOf, hashOf } from "../../integrity/seal.js";
 import type { OpenedStore } from "../../stores/open.js";
 import { requireEvents } from "../storage.js";
@@ -60,7 +60,7 @@ export async function makeBundle(opened: OpenedStore, threadId: string, earlier?
   const last = events.at(-1) as LedgerEvent;
   if (leaf?.hash !== last.hash || last.threadId !== threadId || !isWhole(events))
     refuse("STORE_DAMAGED", `Thread ${threadId} is not as it was sealed. Run council verify.`);
-  if (since && !provesConsistency(link, since, sealed))
+  if (since && !extendsTree(link, since, sealed))
     refuse("INVALID_INPUT", "This ledger does not extend that checkpoint. Run council verify --checkpoint to see why.");
   return {
     format: BUNDLE_FORMAT,

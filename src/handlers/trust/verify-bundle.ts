@@ -4,7 +4,7 @@ import { refuse } from "../../domain/errors.js";
 import { count, threadId } from "../../domain/fields.js";
 import { headText, openCheckpoint } from "../../integrity/checkpoint.js";
 import { fromBase64, openNote, type Verifier } from "../../integrity/note.js";
-import { provesConsistency, provesInclusion, type TreeHead } from "../../integrity/proofs.js";
+import { extendsTree, provesInclusion, type TreeHead } from "../../integrity/proofs.js";
 import { type SealedEvent, unseal } from "../../integrity/seal.js";
 import { recordOf } from "../../projections/record.js";
 import type { ConsultationRecord } from "../../projections/record-schema.js";
@@ -47,7 +47,7 @@ function signatureFaults(bundle: Outline, last: SealedEvent, tree: TreeHead, ver
 function historyFaults({ consistency }: Outline, tree: TreeHead, kept: TreeHead | undefined): Fault[] {
   if (!kept) return [fault("CHECKPOINT_INVALID", null, null, "Your checkpoint is not one that this key signed.")];
   const proof = consistency?.size === kept.size ? inHex(consistency.hashes) : [];
-  if (provesConsistency(proof, kept, tree)) return [];
+  if (extendsTree(proof, kept, tree)) return [];
   const advice = "Ask for a new one, made with council bundle --checkpoint and your checkpoint.";
   return [
     fault("CHECKPOINT_MISMATCH", null, null, `The bundle does not prove that it extends your checkpoint. ${advice}`),

@@ -1,0 +1,152 @@
+import { cpSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { rebuild } from "../../src/handlers/follow.js";
+import { openStorage } from "../../src/handlers/storage.js";
+import { makeBundle } from "../../src/handlers/trust/bundle.js";
+import { seal } from "../../src/handlers/trust/sealing.js";
+import { verifyThread } from "../../src/handlers/trust/verify-thread.js";
+import { verify } from "../../src/handlers/verify.js";
+import { scratch } from "../support/files.js";
+import { codesOf, councils, examples, newLedger, seeded, withDatabase } from "./support.js";
+import { tamperings } from "./tampering.js";
+
+/** A closed ledger of interleaved threads in all three protocols, one of them erased, and its auditor's checkpoint. */
+async function original(kind = "SQLite") {
+  const ledger = await newLedger(kind);
+  const commands = [...examples(), ...councils("a", "b", "gone")];
+  const turnOf = (command) => commands.filter(({ threadId }) => threadId === command.threadId).indexOf(command);
+  await ledger.sendAll(commands.toSorted((one, other) => turnOf(one) - turnOf(other)));
+  await ledger.erase("gone", { reason: "privacy" });
+  await ledger.sendAll(councils("last"));
+  await rebuild(ledger.engine);
+  const { note, key } = await ledger.checkpoint();
+  const log = [];
+  for await (const batch of ledger.engine.store.readAll({ withText: true })) log.push(...batch);
+  await ledger.close();
+  return { ...ledger, log, witness: { checkpoint: note, key } };
+}
+
+function overwrite(db, log) {
+  db.exec("BEGIN; DELETE FROM events; DELETE FROM texts; DELETE FROM threads");
+  const addThread = db.prepare("INSERT OR IGNORE INTO threads (id) VALUES (@threadId)");
+  const addEvent = db.prepare(
+    "INSERT INTO events SELECT NULL, key, @seq, @hash, @record FROM threads WHERE id = @threadId",
+  );
+  const addText = db.prepare("INSERT INTO texts VALUES (last_insert_rowid(), @salt, @text)");
+  for (const event of log) {
+    addThread.run(event);
+    addEvent.run(event);
+    if (event.text !== undefined) addText.run(event);
+  }
+  db.exec("COMMIT");
+}
+
+async function reading(store, work) {
+  const storage = await openStorage(store, "existing");
+  return work(storage).finally(storage.close);
+}
+
+/** Tampers with a copy of the ledger in `dir`, and gives the copy's path with the fault that is to be found. */
+function tamperedCopy(ledger, dir, tamper, pick) {
+  cpSync(ledger.dir, dir, { recursive: true });
+  const log = structuredClone(ledger.log);
+  const victims = log.filter(({ threadId }) => threadId !== "gone");
+  const fault = tamper(log, victims[pick(victims.length)], pick);
+  const store = join(dir, "ledger.db");
+  withDatabase(store, (db) => overwrite(db, log));
+  return { store, fault };
+}
+
+test("520 seeded tamperings are all caught, each with its thread, event and fault", async () => {
+  const [ledger, dir, pick] = [await original(), scratch(), seeded(2027)];
+  const untouched = tamperedCopy(ledger, dir, () => {}, pick);
+  expect(await reading(untouched.store, (storage) => verify(storage, ledger.witness))).toMatchObject({ problems: [] });
+
+  let done = 0;
+  for (const [way, tamper] of Object.entries(tamperings)) {
+    for (let round = 0; round < 26; round++, done++) {
+      const { store, fault } = tamperedCopy(ledger, dir, tamper, pick);
+      // Every other forger also removes the ledger's own checkpoint.
+      if (round % 2) withDatabase(store, "DELETE FROM registers");
+      const { ok, problems } = await reading(store, (storage) => verify(storage, ledger.witness));
+      expect(ok, way).toBe(false);
+      expect(problems, way).toContainEqual(expect.objectContaining(fault));
+    }
+  }
+  expect(done).toBe(520);
+});
+
+test("a forger who also holds the key and signs anew is caught by the auditor's checkpoint", async () => {
+  const [ledger, dir, pick] = [await original(), scratch(), seeded(7)];
+  for (const [way, tamper] of Object.entries(tamperings)) {
+    const { store } = tamperedCopy(ledger, dir, tamper, pick);
+    withDatabase(store, "DELETE FROM registers");
+    for (const derived of ["-tree", "-views"]) rmSync(store + derived);
+    await reading(store, seal);
+    expect((await reading(store, (storage) => verify(storage, ledger.witness))).ok, way).toBe(false);
+  }
+});
+
+test("only the thread that was rewritten is named, and the key vouches for it no more", async () => {
+  const ledger = await original();
+  const way = tamperings["text rewritten, with all hashes recomputed"];
+  const { store, fault } = tamperedCopy(ledger, scratch(), way, seeded(99_991));
+  await reading(store, async (storage) => {
+    const { problems } = await verify(storage);
+    expect(new Set(problems.map(({ threadId }) => threadId))).toEqual(new Set([fault.threadId, null]));
+    expect(codesOf(await verifyThread(storage, fault.threadId))).toContain("EVENT_REWRITTEN");
+    await expect(makeBundle(storage, fault.threadId)).rejects.toMatchObject({ code: "STORE_DAMAGED" });
+    expect(await verifyThread(storage, "last")).toMatchObject({ ok: true, events: 8, sealed: 8 });
+  });
+});
+
+test.each([
+  ["a projection", "-views", "UPDATE turn_rows SET rationale = 'No.' WHERE seq = 1", "PROJECTION_DIFFERS"],
+  ["erased text put back", "", "INSERT OR IGNORE INTO texts SELECT position, '', '{}' FROM events", "TEXT_REMAINS"],
+  ["the ledger's checkpoint", "", "UPDATE registers SET value = replace(value, '\\n', '\\n1')", "CHECKPOINT_INVALID"],
+  ["a checkpoint that is no JSON", "", "UPDATE registers SET value = x'00ff'", "CHECKPOINT_INVALID"],
+  ["text of another type", "", "UPDATE texts SET data = CAST(data AS BLOB) WHERE position = 3", "UNREADABLE"],
+  ["a record that is null", "", "UPDATE events SET record = 'null' WHERE position = 3", "UNREADABLE"],
+  ["a seq that is text", "", "UPDATE events SET seq = 'x' WHERE position = 3", "CHAIN_BROKEN"],
+  ["a lost thread name", "", "DELETE FROM threads WHERE id = 'a'", "CHAIN_BROKEN"],
+])("%s is reported", async (_, suffix, sql, code) => {
+  const { store } = await original();
+  withDatabase(store + suffix, sql);
+  expect(codesOf(await reading(store, verify))).toContain(code);
+});
+
+test.each([0, -1, 2n ** 60n + 1n])("an event hidden from scans at position %s is no way round", async (position) => {
+  const { store } = await original();
+  withDatabase(store, `INSERT INTO events SELECT ${position}, thread, 99, hash, record FROM events LIMIT 1`);
+  await expect(reading(store, verify)).rejects.toMatchObject({ code: "STORE_DAMAGED" });
+});
+
+test("on EventStoreDB, changed text, a rewritten thread and a dropped thread are named too", async () => {
+  const { standIn, store, witness, log } = await original("EventStoreDB");
+  const entries = standIn.log.all();
+  const replace = (was, is) => {
+    for (const entry of entries)
+      for (const part of ["data", "metadata"]) entry[part] = Buffer.from(entry[part].toString().replace(was, is));
+  };
+  const forged = structuredClone(log);
+  const victim = forged.find(({ threadId, seq }) => threadId === "a" && seq === 7);
+  const before = { ...victim };
+  const rewritten = tamperings["facts rewritten, with all hashes recomputed"](forged, victim);
+  replace(before.record, victim.record);
+  replace(before.hash, victim.hash);
+  const text = entries.find(({ stream }) => stream.endsWith("text-last"));
+  text.data = Buffer.from(text.data.toString().replace("colour", "flavor"));
+  entries.splice(0, entries.length, ...entries.filter(({ stream }) => !stream.endsWith("thread-b")));
+
+  const { problems } = await reading(store, (storage) => verify(storage, witness));
+  expect(problems).toEqual(
+    expect.arrayContaining(
+      [
+        rewritten,
+        { threadId: "last", seq: 0, code: "TEXT_CHANGED" },
+        { threadId: "b", seq: 0, code: "THREAD_DROPPED" },
+      ].map((fault) => expect.objectContaining(fault)),
+    ),
+  );
+});
