@@ -4,6 +4,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { LedgerError } from "../../src/domain/errors.js";
 import { verifyBundle } from "../../src/handlers/trust/verify-bundle.js";
+import { rootOfLeaves } from "../../src/integrity/merkle.js";
+import { inclusionProof } from "../../src/integrity/proofs.js";
 import { testCli } from "../support/cli.js";
 import { convene, inThread, resolve } from "../support/commands.js";
 import { codesOf, councilSaying, councils, examples, named, newLedger, stores, withDatabase } from "./support.js";
@@ -35,8 +37,6 @@ test("a bundle tells nothing of other threads", async () => {
 
 test("a bundle cut short fails, even with a true proof of its new last event", async () => {
   const { ledger, bundle, key } = await bundled();
-  const { inclusionProof } = await import("../../src/integrity/proofs.js");
-  const { rootOfLeaves } = await import("../../src/integrity/merkle.js");
   const leaves = (await ledger.log()).map(({ hash }) => hash);
   const index = leaves.indexOf(bundle.events.at(-2).hash);
   const proof = inclusionProof(index, leaves.length, (start, end) => rootOfLeaves(leaves.slice(start, end)));

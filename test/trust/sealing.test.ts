@@ -128,7 +128,9 @@ test("COUNCIL_SIGNING_KEY names the key's file; a server's ledger needs it, and 
   rmSync(path);
   expect((await ledger.checkpoint()).size).toBe(8);
   vi.stubEnv("COUNCIL_SIGNING_KEY", readFileSync(path, "utf8"));
+  warnings();
   await expect(ledger.bundle("a")).rejects.toThrow(/^COUNCIL_SIGNING_KEY holds a key\. [\w ]+\.$/);
+  await ledger.close();
 });
 
 test("a checkpoint is taken however it was saved, and anything else is refused", async () => {

@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { auditMethods } from "../../src/handlers/audit-library.js";
@@ -24,7 +25,7 @@ export async function placeFor(kind) {
 /** A test ledger with the library's audit methods. It is closed when the test ends, if the test has not done so. */
 export async function open(store) {
   const ledger = await openTestLedger({ store });
-  let closing;
+  let closing = null;
   const close = () => (closing ??= ledger.engine.close());
   onTestFinished(close);
   return {
@@ -72,10 +73,15 @@ export function withDatabase(path, work) {
   }
 }
 
-export const filesHolding = (dir, word) =>
-  readdirSync(dir, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile() && readFileSync(join(entry.parentPath, entry.name)).includes(word))
-    .map(({ name }) => name);
+const SEARCH = `const [dir, ...words] = process.argv.slice(1);
+  for (const file of fs.readdirSync(dir, { recursive: true }).map((name) => path.join(dir, name)))
+    if (fs.statSync(file).isFile() && words.some((word) => fs.readFileSync(file).includes(word))) console.log(file);`;
+
+/** A byte search, in a process of its own: closing a database's file here would drop this process's locks on it. */
+export const filesHolding = (dir, ...words) =>
+  execFileSync(process.execPath, ["-e", SEARCH, dir, ...words], { encoding: "utf8" })
+    .split("\n")
+    .filter(Boolean);
 
 export const codesOf = ({ problems }) => problems.map(({ code }) => code);
 

@@ -53,13 +53,17 @@ export async function makeBundle(opened: OpenedStore, threadId: string, earlier?
   const since = earlier === undefined ? undefined : claimOf(noteFrom(earlier));
   const [sealed, events] = await sealedThread(opened, threadId);
   const signer = signerFor(opened, sealed);
-  const { leaf, link } = await withProver(opened, sealed, (prover) => ({
-    leaf: prover.lastLeafOf(threadId),
-    link: since && since.size <= sealed.size ? consistencyProof(since.size, sealed.size, prover.subtreeRoot) : [],
-  }));
   const last = events.at(-1) as LedgerEvent;
-  if (leaf?.hash !== last.hash || last.threadId !== threadId || !isWhole(events))
+  const changed = (): never =>
     refuse("STORE_DAMAGED", `Thread ${threadId} is not as it was sealed. Run council verify.`);
+  if (last.threadId !== threadId || !isWhole(events)) changed();
+  const { leaf, link } = await withProver(opened, sealed, ({ lastLeafOf, subtreeRoot }) => {
+    const found = lastLeafOf(threadId);
+    return {
+      leaf: found?.hash === last.hash ? found : changed(),
+      link: since && since.size <= sealed.size ? consistencyProof(since.size, sealed.size, subtreeRoot) : [],
+    };
+  });
   if (since && !extendsTree(link, since, sealed))
     refuse("INVALID_INPUT", "This ledger does not extend that checkpoint. Run council verify --checkpoint to see why.");
   return {

@@ -76,7 +76,7 @@ async function logHolds(store: EventStore, tree: TreeHead): Promise<boolean> {
   return check.holds(tree);
 }
 
-/** Runs `work` with proofs in a signed tree. Tiles that lag or are wrong are first made again from the log. */
+/** Runs `work` with proofs in a signed tree. If the tiles lag or are wrong, or it throws, they are made again from the log. */
 export async function withProver<Result>(
   { store, filePrefix, name }: OpenedStore,
   tree: TreeHead,
@@ -84,12 +84,14 @@ export async function withProver<Result>(
 ): Promise<Result> {
   async function attempt(tiles: Tiles): Promise<Result> {
     try {
+      let prover: Prover;
       try {
-        return work(proverOn(tiles, tree));
+        prover = proverOn(tiles, tree);
       } catch {
         await catchUp(store, tiles);
-        return work(proverOn(tiles, tree));
+        prover = proverOn(tiles, tree);
       }
+      return work(prover);
     } finally {
       tiles.close();
     }

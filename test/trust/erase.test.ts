@@ -1,0 +1,184 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { rebuild } from "../../src/handlers/follow.js";
+import { replay } from "../../src/handlers/replay.js";
+import { openStorage } from "../../src/handlers/storage.js";
+import { verify } from "../../src/handlers/verify.js";
+import { finished, testCli } from "../support/cli.js";
+import { convene, inThread } from "../support/commands.js";
+import { root } from "../support/files.js";
+import { principal } from "../support/ledger.js";
+import {
+  codesOf,
+  councilSaying,
+  councils,
+  filesHolding,
+  named,
+  newLedger,
+  open,
+  stores,
+  withDatabase,
+} from "./support.js";
+
+const WORD = "quokka";
+const eraseCommand = (threadId) => ({ type: "erase", threadId, data: { reason: "privacy" } });
+
+/** Copies the first `commands` of a thread that says the word, as `council fork` does. */
+async function fork(ledger, parent, threadId, commands) {
+  const origin = { kind: "fork", parent, seq: 0, hash: (await ledger.log(parent))[0].hash };
+  const copies = councilSaying(threadId, WORD).slice(0, commands);
+  return Promise.all(copies.map((command) => ledger.engine.send(command, { ...principal, origin })));
+}
+
+/** The thread `t` says the word, in short and in long texts, among others. It has a fork, which has an open one. */
+async function worded(kind = "SQLite") {
+  const ledger = await newLedger(kind);
+  const [own, others] = [councilSaying("t", WORD, 900), named(8).map((id) => councilSaying(id, "wombat", 40))];
+  await ledger.sendAll(own.flatMap((command, place) => [command, ...others.map((thread) => thread[place])]));
+  await fork(ledger, "t", "child", 8);
+  await fork(ledger, "child", "grandchild", 2);
+  await rebuild(ledger.engine);
+  expect(filesHolding(ledger.dir, WORD)).not.toEqual([]);
+  return ledger;
+}
+
+function holdsWord({ dir, standIn }) {
+  standIn?.log.scavenge();
+  return [...filesHolding(dir, WORD), ...(standIn?.holds(WORD) ? ["the server"] : [])];
+}
+
+describe.each(stores)("on %s", (kind) => {
+  test("erasing leaves no word in any file, takes the forks, and keeps the record and the proofs", async () => {
+    const ledger = await worded(kind);
+    const [before, { note, key }] = [await ledger.record(), await ledger.checkpoint()];
+    const salts = (await ledger.log("t")).map(({ salt }) => salt);
+    const erased = await ledger.erase("t", { reason: "privacy", actor: "dpo" });
+    expect(erased).toMatchObject({ threads: ["t"], forks: ["child", "grandchild"], parents: [] });
+    expect(holdsWord(ledger)).toEqual([]);
+    expect(filesHolding(ledger.dir, ...salts)).toEqual([]);
+
+    const { gate, rounds, convenedAt } = before;
+    expect(await ledger.record()).toMatchObject({ erased: true, question: null, gate, rounds, convenedAt });
+    expect((await ledger.log("grandchild")).slice(-2)).toMatchObject([
+      { kind: "council_skipped" },
+      { kind: "council_erased", actor: "dpo", facts: { reason: "privacy" } },
+    ]);
+    expect((await ledger.record("t3")).question).toBe("Is wombat right?");
+
+    // Every command is delivered again, the erase too.
+    await ledger.sendAll([...councilSaying("t", WORD, 900), eraseCommand("t")]);
+    await rebuild(ledger.engine);
+    expect(holdsWord(ledger)).toEqual([]);
+    expect((await ledger.verify({ checkpoint: note, key })).problems).toEqual([]);
+    expect(await replay(ledger.engine)).toMatchObject({ ok: true, erased: 3 });
+  });
+
+  test("a fork that is written as its parent is erased goes too", async () => {
+    const ledger = await worded(kind);
+    await ledger.play(eraseCommand("t"));
+    const [first] = await fork(ledger, "t", "late", 3);
+    expect(first.error.code).toBe("THREAD_ERASED");
+    expect(holdsWord(ledger)).toEqual([]);
+  });
+});
+
+test.each([
+  ["SQLite", "before forks are erased"],
+  ["SQLite", "before text is deleted"],
+  ["SQLite", "before the store rewrite"],
+  ["SQLite", "after the store rewrite"],
+  ["SQLite", "before the views rewrite"],
+  ["SQLite", "before completion"],
+  ["EventStoreDB", "before text is deleted"],
+])("on %s, after kill -9 %s, the next writer finishes the erasure", async (kind, step) => {
+  const ledger = await worded(kind);
+  await ledger.close();
+  const child = spawn(process.execPath, [join(root, "test/trust/killed-eraser.mjs"), ledger.store, "t", step]);
+  expect(await finished(child)).toMatchObject({ signal: "SIGKILL" });
+
+  const reader = await openStorage(ledger.store, "existing");
+  onTestFinished(reader.close);
+  expect(await reader.store.pendingErasures()).toContain("t");
+  const next = await open(ledger.store);
+  expect(holdsWord(ledger)).toEqual([]);
+  expect((await next.record("grandchild")).erased).toBe(true);
+  expect((await next.verify()).problems).toEqual([]);
+});
+
+/** Another process that holds a snapshot of the file until it is told to let go, and then keeps the file open. */
+async function snapshotHolder(path) {
+  const script = `const db = new (require("better-sqlite3"))(process.argv[1]);
+    db.exec("BEGIN; SELECT count(*) FROM texts"); console.log("holding");
+    process.stdin.on("data", () => { db.exec("COMMIT"); console.log("released"); });`;
+  const child = spawn(process.execPath, ["-e", script, path], { cwd: root });
+  onTestFinished(() => void child.kill());
+  await once(child.stdout, "data");
+  return () => child.stdin.write("go") && once(child.stdout, "data");
+}
+
+test("under a reader's snapshot the erasure stays pending and says so, until a later writer ends it", async () => {
+  const ledger = await worded();
+  await ledger.close();
+  const release = await snapshotHolder(ledger.store);
+  const cli = testCli({ COUNCIL_STORE: ledger.store });
+  const refused = await cli.run(["erase", "t", "--reason", "privacy", "--yes", "--json"]);
+  expect(refused).toMatchObject({ status: 1, stdout: expect.stringContaining("ERASURE_PENDING") });
+  expect(holdsWord(ledger)).not.toEqual([]);
+
+  const reader = await openStorage(ledger.store, "existing");
+  expect(codesOf(await verify(reader).finally(reader.close))).toEqual(Array(3).fill("ERASURE_PENDING"));
+
+  await release();
+  await cli.send(convene({ modelBindings: ["ash", "birch"] }));
+  expect(holdsWord(ledger)).toEqual([]);
+  expect((await (await open(ledger.store)).verify()).problems).toEqual([]);
+});
+
+test("a pending mark with no event behind it destroys nothing, and text that was put back is erased again", async () => {
+  const first = await worded();
+  await first.erase("child", { reason: "other" });
+  await first.close();
+  withDatabase(first.store, "INSERT INTO pending_erasures VALUES ('t')");
+  withDatabase(first.store, `INSERT OR IGNORE INTO texts SELECT position, '', '{"a": "numbat"}' FROM events`);
+  const next = await open(first.store);
+  expect((await next.record()).question).toContain(WORD);
+  expect(await next.erase(["child", "grandchild"], { reason: "other" })).toMatchObject({ parents: ["t"] });
+  expect(filesHolding(first.dir, "numbat")).toEqual([]);
+  expect((await next.verify()).problems).toEqual([]);
+});
+
+test("many erasures sent together share one rewrite, and closing waits for them", async () => {
+  const ledger = await newLedger();
+  const threadIds = named(30);
+  await ledger.sendAll(threadIds.flatMap((id) => councilSaying(id, WORD)));
+  const { store } = ledger.engine;
+  const { destroyText } = store;
+  const calls = [];
+  store.destroyText = (ids) => calls.push(ids.length) && destroyText(ids);
+  const sent = ledger.sendAll(threadIds.map(eraseCommand));
+  await ledger.close();
+  expect(calls).toEqual([30]);
+  expect(holdsWord(ledger)).toEqual([]);
+  await sent;
+});
+
+test("the verb asks first, refuses all if one thread is open, and says what it cannot reach", async () => {
+  const ledger = await worded();
+  await ledger.sendAll([...councils("closed"), ...inThread("open", [convene()])]);
+  await expect(ledger.erase(["closed", "open"], { reason: "other" })).rejects.toMatchObject({ code: "THREAD_OPEN" });
+  await expect(ledger.erase("closed", { reason: "whim" })).rejects.toMatchObject({ code: "INVALID_COMMAND" });
+  expect((await ledger.record("closed")).erased).toBe(false);
+
+  const cli = testCli({ COUNCIL_STORE: ledger.store });
+  const erase = (answer) => cli.run(["erase", "child", "--reason", "secret"], answer);
+  expect(await erase("")).toMatchObject({ status: 2, stderr: expect.stringContaining("pass --yes") });
+  expect(await erase("n\n")).toMatchObject({ status: 1, stderr: expect.stringContaining("the fork grandchild") });
+  expect((await ledger.record("child")).erased).toBe(false);
+  expect(await erase("y\n")).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/thread t, the parent.*backups/s),
+  });
+  expect((await ledger.record("grandchild")).erased).toBe(true);
+});
