@@ -7,7 +7,7 @@ export type NamedGroup = readonly [name: string, group: Group];
 
 const MOST_IN_DETAIL = 12;
 
-/** The groups that are shown in full: those compared, then the largest. The overview has them all. */
+/** The groups that are shown in full: those compared, then the largest.  */
 export function inDetail({ groups, compare }: Study): NamedGroup[] {
   const all = Object.entries(groups);
   const compared = ([name]: NamedGroup): number => Number(name === compare?.a.group || name === compare?.b.group);

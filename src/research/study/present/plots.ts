@@ -95,6 +95,7 @@ export function calibrationPanels(groups: readonly NamedGroup[], width: number):
       .filter(([, member]) => member.calibration)
       .sort(([, a], [, b]) => b.seats - a.seats)
       .slice(0, MOST_MODELS)
+      .sort(([a], [b]) => models.indexOf(a) - models.indexOf(b))
       .map(([model, member]) => ({
         ...seriesAt(models.indexOf(model), `${model} alone`),
         hollow: true,

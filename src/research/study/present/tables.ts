@@ -18,7 +18,7 @@ import {
   withRange,
 } from "./numbers.js";
 
-const MOST_ROWS = 25;
+const MOST_ROWS = 40;
 
 function longTable(head: readonly string[], rows: readonly (readonly string[])[]): Block[] {
   const rest: Block[] = [
@@ -169,7 +169,7 @@ export const tablesOf = (group: Group): Block[] =>
 
 /** One row a group. */
 export const overview = (groups: readonly (readonly [string, Group])[]): Block[] =>
-  table(
+  longTable(
     ["group", "threads", "round 1 (95% CI)", "final (95% CI)", "lead over best", "tokens"],
     groups.map(([name, group]) => [
       name,
