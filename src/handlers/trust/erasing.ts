@@ -3,7 +3,7 @@ import type { Command, Reply, Sender } from "../../domain/command.js";
 import { refuse } from "../../domain/errors.js";
 import type { LedgerEvent } from "../../domain/facts.js";
 import { purgeViews } from "../follow.js";
-import { forksOf } from "../forks.js";
+import { forksOfAll } from "../forks.js";
 import { loadEvents, type Storage } from "../storage.js";
 
 /** Stores a command, and does nothing further. */
@@ -16,11 +16,13 @@ export const erasureOf = (events: readonly LedgerEvent[]): LedgerEvent | undefin
 export async function descendantsOf(storage: Storage, threadIds: readonly string[]): Promise<Map<string, string>> {
   const descendants = new Map<string, string>();
   const seen = new Set(threadIds);
-  for (const parent of seen) {
-    for (const fork of await forksOf(storage, parent)) {
-      if (!seen.has(fork)) descendants.set(fork, descendants.get(parent) ?? parent);
+  for (let parents = threadIds; parents.length > 0; ) {
+    const forks = [...(await forksOfAll(storage, parents))].filter(([fork]) => !seen.has(fork));
+    for (const [fork, parent] of forks) {
+      descendants.set(fork, descendants.get(parent) ?? parent);
       seen.add(fork);
     }
+    parents = forks.map(([fork]) => fork);
   }
   return descendants;
 }
@@ -45,12 +47,10 @@ async function orderForks(storage: Storage, write: Write, ordered: Set<string>):
   // A fork may be forked again until its own erasure is stored, so those just ordered are looked at once more.
   for (let parents = [...ordered]; parents.length > 0; ) {
     const descendants = await descendantsOf(storage, parents);
-    parents = [];
-    for (const [fork, ancestor] of descendants) {
-      if (!(await eraseWith(storage, write, fork, ancestor))) continue;
-      parents.push(fork);
-      ordered.add(fork);
-    }
+    for (const [fork, ancestor] of descendants) await eraseWith(storage, write, fork, ancestor);
+    // Also those that another process ordered first, since this erasure is not done until they are.
+    parents = (await storage.store.pendingErasures()).filter((id) => descendants.has(id) && !ordered.has(id));
+    for (const fork of parents) ordered.add(fork);
   }
 }
 
