@@ -144,7 +144,7 @@ test.each([
   [(logged) => toLines(logged.with(2, proposal("stranger"))), /line 3: "stranger" has no seat/],
   [(logged) => toLines(logged.slice(1)), /line 1 comes before any council_convened/],
   [(logged) => toLines([...logged, line("erased", { reason: "privacy" })]), /was erased/],
-  [(logged) => toLines(logged).slice(0, -8), /line 6 belongs to this thread and cannot be read/],
+  [(logged) => toLines(logged).slice(0, -8), /line 6 belongs to this thread and is not valid JSON/],
   [(logged) => toLines(logged).replace(/("kind":"council_critique").*/, "$1"), /may be in a line that was not read/],
   [(logged) => toLines(logged.with(0, convened({}, { t: "01/02/2026" }))), /line 1: t is not plainly a time/],
   [

@@ -97,7 +97,7 @@ export function draftLogged(threadId: string, lines: readonly Line[], isWhole: b
   const first = lines[0] as Line;
   const placeOf = ({ file, line }: Line): string => (file === first.file ? `line ${line}` : `${file}, line ${line}`);
   const broken = lines.find(({ type }) => !type);
-  if (broken) refuse("INVALID_INPUT", `${placeOf(broken)} belongs to this thread and cannot be read. Mend it.`);
+  if (broken) refuse("INVALID_INPUT", `${placeOf(broken)} belongs to this thread and is not valid JSON. Mend it.`);
   if (lines.some(({ type }) => type === "erase"))
     refuse("THREAD_ERASED", "The log says that this thread was erased, so it is left out.");
   if (first.type !== "convene" && first.type !== "skip")
