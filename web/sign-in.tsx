@@ -33,7 +33,7 @@ export function SignIn(): VNode {
       <form class="card" onSubmit={submit}>
         <img src="icon.svg" alt="" width="40" height="40" />
         <h1>Council Ledger</h1>
-        <p class="muted">What your AI councils decided, who disagreed, and why.</p>
+        <p class="muted">What was decided, who disagreed, and why.</p>
         <label>
           Token
           <input ref={field} type="password" autocomplete="current-password" required />

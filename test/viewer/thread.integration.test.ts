@@ -197,7 +197,7 @@ test("skipped, imported, forked, abandoned and missing threads say what they are
     join(cli.dir, "old.csv"),
     "thread,question,member,round,answer\nold,Tea?,one,1,yes\nold,Tea?,two,1,yes\n",
   );
-  expect((await cli.run(["import", "old.csv"])).status).toBe(0);
+  expect((await cli.run(["import", "old.csv", "--format", "table"])).status).toBe(0);
   await open("old");
   await page.getByRole("button", { name: "What did this member see?" }).click();
   await shows(page.locator("main"), "Imported from old.csv", "clears nothing", "Another tool ran this turn");
@@ -233,3 +233,18 @@ test.for(["light", "dark"])(
     expect(red < 128).toBe(colorScheme === "dark");
   },
 );
+
+test("long dissent is never cut short, and a long position that was given up unfolds", async () => {
+  const { page, open, ledger, region } = await testViewer();
+  const long = (end) => `${"A reason. ".repeat(200)}${end}`;
+  await ledger.play(
+    ...[say.convene(), say.propose("ash", "Red"), say.propose("birch", "Green", { rationale: long("Given up.") })],
+    say.propose("cedar", "Blue", { rationale: long("Still held.") }),
+    ...[...say.critiques(["Red", "Red", "Blue"]), say.synthesize()],
+  );
+  await open("t");
+  await shows(region("Minority report"), "Still held.");
+  await showsAll(page.locator(".excerpt"), [long("Given up.")]);
+  await page.getByRole("button", { name: "Read all" }).click();
+  await showsAll(page.locator(".excerpt"), []);
+});

@@ -4,11 +4,12 @@ import type { Summary } from "../../src/projections/summary.js";
 import { gist } from "../../src/projections/visible.js";
 import { Chip, confidenceWords, standingOf, Time } from "../parts.js";
 import { linkTo } from "../route.js";
+import { preview } from "../text/plain.js";
 
 function resultOf({ status, decision, clearedDecision, erased }: Summary): string {
   if (status === "open") return "No decision yet";
   if (status === "skipped") return "Skipped";
-  return gist(clearedDecision ?? decision ?? (erased ? ERASED : "No decision"), 120);
+  return preview(clearedDecision ?? decision ?? (erased ? ERASED : "No decision"), 120);
 }
 
 export function ThreadRow({ thread }: { thread: Summary }): VNode {

@@ -84,7 +84,7 @@ function dissentOf(record: Shown, events: readonly LedgerEvent[]): Dissent {
       )}
     </>
   );
-  return { title: stands ? "Still in dispute" : "Dissent", stands, body };
+  return { title: stands ? "Still in dispute" : "Dissent", stands, quoted: [unresolved, overruled], body };
 }
 
 function Memo({ record }: { record: Shown }): VNode | null {
@@ -117,6 +117,6 @@ export const advisorView = (record: Shown, events: readonly LedgerEvent[]): Prot
     roleOf: (id) => (record.fallbacks.includes(id) ? "fallback" : undefined),
   },
   dissent: dissentOf(record, events),
-  underDissent: <Memo record={record} />,
+  account: <Memo record={record} />,
   details: <ClaimMatrix record={record} />,
 });

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { LedgerEvent } from "../../src/domain/facts.js";
 import { agreementWords, answerWords } from "../../src/projections/cross-model/blocks.js";
 import { Card, confidenceWords, Labelled, Passage, Voice } from "../parts.js";
+import { Excerpt } from "../text/excerpt.js";
 import { Markdown } from "../text/markdown.js";
 import { Plain } from "../text/plain.js";
 import { type Cell, type Dissent, memberTurns, owedRoundOf, type ProtocolView, type RecordOf } from "./view.js";
@@ -11,8 +12,6 @@ type Held = Shown["history"][number];
 
 const HUES = 6;
 const SHORT_ANSWER = 120;
-/** With more dissent than this, the case for the decision stands beside it and not below. */
-const LONG_DISSENT = 700;
 
 function colourOf({ position }: Held, { options, history, erased }: Shown): string {
   const shared = new Set(history.filter((held) => held.position === position).map(({ member }) => member)).size > 1;
@@ -33,11 +32,13 @@ function cellsOf(record: Shown, events: readonly LedgerEvent[]): Cell[] {
 function Position(props: {
   record: Shown;
   held: Held;
-  verb: string;
+  verb: "holds" | "had held";
   rationale: string | null;
   disputes?: string | null;
 }): VNode {
   const { record, held, verb, rationale } = props;
+  // Only a position that was given up may be cut short.
+  const Words = verb === "holds" ? Markdown : Excerpt;
   const answer = answerWords(held);
   const short = answer.length <= SHORT_ANSWER;
   const does = (
@@ -48,13 +49,13 @@ function Position(props: {
           <Plain text={answer} />
         </span>
       )}{" "}
-      <span class="muted small">{confidenceWords(held.confidence)}</span>
+      <span class="muted small whole">{confidenceWords(held.confidence)}</span>
     </>
   );
   return (
     <Voice by={held.member} does={does}>
-      {!short && <Markdown text={answer} />}
-      {rationale || record.erased ? <Markdown text={rationale} /> : short && <p class="muted">It gave no reason.</p>}
+      {!short && <Words text={answer} />}
+      {rationale || record.erased ? <Words text={rationale} /> : short && <p class="muted">It gave no reason.</p>}
       <Passage label="It still disputes" text={props.disputes} />
     </Voice>
   );
@@ -110,7 +111,7 @@ function dissentOf(record: Shown, events: readonly LedgerEvent[]): Dissent {
     </>
   );
   const title = outside.length === 0 ? "Dissent" : convergence === "majority" ? "Minority report" : "Each position";
-  return { title, stands: outside.length + doubters.length > 0, body };
+  return { title, stands: outside.length + doubters.length > 0, quoted: [outside, doubters, abandoned], body };
 }
 
 function Account({ record, events }: { record: Shown; events: readonly LedgerEvent[] }): VNode | null {
@@ -129,18 +130,16 @@ function Account({ record, events }: { record: Shown; events: readonly LedgerEve
 }
 
 export function crossModelView(record: Shown, events: readonly LedgerEvent[]): ProtocolView {
-  const { convergence, minorityReport, members, abandoned } = record;
+  const { convergence, minorityReport, members } = record;
   const roleOf = (id: string): string | undefined => {
     if (convergence === "majority" && minorityReport?.raisedBy.includes(id)) return "dissents";
     const model = members.find((member) => member.id === id)?.model;
     return model && !id.includes(model) ? model : undefined;
   };
   return {
-    agreement: agreementWords(record),
+    agreement: convergence === "unknown" ? null : agreementWords(record),
     board: { unit: "Round", cells: cellsOf(record, events), owedRound: owedRoundOf(events), roleOf },
     dissent: dissentOf(record, events),
-    [JSON.stringify([minorityReport?.verbatim, abandoned]).length > LONG_DISSENT ? "underDecision" : "underDissent"]: (
-      <Account record={record} events={events} />
-    ),
+    account: <Account record={record} events={events} />,
   };
 }

@@ -73,7 +73,7 @@ function dissentOf(record: Shown, items: readonly Item[]): Dissent {
       ))}
     </>
   );
-  return { title: stands ? "Objections that stand" : "Dissent", stands, body };
+  return { title: stands ? "Objections that stand" : "Dissent", stands, quoted: [open, overruled], body };
 }
 
 function Artifact({ record: { draft, artifact, status } }: { record: Shown }): VNode | null {
@@ -107,7 +107,7 @@ export function specialistView(record: Shown, events: readonly LedgerEvent[]): P
       roleOf,
     },
     dissent: dissentOf(record, items),
-    underDissent: short && <Artifact record={record} />,
+    account: short && <Artifact record={record} />,
     details: (
       <>
         {!short && <Artifact record={record} />}

@@ -28,6 +28,8 @@ export interface Dissent {
   readonly title: string;
   /** Whether someone still disagrees. */
   readonly stands: boolean;
+  /** What it quotes, from which the page judges how tall it will be. */
+  readonly quoted: unknown;
   readonly body: ComponentChildren;
 }
 
@@ -36,9 +38,8 @@ export interface ProtocolView {
   readonly agreement: string | null;
   readonly board: BoardModel;
   readonly dissent: Dissent;
-  /** What follows the decision in its column, and what follows the dissent. */
-  readonly underDecision?: ComponentChildren;
-  readonly underDissent?: ComponentChildren;
+  /** The case for the decision, which follows it in its column. */
+  readonly account: ComponentChildren;
   /** What needs the page's whole width. */
   readonly details?: ComponentChildren;
 }

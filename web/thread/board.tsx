@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { percent } from "../../src/projections/blocks.js";
 import type { CommonRecord } from "../../src/projections/common-schema.js";
-import { gist } from "../../src/projections/visible.js";
 import { Card } from "../parts.js";
 import { AFTER_THE_ROUNDS, type BoardModel, type Cell } from "../protocols/view.js";
+import { preview } from "../text/plain.js";
 
 function Turn({ cell, label, open }: { cell: Cell; label: string; open(seq: number): void }): VNode {
   const { seq, text, colour, confidence, changed } = cell;
@@ -15,7 +15,7 @@ function Turn({ cell, label, open }: { cell: Cell; label: string; open(seq: numb
       style={{ "--sure": typeof confidence === "number" ? percent(confidence) : "0%" }}
       onClick={() => open(seq)}
     >
-      <bdi>{gist(text, 120)}</bdi>
+      <bdi>{preview(text, 120)}</bdi>
       {typeof confidence === "number" ? <small>{percent(confidence)}</small> : confidence && <em>{confidence}</em>}
       {changed && <em>changed its mind</em>}
     </button>
@@ -34,7 +34,7 @@ export function Board(props: { record: CommonRecord; board: BoardModel; open(seq
   return (
     <Card title="Who held what" kind="positions">
       <div class="scrolls">
-        <table class="board">
+        <table class="board" style={{ "--rounds": rounds.length }}>
           <thead>
             <tr>
               <td />

@@ -1,6 +1,6 @@
-import type { LedgerEvent, SkipFacts } from "../../src/domain/facts.js";
-import { ENGINE } from "../../src/domain/vocabulary.js";
-import { skipInWords } from "../../src/projections/wording.js";
+import type { LedgerEvent } from "../../src/domain/facts.js";
+import { ENGINE, type SkipReason } from "../../src/domain/vocabulary.js";
+import { skipWords } from "../../src/projections/wording.js";
 
 const stages: Readonly<Record<string, string>> = { matrix: "drew up the claims", memo: "wrote the memo" };
 
@@ -29,10 +29,7 @@ export function deedOf({ kind, actor, facts }: LedgerEvent): string {
 
 /** The heart of an event, for one line of a list. */
 export function pointOf({ kind, facts, data }: LedgerEvent): string | undefined {
-  if (kind === "council_skipped") {
-    const { scope, reason, member = null } = facts as unknown as SkipFacts;
-    return skipInWords({ scope, reason, member });
-  }
+  if (kind === "council_skipped") return skipWords[facts.reason as SkipReason];
   const said = ["answer", "revisedAnswer", "recommendation", "decision", "reason", "verdict"].map((key) => data?.[key]);
   return said.find((value) => typeof value === "string");
 }

@@ -62,7 +62,7 @@ export function Heading({ record }: { record: ConsultationRecord }): VNode {
           {record.rounds > 0 && <span>{costWords(record)}</span>}
         </p>
         <div class="evidence">
-          {check.error && <Chip colour="caution">Not checked</Chip>}
+          {check.error ? <Chip colour="caution">Not checked</Chip> : !check.value && <Chip>Checking…</Chip>}
           {!check.error && check.value && (
             <span title={checkWords(check.value)}>
               <Chip colour={check.value.ok ? "good" : "bad"}>{check.value.ok ? "Verified" : "Does not verify"}</Chip>

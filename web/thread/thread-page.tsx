@@ -19,6 +19,9 @@ import { Slider } from "./slider.js";
 import { Trace } from "./trace.js";
 import { Verdict } from "./verdict.js";
 
+/** The picture of positions goes in whichever column is likely to be the shorter. */
+const LONG_DISSENT = 700;
+
 interface Props {
   readonly threadId: string;
   readonly query: URLSearchParams;
@@ -58,6 +61,9 @@ function Thread({ present, threadId, query, change, live, caller }: Props & { pr
     change({ event: seq });
     setSummoned(summoned + 1);
   };
+  const board = view && <Board record={record} board={view.board} open={open} />;
+  const dissentIsLong = JSON.stringify(view?.dissent.quoted ?? "").length > LONG_DISSENT;
+  const hasDecision = events.some(({ seq, facts }) => seq < record.events && facts.gate && facts.hasDecision);
 
   return (
     <article class="thread">
@@ -70,21 +76,21 @@ function Thread({ present, threadId, query, change, live, caller }: Props & { pr
       )}
       <div class="columns">
         <div>
-          <Verdict record={record} agreement={view?.agreement ?? null}>
+          <Verdict record={record} hasDecision={hasDecision} agreement={view?.agreement ?? null}>
             {at === undefined && record.awaitingRuling && caller && (
               <Ruling record={record} caller={caller} onSent={live.refresh} />
             )}
             {at === undefined && record.status === "open" && <Runner threadId={threadId} version={live.version} />}
           </Verdict>
-          {view && <Board record={record} board={view.board} open={open} />}
-          {view?.underDecision}
+          {dissentIsLong && board}
+          {view?.account}
         </div>
         {view && (
           <div>
             <Card title={view.dissent.title} kind={view.dissent.stands ? "minority stands" : "minority"}>
               {view.dissent.body}
             </Card>
-            {view.underDissent}
+            {!dissentIsLong && board}
           </div>
         )}
       </div>

@@ -2,9 +2,9 @@ import { Fragment, type VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { LedgerEvent } from "../../src/domain/facts.js";
 import type { ConsultationRecord } from "../../src/projections/record-schema.js";
-import { gist } from "../../src/projections/visible.js";
 import { useKeys } from "../keys.js";
 import { Card } from "../parts.js";
+import { preview } from "../text/plain.js";
 import { EventDetail } from "./event-detail.js";
 import { deedOf, pointOf } from "./event-words.js";
 
@@ -60,7 +60,7 @@ export function Trace({ record, events, known, selected, summoned, select }: Pro
                     <span class="seq">{seq}</span>
                     <span>
                       <b>{actor}</b> {deedOf(event)}
-                      <small dir="auto">{gist(pointOf(event) ?? "", 80)}</small>
+                      <small dir="auto">{preview(pointOf(event) ?? "", 80)}</small>
                     </span>
                   </button>
                 </li>

@@ -55,15 +55,16 @@ const Sentences = ({ texts }: { texts: readonly string[] }): VNode => (
 /** What was decided, whether it may go ahead, and why. */
 export function Verdict(props: {
   record: ConsultationRecord;
+  /** True too where the decision has since been erased. */
+  hasDecision: boolean;
   agreement: string | null;
   children: ComponentChildren;
 }): VNode {
-  const { record, agreement } = props;
+  const { record, hasDecision, agreement } = props;
   const { protocol, status, decision, confidence, gate, ruling, action } = record;
   const [standing, colour] = standingOf(record);
   const flagged = record.clearance === "go" && !ruling && gate?.action === "adopt-flagged";
   const overridden = ruling?.verdict === "override";
-  const erasedDecision = record.erased && (status === "decided" || status === "escalated");
   const notes = [...record.notes.map((note) => inPlainWords(protocol, note)), ...record.skipped.map(skipInWords)];
 
   return (
@@ -82,13 +83,13 @@ export function Verdict(props: {
       )}
       <div class={overridden || ruling?.verdict === "reject" ? "set-aside" : undefined}>
         <Labelled label={ruling ? "The council's decision" : "Decision"}>
-          {decision !== null || erasedDecision ? (
+          {hasDecision ? (
             <Decision text={decision} />
           ) : (
             <p class="decision muted">{status === "open" ? "None yet" : "None"}</p>
           )}
           <p class="meta">
-            {(decision !== null || erasedDecision) && confidence !== null && <span>{confidenceWords(confidence)}</span>}
+            {hasDecision && confidence !== null && <span>{confidenceWords(confidence)}</span>}
             {agreement && <span>{agreement}</span>}
           </p>
         </Labelled>
