@@ -9,7 +9,7 @@ export interface Route {
 export type Changes = Record<string, string | number | undefined>;
 
 function currentRoute(): Route {
-  const [, threadId, query] = /^#\/(?:threads\/([^?]+))?(?:\?(.*))?$/.exec(location.hash) ?? [];
+  const [, threadId, query] = /^#\/(?:threads\/(\w[^?]*))?(?:\?(.*))?$/.exec(location.hash) ?? [];
   return { threadId, query: new URLSearchParams(query) };
 }
 

@@ -118,6 +118,7 @@ const reads = {
   "search of one to three words": (n) =>
     `/v1/threads?order=newest&search=${encodeURIComponent(searchFor(n).join(" "))}`,
   record: (n) => `/v1/threads/${someThread(n)}`,
+  "check of one thread": (n) => `/v1/threads/${someThread(n)}/verify`,
 };
 
 await serving(await sharedLedger(), async (url) => {

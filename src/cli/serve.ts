@@ -10,11 +10,12 @@ import { print, printJson, progress, tell } from "./output.js";
 
 const GUESSABLE_BELOW = 16;
 
-/** Resolves on the first signal. A second one ends the process at once, as it would by default. */
+/** Resolves on the first signal. A later one ends the process at once, as it would by default. */
 function signalled(): Promise<void> {
   return new Promise((resolve) => {
     const stop = (): void => {
-      process.off("SIGTERM", stop).off("SIGINT", stop);
+      // Not yet: under npx, one Ctrl-C arrives twice.
+      setTimeout(() => process.off("SIGTERM", stop).off("SIGINT", stop), 1000).unref();
       resolve();
     };
     process.on("SIGTERM", stop).on("SIGINT", stop);

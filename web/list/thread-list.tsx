@@ -85,6 +85,9 @@ export function ThreadList(props: { query: URLSearchParams; change(changes: Chan
       <h1>Threads</h1>
       <Filters query={props.query} change={props.change} />
       <Alert message={awaiting.error ?? others.error} />
+      {!awaiting.value && !awaiting.error && (
+        <p class="muted loading">Loading… A large ledger is indexed on first use, which takes a while.</p>
+      )}
       <Group title="Awaiting a ruling" page={awaiting} />
       {awaiting.value && (
         <Group title={isEmpty(awaiting) ? "Newest first" : "All others, newest first"} page={others} />

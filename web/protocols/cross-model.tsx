@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { LedgerEvent } from "../../src/domain/facts.js";
+import { CHAIR } from "../../src/domain/vocabulary.js";
 import { agreementWords, answerWords } from "../../src/projections/cross-model/blocks.js";
 import { Card, confidenceWords, Labelled, Passage, Voice } from "../parts.js";
 import { Excerpt } from "../text/excerpt.js";
@@ -122,9 +123,9 @@ function Account({ record, events }: { record: Shown; events: readonly LedgerEve
   return (
     <Card
       title={decision === null ? "The chair's account" : "The case for the decision"}
-      aside={author && <span class="muted small">in the words of {author}</span>}
+      aside={author && <span class="muted small">in the words of {author === CHAIR ? "the chair" : author}</span>}
     >
-      <Markdown text={text} />
+      <Excerpt text={text} />
     </Card>
   );
 }

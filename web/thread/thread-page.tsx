@@ -124,7 +124,7 @@ export function ThreadPage(props: Props): VNode {
   return (
     <>
       <Alert message={error} />
-      {present && <Thread {...props} present={present} />}
+      {present ? <Thread {...props} present={present} /> : !error && <p class="muted loading">Loading…</p>}
     </>
   );
 }

@@ -24,9 +24,10 @@ function Decision({ text }: { text: string | null }): VNode {
   );
 }
 
+/** Only where the outcome does not say so itself. */
 function provedRight({ outcome, decision, ...record }: ConsultationRecord): boolean | undefined {
   const comparable = record.protocol === "cross-model" && record.options && decision !== null && outcome?.answer;
-  return outcome?.correct ?? (comparable ? outcome.answer === decision : undefined);
+  return comparable && outcome.correct == null ? outcome.answer === decision : undefined;
 }
 
 function Outcome({ record }: { record: ConsultationRecord }): VNode | null {
