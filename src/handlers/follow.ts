@@ -4,7 +4,7 @@ import type { LedgerEvent } from "../domain/facts.js";
 import { unseal } from "../integrity/seal.js";
 import type { Connection } from "../stores/sqlite/connection.js";
 import type { EventStore, PlacedEvent } from "../stores/store.js";
-import type { BackgroundWriter } from "../stores/views/background.js";
+import { type Background, inBackground } from "../stores/views/background.js";
 import { totalsIn } from "../stores/views/compare.js";
 import { anyFileAt, viewsPath } from "../stores/views/file.js";
 import { rowsOf, toSave } from "../stores/views/rows.js";
@@ -16,6 +16,9 @@ import { loadEvents, type OnProgress, type Storage } from "./storage.js";
 const STEP_CHARACTERS = 2_000_000;
 /** A pass that has taken this many steps is long enough to repay starting a second thread. */
 const STEPS_ALONE = 3;
+/** Views of fewer events are rewritten faster than a second thread starts. */
+const FEW_EVENTS = 5000;
+const READER_WAIT_MS = 3000;
 const MOST_RESTARTS = 50;
 
 export function byThread(batch: readonly PlacedEvent[]): Map<string, PlacedEvent[]> {
@@ -55,7 +58,7 @@ async function follow(
   const { generation } = start;
   if (!(await isOnLog(store, start))) return void (await views.reset());
   let [scanned, reached, steps] = [start.events, start.events, 0];
-  let background: BackgroundWriter | undefined;
+  let background: Background | undefined;
   let saving: Promise<void> | undefined;
   try {
     for await (const batch of store.readAll({ after: start.position ?? undefined, withText: true })) {
@@ -69,7 +72,7 @@ async function follow(
         // The next step is worked out while the last is being saved.
         const [threads] = await Promise.all([rowsAfter(store, step), saving, nextTurn()]);
         if (steps++ === STEPS_ALONE && filePrefix !== undefined && !views.inMemory())
-          background = (await import("../stores/views/background.js")).writeInBackground(filePrefix);
+          background = inBackground(filePrefix);
         reached = from + step.length;
         saving = (background ?? views).advance(
           from,
@@ -90,6 +93,19 @@ async function follow(
   return scanned === start.events || views.progress().events >= scanned ? generation : undefined;
 }
 
+async function scrub({ filePrefix }: Storage, views: Views, wait: number): Promise<boolean> {
+  if (filePrefix === undefined || views.inMemory() || views.progress().events < FEW_EVENTS) return views.scrub(wait);
+  const background = inBackground(filePrefix);
+  return background.scrub(wait).finally(background.close);
+}
+
+async function catchUp(storage: Storage, views: Views, onProgress?: OnProgress): Promise<string | undefined> {
+  const generation = await follow(storage, views, onProgress);
+  // Every machine has views of its own of a server's log, and whoever erases can purge only the nearest.
+  if (storage.remote && !views.inMemory() && views.needsScrub()) await scrub(storage, views, 0);
+  return generation;
+}
+
 const passes = new WeakMap<Views, Promise<unknown>>();
 
 /** Asks views that hold everything acknowledged before now. `ask` gives nothing if they were reset in between. */
@@ -101,7 +117,7 @@ export async function askViews<Answer>(
   const views = await storage.views();
   for (let restarts = 0; restarts < MOST_RESTARTS; restarts++) {
     // One pass at a time, or a server's requests would all do the same work.
-    const next = (): Promise<string | undefined> => follow(storage, views, onProgress);
+    const next = (): Promise<string | undefined> => catchUp(storage, views, onProgress);
     const pass = passes.get(views)?.then(next, next) ?? next();
     passes.set(views, pass);
     const generation = await pass;
@@ -129,7 +145,10 @@ export const hasViews = ({ filePrefix }: Storage): boolean =>
  */
 export async function purgeViews(storage: Storage, onProgress?: OnProgress): Promise<boolean> {
   if (!hasViews(storage)) return true;
-  return (await askViews(storage, (views) => views, onProgress)).scrub();
+  // A rebuild that has just begun has not met the erasure yet, though its free pages may hold the words.
+  const needsScrub = (views: Views, generation: string): boolean | undefined =>
+    views.read(generation, views.needsScrub)?.result;
+  return !(await askViews(storage, needsScrub, onProgress)) || scrub(storage, await storage.views(), READER_WAIT_MS);
 }
 
 export interface Rebuilt {

@@ -4,6 +4,7 @@ import { type Filter, listPage, type Page, type Paging } from "../stores/views/l
 import { queryViews } from "./follow.js";
 import type { OnProgress, Storage } from "./storage.js";
 
+const FILTERS = "threadId status gate member tags runId riskTier since until awaiting search".split(" ");
 const MOST_SEARCHED = 2000;
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
 
@@ -29,6 +30,9 @@ export async function readPage(
   paging: Paging,
   onProgress?: OnProgress,
 ): Promise<Page> {
+  for (const [name, value] of Object.entries(filter))
+    if (value !== undefined && !FILTERS.includes(name))
+      refuse("INVALID_USAGE", `There is no filter ${quoted(name)}. The filters are ${FILTERS.join(", ")}.`, name);
   if ((filter.search?.length ?? 0) > MOST_SEARCHED)
     refuse("INVALID_USAGE", `A search has at most ${MOST_SEARCHED} characters. Keep the rarest words.`, "search");
   const exact = { ...filter, since: bound(filter.since, "since"), until: bound(filter.until, "until") };

@@ -31,7 +31,7 @@ test("an erased thread's words leave the server and the local files, and do not 
   expect([standIn.holds("xylograph"), (await cli.json("verify")).problems]).toEqual([false, []]);
 });
 
-test.fails("another machine's projections lose the words at their next query", async () => {
+test("another machine's projections lose the words at their next query", async () => {
   const { url } = await testStandIn();
   const folder = scratch();
   const [here, there] = [testCli({ COUNCIL_STORE: url }), testCli({ COUNCIL_STORE: url, XDG_CACHE_HOME: folder })];

@@ -1,12 +1,18 @@
 import { on } from "node:events";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { problemOf } from "../../domain/errors.js";
-import { openViews, type Views } from "./views.js";
+import type { Answer } from "./background.js";
+import { openViews } from "./views.js";
 
 const port = parentPort as MessagePort;
 const views = openViews(workerData);
-for await (const [step] of on(port, "message")) {
-  if (step === null) break;
-  port.postMessage(await views.advance(...(step as Parameters<Views["advance"]>)).then(() => null, problemOf));
+for await (const [[method, ...values]] of on(port, "message")) {
+  if (method === "close") break;
+  const work = views[method as "advance" | "scrub"] as (...values: unknown[]) => Promise<unknown>;
+  const answer: Answer = await work(...values).then(
+    (result) => ({ result }),
+    (error) => ({ problem: problemOf(error) }),
+  );
+  port.postMessage(answer);
 }
 views.close();

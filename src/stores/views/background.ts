@@ -6,32 +6,31 @@ import type { Views } from "./views.js";
 // By way of the package's root, so that it is found from the sources too.
 const SCRIPT = new URL("../../../dist/stores/views/background-thread.js", import.meta.url);
 
-export interface BackgroundWriter {
-  /** One call at a time. */
-  readonly advance: Views["advance"];
+export type Answer = { readonly result: unknown } | { readonly problem: Problem };
+
+/** The views' slow methods, run on another core and off the event loop. It takes one call at a time. */
+export interface Background extends Pick<Views, "advance" | "scrub"> {
   close(): Promise<void>;
 }
 
-/** Writes to the views on another core, which is half the work of catching up. */
-export function writeInBackground(filePrefix: string): BackgroundWriter {
+export function inBackground(filePrefix: string): Background {
   const worker = new Worker(SCRIPT, { workerData: filePrefix, execArgv: [] });
-  const ended = once(worker, "exit");
-  const failed = ended.then(() => Promise.reject(new Error("The projections' writer stopped.")));
-  let fail: (error: unknown) => void = () => {};
-  failed.catch((error) => fail(error));
+  const stopped = new AbortController();
+  worker.on("error", (error) => stopped.abort(error));
+  const ended = new Promise((resolve) => worker.once("exit", resolve)).then(() => stopped.abort());
+
+  async function call<Result>(...message: [method: "advance" | "scrub", ...values: unknown[]]): Promise<Result> {
+    worker.postMessage(message);
+    const [answer] = (await once(worker, "message", { signal: stopped.signal })) as [Answer];
+    if ("problem" in answer) throw new LedgerError(answer.problem.code, answer.problem.message);
+    return answer.result as Result;
+  }
   return {
-    advance: (...step) =>
-      new Promise((resolve, reject) => {
-        fail = reject;
-        if (worker.threadId < 0) return void failed.catch(reject);
-        worker.once("message", (problem: Problem | null) =>
-          problem ? reject(new LedgerError(problem.code, problem.message)) : resolve(),
-        );
-        worker.postMessage(step);
-      }),
-    async close() {
-      worker.postMessage(null);
-      await ended.catch(() => {});
+    advance: (...step) => call("advance", ...step),
+    scrub: (wait) => call("scrub", wait),
+    close() {
+      worker.postMessage(["close"]);
+      return ended;
     },
   };
 }

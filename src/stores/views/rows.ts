@@ -6,7 +6,7 @@ import { type TurnRow, turnCells, turnRowsOf } from "../../projections/turns.js"
 import type { Cells, SavedThread } from "./save.js";
 import { filterTerms, memberTerm } from "./terms.js";
 
-export interface ThreadRows extends Omit<SavedThread, "terms"> {
+export interface ThreadRows extends Omit<SavedThread, "terms" | "erased"> {
   readonly summary: Summary;
   /** Its entries in the search index, worked out on demand. */
   filters(): string[];
@@ -44,8 +44,9 @@ export function rowsOf(events: readonly LedgerEvent[]): ThreadRows {
   };
 }
 
-export const toSave = ({ thread, turns, filters, words }: ThreadRows): SavedThread => ({
+export const toSave = ({ summary, thread, turns, filters, words }: ThreadRows): SavedThread => ({
   thread,
   turns,
+  erased: summary.erased,
   terms: `${filters().join(" ")} ${words()}`,
 });

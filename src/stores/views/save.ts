@@ -9,6 +9,7 @@ export interface SavedThread {
   readonly thread: readonly [threadId: string, events: number, convenedAt: string, ...Cells];
   readonly turns: readonly Cells[];
   readonly terms: string;
+  readonly erased: boolean;
 }
 
 /** Puts these threads' rows in the place of any that they had. New threads are numbered in the order given. */
@@ -30,6 +31,8 @@ export function saveThreads(db: Connection, threads: readonly SavedThread[]): vo
     for (const turn of turns) addTurn.run(ordinal, ...turn);
     return { ordinal, terms, known };
   });
+
+  if (threads.some(({ erased }) => erased)) db.exec("INSERT INTO unscrubbed DEFAULT VALUES");
 
   // Last and in ascending order: anything else makes the index write out a small segment each time.
   const dropTerms = db.prepare("DELETE FROM search WHERE rowid = ?");

@@ -1,5 +1,5 @@
 /** Raise it with any change to the tables or to what is put in them. A file of another version is built again. */
-export const VIEWS_VERSION = 3;
+export const VIEWS_VERSION = 4;
 
 /** How many threads, in the order in which they began, share a row of `periods`. */
 export const PERIOD_THREADS = 128;
@@ -92,10 +92,12 @@ const projectionViews = Object.entries(PROJECTIONS).map(
     `CREATE VIEW ${name} (${Object.keys(columns)}) AS SELECT ${Object.values(columns)} FROM ${source};`,
 );
 
+// `unscrubbed` has a row from the moment that an erasure is taken in until no file holds the erased words.
 // A rationale that a turn carries over is kept as the `seq` of the turn that gave it.
 // `search` keeps no text and no positions, only which thread has which word.
 export const VIEW_TABLES = `
   CREATE TABLE progress (generation TEXT NOT NULL, events INTEGER NOT NULL, position TEXT, hash TEXT);
+  CREATE TABLE unscrubbed (erasure INTEGER PRIMARY KEY AUTOINCREMENT);
   CREATE TABLE thread_rows (
     ordinal INTEGER PRIMARY KEY, thread_id TEXT NOT NULL UNIQUE, events INTEGER NOT NULL, convened_at TEXT NOT NULL,
     run_id TEXT, parent TEXT, details TEXT NOT NULL, summary TEXT NOT NULL

@@ -29,17 +29,21 @@ export interface Views {
   /** Whether they are this process's alone, because the ledger has no file or its folder is read-only. */
   inMemory(): boolean;
   reset(): Promise<void>;
-  /** Leaves nothing that was deleted in any of the files. False if another process's reading prevented it. */
-  scrub(): Promise<boolean>;
+  /** Whether words of an erased thread may still lie in the files. */
+  needsScrub(): boolean;
+  /** Leaves nothing that was deleted in any of the files. False if a reader prevented it for `wait` milliseconds. */
+  scrub(wait: number): Promise<boolean>;
   close(): void;
 }
 
 const LOCK_WAIT_MS = 300_000;
-const READER_WAIT_MS = 3000;
 
 const progressIn = (db: Connection): Progress =>
   db.prepare<[], Progress>("SELECT generation, events, position, hash FROM progress").get() ??
   refuse("STORE_DAMAGED", "The projections have lost their place in the log. Run council rebuild.");
+
+const lastErasure = (db: Connection): number | null =>
+  db.prepare<[], number | null>("SELECT max(erasure) FROM unscrubbed").pluck().get() ?? null;
 
 /** Does the work at once or not at all, since SQLite's own way of waiting would stop the event loop. */
 function unlessLocked(db: Connection, work: () => unknown): boolean {
@@ -110,8 +114,8 @@ export function openViews(filePrefix: string | undefined): Views {
       refuse("STORE_UNAVAILABLE", `Cannot use ${path}: another process has kept it locked. Try again.`);
   }
 
-  const emptyJournal = (): Promise<boolean> =>
-    within(READER_WAIT_MS, (db) => db.pragma("wal_checkpoint(TRUNCATE)", { simple: true }) === 0);
+  const emptyJournal = (wait: number): Promise<boolean> =>
+    within(wait, (db) => db.pragma("wal_checkpoint(TRUNCATE)", { simple: true }) === 0);
 
   return {
     progress: () => use(progressIn),
@@ -143,15 +147,19 @@ export function openViews(filePrefix: string | undefined): Views {
         (db) => db.transaction(layOut).immediate(db),
         (error) => isDamage(error) || codeOf(error) === "SQLITE_ERROR",
       ),
-    async scrub() {
+    needsScrub: () => use((db) => lastErasure(db) !== null),
+    async scrub(wait) {
+      const [generation, erasure] = use((db) => [progressIn(db).generation, lastErasure(db)]);
       // First, since with a reader in the way each try would only add a copy of the whole file to the journal.
-      if (!(await emptyJournal())) return false;
+      if (!(await emptyJournal(wait))) return false;
       // Deleted words stay in the index until it is merged, and in moved cells and free pages until the file is rewritten.
       await write((db) => void db.exec("INSERT INTO search (search) VALUES ('optimize'); VACUUM"));
-      const emptied = await emptyJournal();
+      if (!(await emptyJournal(wait))) return false;
       if (path !== NO_FILE && use((db) => db.memory))
         refuse("STORE_UNAVAILABLE", `Cannot erase from ${path}: this user may not write there. Delete that file.`);
-      return emptied;
+      const done = "DELETE FROM unscrubbed WHERE erasure <= ? AND (SELECT generation FROM progress) = ?";
+      await write((db) => void db.prepare(done).run(erasure, generation));
+      return true;
     },
     close() {
       closed = true;
