@@ -26,11 +26,11 @@ import {
 
 const CALLERS = 64;
 /** Councils in the backlog. The first third warms the worker and the broker up. */
-const BACKLOG = Math.min(LARGE, 9000);
+const BACKLOG = Math.min(LARGE, 6400);
 
 const broker = process.env.BENCH_BROKERS ? undefined : await startBroker({ dir: join(scratch, "kafka") });
-const address = { brokers: broker?.address ?? process.env.BENCH_BROKERS, prefix: `bench-${Date.now()}` };
-const [kafka, topics] = [kafkaAt(address), topicsOf(address.prefix)];
+const brokers = broker?.address ?? process.env.BENCH_BROKERS;
+const kafka = kafkaAt({ brokers });
 let councils = 0;
 
 /** Each caller sends a council's commands one after another, as a planner does. */
@@ -45,7 +45,7 @@ async function converse(target, callers) {
 }
 
 /** Queues councils as those callers would have sent them: 64 at a time, turn by turn. */
-async function queueBacklog() {
+async function queueBacklog(topics, headers) {
   const publisher = createPublisher(kafka, 60_000);
   let commands = 0;
   for (let queued = 0; queued < BACKLOG; queued += CALLERS) {
@@ -55,7 +55,7 @@ async function queueBacklog() {
       topic: topics.commands,
       key: command.threadId,
       value: Buffer.from(JSON.stringify(command)),
-      headers: {},
+      headers,
     });
     await publisher.publish(turns.map(message));
     commands += turns.length;
@@ -65,7 +65,7 @@ async function queueBacklog() {
 }
 
 /** A command counts once it has its reply and its event is on the feed. */
-async function drainRate(commands) {
+async function drainRate(topics, commands, worker) {
   const cluster = clusterOf(kafka);
   const length = async (topic) => [...(await offsetsAt(cluster, topic, "end")).values()].reduce((a, b) => a + b);
   const reached = async (goal) => {
@@ -73,61 +73,92 @@ async function drainRate(commands) {
       const done = Math.min(await length(topics.replies), await length(topics.events));
       if (done >= goal) return { done, time: performance.now() };
     }
-    throw new Error(`The worker stopped:\n${workerLog}`);
+    throw new Error(`The worker stopped:\n${worker.log}`);
   };
   const [warm, end] = [await reached(commands / 3), await reached(commands)];
   await cluster.disconnect();
   return ((end.done - warm.done) / (end.time - warm.time)) * 1000;
 }
 
-async function libraryRate() {
+/** The library's `send` builds no tasks. For the same work as a reply with them, its caller asks for each step's. */
+async function libraryRate(withTasks) {
   const ledger = await openLedger({ store: freshFile() });
-  const { perSecond } = await converse(ledger, CALLERS);
+  const owed = new Map();
+  async function sendAndAsk(command) {
+    const reply = await ledger.send(command);
+    const left = (owed.get(reply.threadId) ?? 1) - 1;
+    if (reply.status !== "open") owed.delete(reply.threadId);
+    else owed.set(reply.threadId, left || (await ledger.next(reply.threadId)).tasks.length);
+    return reply;
+  }
+  const { perSecond } = await converse(withTasks ? { send: sendAndAsk } : ledger, CALLERS);
   await ledger.close();
   return perSecond;
 }
 
-await ensureTopics(kafka, topics, 6);
-const backlog = await queueBacklog();
-const before = await libraryRate();
-const worker = spawn(process.execPath, [
-  bin,
-  "worker",
-  "--brokers",
-  address.brokers,
-  "--prefix",
-  address.prefix,
-  "--store",
-  freshFile(),
-]);
-let workerLog = "";
-worker.stderr.on("data", (text) => {
-  workerLog += text;
-});
-try {
-  const drained = await drainRate(backlog);
-  const library = (before + (await libraryRate())) / 2;
-  report(`library, ${CALLERS} callers`, library, "commands/s");
-  report("one worker, from a backlog, with replies, tasks, records and the feed", drained, "commands/s");
-  report("  as a share of the library's rate", drained / library, "×");
+function startWorker(prefix) {
+  const child = spawn(process.execPath, [
+    bin,
+    "worker",
+    "--brokers",
+    brokers,
+    "--prefix",
+    prefix,
+    "--store",
+    freshFile(),
+  ]);
+  child.log = "";
+  child.stderr.on("data", (text) => {
+    child.log += text;
+  });
+  return child;
+}
 
-  const bus = await connectBus(address);
-  for (const callers of [CALLERS, 1]) {
-    const { perSecond, trips } = await converse(bus, callers);
-    const who = callers === 1 ? "1 caller" : `${callers} callers`;
-    report(`bus, ${who}, each awaiting every reply`, perSecond, "commands/s");
-    if (callers > 1) report("  as a share of the library's rate", perSecond / library, "×");
-    report("  round trip, p50", percentile(trips, 0.5), "ms");
-    report("  round trip, p99", percentile(trips, 0.99), "ms");
+async function deleteTopics(topics) {
+  const admin = kafka.admin();
+  await admin.connect();
+  await admin.deleteTopics({ topics: Object.values(topics) });
+  await admin.disconnect();
+}
+
+async function measure(tasks) {
+  const prefix = `bench-${Date.now()}`;
+  const topics = topicsOf(prefix);
+  const kind = tasks ? "replies with tasks" : "replies without tasks";
+  await ensureTopics(kafka, topics, 6);
+  const backlog = await queueBacklog(topics, tasks ? {} : { tasks: "none" });
+  const library = await libraryRate(false);
+  report(`library, ${CALLERS} callers`, library, "commands/s");
+  const worker = startWorker(prefix);
+  try {
+    const drained = await drainRate(topics, backlog, worker);
+    report(`one worker on a backlog, ${kind}, records and the feed`, drained, "commands/s");
+    report("  as a share of the library's rate", drained / library, "×");
+    if (tasks)
+      report("  as a share of the library's rate when it builds tasks too", drained / (await libraryRate(true)), "×");
+
+    const bus = await connectBus({ brokers, prefix, tasks });
+    for (const callers of [CALLERS, 1]) {
+      const { perSecond, trips } = await converse(bus, callers);
+      report(
+        `${callers === 1 ? "1 caller" : `${callers} callers`} awaiting each reply, ${kind}`,
+        perSecond,
+        "commands/s",
+      );
+      if (callers > 1) report("  as a share of the library's rate", perSecond / library, "×");
+      report("  round trip, p50", percentile(trips, 0.5), "ms");
+      report("  round trip, p99", percentile(trips, 0.99), "ms");
+    }
+    await bus.close();
+  } finally {
+    if (worker.kill()) await once(worker, "exit");
+    await deleteTopics(topics);
   }
-  await bus.close();
+}
+
+try {
+  await measure(true);
+  await measure(false);
 } finally {
-  if (worker.kill()) await once(worker, "exit");
-  if (!broker) {
-    const admin = kafka.admin();
-    await admin.connect();
-    await admin.deleteTopics({ topics: Object.values(topics) });
-    await admin.disconnect();
-  }
   await broker?.stop("SIGKILL");
 }

@@ -12,9 +12,9 @@ import { type Incoming, isCommand, readMessage } from "./incoming.js";
 import type { Log } from "./log.js";
 import { correlationOf, deadLetter, replyMessage } from "./outgoing.js";
 import { backoff, pause } from "./pause.js";
-import { type Outgoing, sizeOf } from "./publisher.js";
+import type { Outgoing } from "./producer.js";
 import type { BusReply } from "./shapes.js";
-import type { Topics } from "./topics.js";
+import { TASKS, type Topics } from "./topics.js";
 
 /** Consecutive messages of one partition. */
 export interface Delivery {
@@ -43,6 +43,7 @@ type Job = Incoming & {
 /** Small commands can open long tasks, so replies leave before too many gather. */
 const MOST_WAITING_BYTES = 4 * 1024 * 1024;
 
+const wantsTasks = ({ message }: Job): boolean => String(message.headers?.[TASKS]) !== "none";
 const asksToRun = ({ command }: Job): boolean => command?.type === "convene" && (command.data as Data)?.run === true;
 
 async function whyItCannotRun({ engine, checkRun }: Desk, { command }: Job): Promise<Problem | undefined> {
@@ -84,7 +85,7 @@ type Histories = ReadonlyMap<string, readonly LedgerEvent[]>;
 /** The events of each thread in which a command may have opened tasks: from the writer's memory where it has them. */
 async function historiesFor({ engine }: Desk, jobs: readonly Job[]): Promise<Histories> {
   const needed = new Map<string, number>();
-  for (const { reply } of jobs) {
+  for (const { reply } of jobs.filter(wantsTasks)) {
     if (!reply?.ok || reply.status !== "open") continue;
     needed.set(reply.threadId, Math.max(needed.get(reply.threadId) ?? 0, reply.events.at(-1)?.seq ?? 0));
   }
@@ -121,9 +122,14 @@ function withTasks(reply: Reply, histories: Histories): BusReply {
   const events = histories.get(reply.threadId);
   const seq = reply.events.at(-1)?.seq ?? -1;
   if (!events?.[seq]?.facts.opens || events.at(-1)?.kind === "council_erased") return { ...reply, tasks: [] };
-  // Later commands of the batch may have landed, but the kill switch must judge these tasks as live.
-  const { tasks, hardStop } = tasksOf(reply.threadId, events.slice(0, seq + 1));
-  return { ...reply, tasks, hardStop };
+  try {
+    // Later commands of the batch may have landed, but the kill switch must judge these tasks as live.
+    const { tasks, hardStop } = tasksOf(reply.threadId, events.slice(0, seq + 1));
+    return { ...reply, tasks, hardStop };
+  } catch {
+    // The command is stored, and tasks that cannot be built must not stop its partition. `council next` says why.
+    return { ...reply, tasks: [], truncated: true };
+  }
 }
 
 function* messagesFor({ topics, log }: Desk, partition: number, job: Job, histories: Histories): Generator<Outgoing> {
@@ -134,7 +140,7 @@ function* messagesFor({ topics, log }: Desk, partition: number, job: Job, histor
     yield deadLetter(topics, partition, message, reply.error);
     if (!command && !correlationOf(message)) return;
   }
-  yield replyMessage(topics, message, withTasks(reply, histories));
+  yield replyMessage(topics, message, wantsTasks(job) ? withTasks(reply, histories) : { ...reply, tasks: [] });
 }
 
 /** Resolves once every command is durable or refused and every reply is sent. Only then may the offsets be committed. */
@@ -148,7 +154,7 @@ export async function answer(desk: Desk, delivery: Delivery): Promise<void> {
   for (const job of jobs) {
     for (const message of messagesFor(desk, partition, job, histories)) {
       outgoing.push(message);
-      bytes += sizeOf(message);
+      bytes += message.value?.length ?? 0;
     }
     if (bytes < MOST_WAITING_BYTES) continue;
     await desk.publish(outgoing.splice(0));

@@ -11,7 +11,7 @@ import { type BusAddress, busFault, kafkaAt, rootCause } from "./connection.js";
 import { createPublisher } from "./publisher.js";
 import type { BusRecord, BusReply, BusTask } from "./shapes.js";
 import { offsetsAt, type Reader, tail } from "./tail.js";
-import { CORRELATION_ID, topicsOf } from "./topics.js";
+import { CORRELATION_ID, TASKS, topicsOf } from "./topics.js";
 
 export type { BusRecord, BusReply, BusTask, Envelope as Command };
 export { LedgerError };
@@ -19,6 +19,8 @@ export { LedgerError };
 export interface BusOptions extends BusAddress {
   /** How long `send` waits for a reply. It defaults to a minute. */
   readonly timeoutMs?: number | undefined;
+  /** With `false`, replies carry no tasks, which spares the workers most of their work. */
+  readonly tasks?: boolean | undefined;
 }
 
 export interface Bus {
@@ -42,7 +44,7 @@ function completed(given: Envelope): Envelope & { readonly threadId: string } {
   return { ...command, id, threadId };
 }
 
-export async function connectBus({ timeoutMs = 60_000, ...address }: BusOptions): Promise<Bus> {
+export async function connectBus({ timeoutMs = 60_000, tasks = true, ...address }: BusOptions): Promise<Bus> {
   if (!(timeoutMs > 0 && timeoutMs < 2 ** 31))
     refuse("INVALID_USAGE", "The timeout must be above 0 and under 24 days.");
   const [topics, kafka] = [topicsOf(address.prefix), kafkaAt(address)];
@@ -102,11 +104,10 @@ export async function connectBus({ timeoutMs = 60_000, ...address }: BusOptions)
         fail(`No reply came within ${timeoutMs / 1000} s. ${advice}`);
       }, timeoutMs);
       awaited.set(correlationId, settle);
+      const headers = { [CORRELATION_ID]: correlationId, ...(!tasks && { [TASKS]: "none" }) };
       const value = Buffer.from(JSON.stringify(command));
       publisher
-        .publish([
-          { topic: topics.commands, key: command.threadId, value, headers: { [CORRELATION_ID]: correlationId } },
-        ])
+        .publish([{ topic: topics.commands, key: command.threadId, value, headers }])
         .catch((error: unknown) => fail(busFault(error).message));
     });
 

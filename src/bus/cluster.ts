@@ -1,7 +1,8 @@
-// The two things for which this reaches beneath kafkajs's consumers and producers. Its version is pinned for them.
+// Where the bus reaches beneath kafkajs's consumers, to its connections. Its version is pinned for this.
 import { hash } from "node:crypto";
-import type { Cluster, Kafka } from "kafkajs";
-import { kafkajs } from "./connection.js";
+import type { Broker, Cluster, Kafka } from "kafkajs";
+import { LRUCache } from "lru-cache";
+import { internal, kafkajs } from "./connection.js";
 
 /** Connections to the brokers, with no consumer group. kafkajs hands them only to a consumer's assigner. */
 export function clusterOf(kafka: Kafka): Cluster {
@@ -28,19 +29,50 @@ export async function partitionsOf(cluster: Cluster, topic: string): Promise<num
   return cluster.findTopicPartitionMetadata(topic).map(({ partitionId }) => partitionId);
 }
 
-const partitioner = kafkajs.Partitioners.DefaultPartitioner();
+const murmur2: (key: string) => number = internal("producer/partitioners/default/murmur2");
+// It is slow, and a thread's id comes many times in a row.
+const hashes = new LRUCache<string, number>({ max: 4096, memoMethod: (key) => murmur2(key) & 0x7fffffff });
 
-/** Where a thread's messages go, in a topic of this many partitions. */
-export const partitionOf = (threadId: string, partitions: number): number =>
-  partitioner({ topic: "", partitionMetadata: new Array(partitions), message: { key: threadId, value: null } });
+/** Where Java's partitioner puts a key, in a topic of this many partitions. */
+export const partitionOf = (key: string, partitions: number): number => hashes.memo(key) % partitions;
+
+interface Fields {
+  readonly buffer: Buffer;
+  writeInt16(value: number): Fields;
+  writeInt32(value: number): Fields;
+  writeString(value: string | null): Fields;
+}
+
+export const Encoder: new (bytes?: number) => Fields = internal("protocol/encoder");
 
 interface BrokerInternals {
   readonly versions: Record<number, { readonly maxVersion: number } | undefined>;
   readonly connectionPool: { send(request: object): Promise<Buffer> };
+  initProducerId(options: object): Promise<{ readonly producerId: string; readonly producerEpoch: number }>;
 }
 
-const METADATA = 3;
-const FIRST_WITH_TOPIC_IDS = 10;
+const internalsOf = (broker: Broker): BrokerInternals => broker as unknown as BrokerInternals;
+const unchanged = (bytes: Buffer): Buffer => bytes;
+
+/** Sends a request whose body is ready, over a connection that kafkajs has secured and signed in. */
+export const request = (
+  broker: Broker,
+  api: { apiKey: number; apiVersion: number; apiName: string },
+  body: Buffer,
+): Promise<Buffer> =>
+  internalsOf(broker).connectionPool.send({
+    request: { ...api, encode: async () => ({ buf: body, buffer: body }) },
+    response: { decode: unchanged, parse: unchanged },
+  });
+
+export async function newIdentity(cluster: Cluster): Promise<{ producerId: bigint; epoch: number }> {
+  const broker = internalsOf(await cluster.findControllerBroker());
+  const { producerId, producerEpoch } = await broker.initProducerId({ transactionTimeout: 60_000 });
+  return { producerId: BigInt(producerId), epoch: producerEpoch };
+}
+
+/** The first version with topic ids. */
+const METADATA = { apiKey: 3, apiVersion: 10, apiName: "Metadata" };
 const ID_BYTES = 16;
 
 /**
@@ -53,17 +85,11 @@ export async function topicIdOf(kafka: Kafka, topic: string): Promise<string> {
     await partitionsOf(cluster, topic);
     const nodeId = String(cluster.findTopicPartitionMetadata(topic)[0]?.leader);
     const broker = await cluster.findBroker({ nodeId });
-    const { versions, connectionPool } = broker as unknown as BrokerInternals;
-    if ((versions[METADATA]?.maxVersion ?? 0) >= FIRST_WITH_TOPIC_IDS) {
+    if ((internalsOf(broker).versions[METADATA.apiKey]?.maxVersion ?? 0) >= METADATA.apiVersion) {
       const name = Buffer.concat([Buffer.of(topic.length + 1), Buffer.from(topic)]);
       // No header tags; a list of one topic, with no id, its name and no tags; three flags that are off; no tags.
       const body = Buffer.concat([Buffer.of(0, 2), Buffer.alloc(ID_BYTES), name, Buffer.alloc(5)]);
-      const encode = async (): Promise<object> => ({ buf: body, buffer: body });
-      const unchanged = (bytes: Buffer): Buffer => bytes;
-      const response = await connectionPool.send({
-        request: { apiKey: METADATA, apiVersion: FIRST_WITH_TOPIC_IDS, apiName: "Metadata", encode },
-        response: { decode: unchanged, parse: unchanged },
-      });
+      const response = await request(broker, METADATA, body);
       // A topic is answered with an error code of zero, its name, and its id.
       const at = response.lastIndexOf(Buffer.concat([Buffer.alloc(2), name]));
       if (at < 0) throw new Error(`the broker does not know ${topic}`);

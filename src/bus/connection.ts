@@ -1,9 +1,14 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import type { Kafka, KafkaConfig, SASLOptions } from "kafkajs";
+import type { ISocketFactory, Kafka, KafkaConfig, SASLOptions } from "kafkajs";
 import { LedgerError, messageOf, quoted, refuse } from "../domain/errors.js";
 
-export const kafkajs: typeof import("kafkajs") = createRequire(import.meta.url)("kafkajs");
+const require = createRequire(import.meta.url);
+export const kafkajs: typeof import("kafkajs") = require("kafkajs");
+/** One of kafkajs's own modules. */
+export const internal = <Module>(path: string): Module => require(`kafkajs/src/${path}.js`);
+
+const openSocket = internal<() => ISocketFactory>("network/socketFactory")();
 
 export interface BusAddress {
   /** `HOST:PORT`, several split by commas, or a list. */
@@ -64,6 +69,8 @@ export function kafkaAt({ brokers, ssl, sasl = saslFromEnvironment() }: BusAddre
     brokers: brokerList(brokers),
     ssl: ssl ?? tlsFromEnvironment(sasl !== undefined),
     sasl,
+    // Otherwise the end of a request can wait for the acknowledgement of its start.
+    socketFactory: (target) => openSocket(target).setNoDelay(true),
     connectionTimeout: 10_000,
     retry: { retries: 3, initialRetryTime: 100, maxRetryTime: 1000 },
     logLevel: kafkajs.logLevel.NOTHING,

@@ -10,7 +10,8 @@ import { isOutage } from "./connection.js";
 import type { Log } from "./log.js";
 import { eventMessage, recordMessage } from "./outgoing.js";
 import { pause } from "./pause.js";
-import { type Outgoing, type Publisher, sizeOf } from "./publisher.js";
+import type { Outgoing } from "./producer.js";
+import type { Publisher } from "./publisher.js";
 import type { Topics } from "./topics.js";
 
 export interface Feed {
@@ -29,7 +30,7 @@ interface Checkpoint {
 }
 
 const POLL_MS = 50;
-const CHECKPOINT_MS = 1000;
+const CHECKPOINT_MS = 3000;
 const MOST_WAITING_BYTES = 4 * 1024 * 1024;
 
 /** Closing, ruling and erasing can each settle the clearance. An outcome cannot. */
@@ -48,7 +49,7 @@ async function publishBatch({ store, topics, publisher, log }: Feed, batch: read
       const shown = events.at(-1)?.kind === "council_erased" ? events : eventsAt(events, event.seq);
       const record = recordMessage(topics, recordOf(shown), events[0]?.hash as string);
       outgoing.push(record);
-      bytes += sizeOf(record);
+      bytes += record.value?.length ?? 0;
     } catch (error) {
       if (isOutage(error)) throw error;
       log.note(`The feed cannot read thread ${sealed.threadId} at event ${sealed.seq}. Run council verify.`);

@@ -4,7 +4,7 @@ import type { Problem } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { eventLine, type SealedEvent } from "../integrity/seal.js";
 import type { ConsultationRecord } from "../projections/record-schema.js";
-import type { Outgoing } from "./publisher.js";
+import type { Outgoing } from "./producer.js";
 import { type BusReply, essentials } from "./shapes.js";
 import { CORRELATION_ID, FIRST_HASH, type Topics } from "./topics.js";
 

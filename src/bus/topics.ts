@@ -12,6 +12,8 @@ export interface Topics {
 }
 
 export const CORRELATION_ID = "correlation-id";
+/** On a command, with the value `none`: its sender has no use for tasks, which are most of a reply's bytes. */
+export const TASKS = "tasks";
 /** On a record: the hash of its thread's first event, which tells it from a namesake in another ledger. */
 export const FIRST_HASH = "first-hash";
 

@@ -57,6 +57,7 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
     onAssigned(mine) {
       assigned = mine;
       log.recovered("consumer");
+      log.recovered("commands");
       const share = `${mine.length} of the ${partitions} partitions of ${topics.commands}`;
       log.note(ready ? `Now has ${share}.` : `Worker ready, with ${share}, in group ${group}, on ${engine.name}.`);
       ready = true;

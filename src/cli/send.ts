@@ -49,7 +49,7 @@ const SILENCE_MS = 5000;
 
 async function sendThroughBus(input: Readable, brokers: string, { prefix, timeout, json }: SendOptions): Promise<void> {
   const { connectBus } = await import("../bus/client.js");
-  const bus = await connectBus({ brokers, prefix, timeoutMs: timeout && timeout * 1000 });
+  const bus = await connectBus({ brokers, prefix, timeoutMs: timeout && timeout * 1000, tasks: json === true });
   let silence: NodeJS.Timeout | undefined;
   const send: Send = async (command) => {
     silence ??= setTimeout(tell, SILENCE_MS, "No reply yet. Is a council worker running?");

@@ -1,5 +1,9 @@
-import { writeFileSync } from "node:fs";
+import { accessSync, constants, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { kafkaAt } from "../bus/connection.js";
+import { topicsOf } from "../bus/topics.js";
 import { runWorker } from "../bus/worker.js";
+import { messageOf, refuse } from "../domain/errors.js";
 import { loadConfig } from "../runner/config.js";
 import type { WriterOptions } from "./define.js";
 import { writing } from "./ledger.js";
@@ -14,7 +18,19 @@ interface Options extends WriterOptions {
   readonly healthFile?: string;
 }
 
+/** Before the store is opened, so that a mistyped option creates nothing. */
+function checkOptions(options: Options): void {
+  kafkaAt(options);
+  topicsOf(options.prefix);
+  try {
+    if (options.healthFile) accessSync(dirname(options.healthFile), constants.W_OK);
+  } catch (error) {
+    refuse("INVALID_USAGE", `Cannot write ${options.healthFile} (${messageOf(error)}). Name another --health-file.`);
+  }
+}
+
 export async function worker(options: Options): Promise<void> {
+  checkOptions(options);
   const { json, healthFile } = options;
   const note = (message: string): void => {
     const t = new Date().toISOString();

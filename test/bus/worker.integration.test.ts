@@ -1,10 +1,13 @@
 import { execFile, spawn } from "node:child_process";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { freePort } from "../../infra/kafka/broker.mjs";
 import { kafkajs } from "../../src/bus/connection.js";
+import { createPublisher } from "../../src/bus/publisher.js";
+import { ensureTopics } from "../../src/bus/topics.js";
 import { testStandIn } from "../eventstore/support.js";
 import { finished } from "../support/cli.js";
 import {
@@ -72,6 +75,7 @@ describe("commands and replies", () => {
     const first = await client.send(convene());
     const again = await client.send({ ...convene(), id: first.id, threadId: first.threadId });
     expect(again).toEqual({ ...first, duplicate: true });
+    expect(await (await bus.client({ tasks: false })).send(convene())).toMatchObject({ ok: true, tasks: [] });
     writeFileSync(bus.cli.env.COUNCIL_HARD_STOP, "");
     expect(await client.send(convene())).toMatchObject({ ok: true, tasks: [], hardStop: true });
 
@@ -356,6 +360,32 @@ describe("worker --run", () => {
 });
 
 describe("connecting", () => {
+  test("a request that was stored, and whose answer was lost, is not stored again", async () => {
+    const bus = testBus(broker);
+    await ensureTopics(bus.kafka, bus.topics, 3);
+    let losses = 2;
+    function socketFactory({ host, port, onConnect }) {
+      const socket = connect({ host, port }, onConnect);
+      const write = socket.write.bind(socket);
+      socket.write = (bytes) => {
+        const produces = bytes.readInt16BE(4) === 0;
+        if (produces && losses-- > 0)
+          socket.removeAllListeners("data").once("data", () => socket.destroy(new Error("cut")));
+        return write(bytes);
+      };
+      return socket;
+    }
+    const kafka = new kafkajs.Kafka({ brokers: [broker.address], socketFactory, logLevel: kafkajs.logLevel.NOTHING });
+    const publisher = createPublisher(kafka, 100_000);
+    const numbered = (n) => ({ topic: bus.topics.commands, key: `t${n % 7}`, value: Buffer.from(`${n}`), headers: {} });
+    const numbers = Array.from({ length: 30 }, (_, n) => n);
+    await publisher.publish(numbers.slice(0, 20).map(numbered));
+    await publisher.publish(numbers.slice(20).map(numbered));
+    await publisher.close();
+    const stored = await kcat(["-C", "-b", broker.address, "-t", bus.topics.commands, "-eq", "-X", "check.crcs=true"]);
+    expect([losses, parseLines(stored).sort((a, b) => a - b)]).toEqual([-2, numbers]);
+  });
+
   test("send says what is missing, and makes no store", async () => {
     const bus = testBus(broker);
     const { status, stderr } = await bus.cli.run(["send", ...bus.flags], toLines([convene()]));

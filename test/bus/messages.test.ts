@@ -1,0 +1,96 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { partitionOf } from "../../src/bus/cluster.js";
+import { internal, kafkajs } from "../../src/bus/connection.js";
+import { readMessage } from "../../src/bus/incoming.js";
+import { deadLetter, replyMessage } from "../../src/bus/outgoing.js";
+import { FRAMING_BYTES, recordBatch, sizeOf } from "../../src/bus/record-batch.js";
+import { topicsOf } from "../../src/bus/topics.js";
+
+const seeded = { seed: 4, numRuns: 200 };
+const bytes = fc
+  .oneof(
+    fc.uint8Array(),
+    fc.nat(20_000).map((length) => new Uint8Array(length)),
+  )
+  .map(Buffer.from);
+const text = fc.string({ unit: "grapheme" });
+const message = (value, more = {}) => ({ key: null, value, offset: "7", timestamp: "1000", headers: {}, ...more });
+
+test("a record batch is byte for byte what kafkajs would write", async () => {
+  const [{ RecordBatch }, Record] = [
+    internal("protocol/recordBatch/v0/index"),
+    internal("protocol/recordBatch/record/v0/index"),
+  ];
+  const anyMessage = fc.record({
+    key: fc.option(fc.oneof(text, bytes)),
+    value: fc.option(bytes),
+    headers: fc.dictionary(text, fc.oneof(text, bytes), { maxKeys: 3 }),
+  });
+  const property = fc.asyncProperty(
+    fc.array(anyMessage, { minLength: 1, maxLength: 80, size: "max" }),
+    fc.nat(),
+    async (messages, sequence) => {
+      const ours = recordBatch(messages, { producerId: 12n, epoch: 3, sequence });
+      const time = Number(ours.readBigInt64BE(27));
+      const theirs = await RecordBatch({
+        records: messages.map((fields, offsetDelta) => Record({ ...fields, offsetDelta })),
+        lastOffsetDelta: messages.length - 1,
+        partitionLeaderEpoch: -1,
+        firstTimestamp: time,
+        maxTimestamp: time,
+        producerId: 12,
+        producerEpoch: 3,
+        firstSequence: sequence,
+      });
+      expect(ours.equals(theirs.buffer)).toBe(true);
+      expect(ours.length - 61).toBeLessThanOrEqual(messages.reduce((sum, one) => sum + sizeOf(one) + FRAMING_BYTES, 0));
+    },
+  );
+  await fc.assert(property, { ...seeded, numRuns: 40 });
+});
+
+test("a key goes to the partition that Java's partitioner gives it", () => {
+  const java = kafkajs.Partitioners.JavaCompatiblePartitioner();
+  const property = fc.property(fc.string({ minLength: 1 }), fc.integer({ min: 1, max: 100 }), (key, count) => {
+    expect(partitionOf(key, count)).toBe(java({ partitionMetadata: Array(count).fill({}), message: { key } }));
+  });
+  fc.assert(property, seeded);
+});
+
+test("any bytes give an object with an id, or a refusal", () => {
+  const property = fc.property(fc.option(fc.oneof(bytes, fc.json().map(Buffer.from))), (value) => {
+    const { command, problem } = readMessage("topic", 0, message(value));
+    if (problem) expect(problem.code).toBe("INVALID_COMMAND");
+    else expect(command.id ?? undefined).toBeDefined();
+  });
+  fc.assert(property, seeded);
+});
+
+test("missing ids depend on the message's place and on nothing else", () => {
+  const convene = Buffer.from('{"type":"convene","id":null}');
+  const read = (topic, partition, more) => readMessage(topic, partition, message(convene, more)).command;
+  expect(read("a", 0)).toEqual(read("a", 0));
+  const all = [
+    read("a", 0),
+    read("b", 0),
+    read("a", 1),
+    read("a", 0, { offset: "8" }),
+    read("a", 0, { timestamp: "1" }),
+  ];
+  expect(new Set(all.flatMap(({ id, threadId }) => [id, threadId])).size).toBe(10);
+  expect(readMessage("a", 0, message(Buffer.from('{"type":"propose","id":"mine"}'))).command).toEqual({
+    type: "propose",
+    id: "mine",
+  });
+});
+
+test("nothing that a planner sends makes a reply or a dead letter outgrow the broker", () => {
+  const huge = Buffer.alloc(3_000_000, "é");
+  const asked = message(huge, { key: huge, headers: { "correlation-id": huge } });
+  const error = { code: "INVALID_COMMAND", message: String(huge), path: String(huge) };
+  const reply = replyMessage(topicsOf(), asked, { id: null, threadId: null, ok: false, error, tasks: [] });
+  expect(JSON.parse(reply.value)).toMatchObject({ truncated: true, error: { code: "INVALID_COMMAND" } });
+  for (const outgoing of [reply, deadLetter(topicsOf(), 0, asked, error)])
+    expect(sizeOf(outgoing)).toBeLessThan(1_000_000);
+});
