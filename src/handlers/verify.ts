@@ -1,20 +1,14 @@
-import type { LedgerEvent } from "../domain/facts.js";
 import type { TreeHead } from "../integrity/proofs.js";
-import { unseal } from "../integrity/seal.js";
-import type { EventStore, PlacedEvent } from "../stores/store.js";
-import { openHeads } from "../stores/trust/heads.js";
-import { viewChecker } from "./check-views.js";
+import type { EventStore } from "../stores/store.js";
 import type { OnProgress, Storage } from "./storage.js";
-import { checkErasures } from "./trust/erasure-checks.js";
-import { eventChecker } from "./trust/event-checks.js";
-import { type Fault, fault, type Report, type Verified } from "./trust/problems.js";
+import { type Fault, fault, faultList, type Report, type Verified } from "./trust/problems.js";
+import { checkShare } from "./trust/share-check.js";
+import { checkInWorker, usefulShares } from "./trust/share-workers.js";
 import { BrokenSealError, readSeal } from "./trust/stored-checkpoint.js";
-import { treeCheck } from "./trust/tree-check.js";
+import { type TreeCheck, treeCheck } from "./trust/tree-check.js";
 import { verifierFrom, type Witness, witnessedTree } from "./trust/witness.js";
 
 export type { Fault, Verified };
-
-const MOST_PROBLEMS = 10_000;
 
 interface SignedTree extends TreeHead {
   readonly whose: string;
@@ -42,61 +36,62 @@ async function signedTrees(store: EventStore, { checkpoint, key }: Witness, repo
   return trees;
 }
 
-/** Checks the whole ledger in one pass and in flat memory, while others go on writing and erasing. */
-export async function verify(storage: Storage, witness: Witness = {}, onProgress?: OnProgress): Promise<Verified> {
-  const { store, filePrefix } = storage;
-  const problems = new Map<string, Fault>();
-  let unlisted = 0;
-  const report: Report = (found) => {
-    if (problems.size >= MOST_PROBLEMS && found.threadId !== null) unlisted++;
-    else problems.set(JSON.stringify(found), found);
-  };
-
-  const trees = await signedTrees(store, witness, report);
-  const pending = await store.pendingErasures();
-  const views = await viewChecker(storage);
-  const tree = treeCheck(trees);
-  const heads = openHeads(filePrefix === undefined ? "memory" : "disk");
-  const checker = eventChecker(heads, report);
-  let events = 0;
-  try {
-    for await (const batch of store.readAll({ withText: true })) {
-      const parsed = new Map<PlacedEvent, LedgerEvent | undefined>();
-      for (const sealed of batch) {
-        const { hash, event } = checker.check(sealed);
-        tree.add(hash);
-        parsed.set(sealed, event);
-      }
-      await views.check(batch, (sealed) => parsed.get(sealed) ?? unseal(sealed));
-      events += batch.length;
-      onProgress?.(events);
-    }
-    await checkErasures(store, heads, pending, report);
-  } finally {
-    heads.close();
-  }
-
+/** Reports each checkpoint that the log departs from, and gives the size of the largest that it holds. */
+async function judgeTrees(storage: Storage, trees: SignedTree[], log: TreeCheck, report: Report): Promise<number> {
   let [sealed, blamed] = [0, false];
   for (const signed of trees.toSorted((a, b) => b.size - a.size)) {
     const { size, whose } = signed;
-    if (tree.holds(signed)) {
+    if (log.holds(signed)) {
       sealed = Math.max(sealed, size);
       continue;
     }
     if (!blamed) blamed = await (await import("./trust/blame.js")).blame(storage, signed, report);
-    const how = events < size ? `The log has ${events} events, of the` : "The log does not begin with the";
-    report(fault("CHECKPOINT_MISMATCH", null, null, `${how} ${size} that ${whose} covered.`));
+    const message = `The log does not begin with the ${size} events that ${whose} covered.`;
+    report(fault("CHECKPOINT_MISMATCH", null, null, message));
   }
-  for (const { threadId, message } of await views.finish())
-    report(fault("PROJECTION_DIFFERS", threadId, null, message));
+  return sealed;
+}
 
-  const found = [...problems.values()];
+/**
+ * Checks the whole ledger in one pass and in flat memory, while others go on writing and erasing. A large file's
+ * threads are split into `shares`, of which workers take all but the first.
+ */
+export async function verify(
+  storage: Storage,
+  witness: Witness = {},
+  onProgress?: OnProgress,
+  shares = usefulShares(storage),
+): Promise<Verified> {
+  const { report, findings } = faultList();
+  const trees = await signedTrees(storage.store, witness, report);
+  const log = treeCheck(trees);
+  let [threads, events, unlisted] = [0, 0, 0];
+  const workers = Array.from({ length: shares - 1 }, (_, place) =>
+    checkInWorker({ file: storage.filePrefix as string, part: place + 1, of: shares }),
+  );
+  const own = checkShare(storage, { part: 0, of: shares }, report, ({ seq }, hash) => {
+    log.add(hash);
+    if (seq === 0) threads++;
+    if (++events % 1024 === 0) onProgress?.(events);
+  });
+  try {
+    const [, ...others] = await Promise.all([own, ...workers.map((worker) => worker.findings)]);
+    for (const other of others) {
+      other.problems.forEach(report);
+      unlisted += other.unlisted;
+    }
+  } finally {
+    await Promise.allSettled([own, ...workers.map((worker) => worker.stop())]);
+  }
+  const sealed = await judgeTrees(storage, trees, log, report);
+  const found = findings();
+  unlisted += found.unlisted;
   return {
-    ok: found.length === 0,
-    threads: checker.threads,
+    ok: found.problems.length === 0,
+    threads,
     events,
     sealed,
-    problems: found,
+    problems: found.problems,
     ...(unlisted > 0 && { unlisted }),
   };
 }

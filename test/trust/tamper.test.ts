@@ -88,6 +88,21 @@ test("a forger who also holds the key and signs anew is caught by the auditor's 
   }
 });
 
+test("workers that share the threads find just what one pass finds", async () => {
+  const [ledger, pick] = [await original(), seeded(31_337)];
+  const everyThread = (log) => {
+    for (const event of log.filter(({ seq, text }) => seq === 1 && text)) tamperings["changed text"](log, event);
+    tamperings["a gap"](log, log[0], pick);
+  };
+  const { store } = tamperedCopy(ledger, scratch(), everyThread, pick);
+  withDatabase(`${store}-views`, "UPDATE turn_rows SET rationale = 'No.'");
+  const [alone, shared] = await reading(store, (storage) =>
+    Promise.all([1, 3].map((shares) => verify(storage, ledger.witness, undefined, shares))),
+  );
+  expect(alone.problems.length).toBeGreaterThan(12);
+  expect({ ...shared, problems: new Set(shared.problems) }).toEqual({ ...alone, problems: new Set(alone.problems) });
+});
+
 test("only the thread that was rewritten is named, and the key vouches for it no more", async () => {
   const ledger = await original();
   const way = tamperings["text rewritten, with all hashes recomputed"];

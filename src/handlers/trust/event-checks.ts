@@ -1,8 +1,7 @@
-import type { ValidateFunction } from "ajv";
 import type { LedgerEvent } from "../../domain/facts.js";
 import { asSealed, commitmentOf, hashOf, type SealedEvent, unseal } from "../../integrity/seal.js";
 import { type Head, type Heads, openHeads } from "../../stores/trust/heads.js";
-import { publishedValidator } from "../published-schemas.js";
+import { fitsPublishedSchema } from "./event-validator.js";
 import { type Fault, type FaultCode, fault, type Report } from "./problems.js";
 
 export interface EventChecker {
@@ -10,8 +9,6 @@ export interface EventChecker {
   /** Takes events in their log's order. Gives the hash that the event truly has, and the event if it can be read. */
   check(sealed: SealedEvent): { readonly hash: string; readonly event: LedgerEvent | undefined };
 }
-
-let validator: ValidateFunction | undefined;
 
 function readable(sealed: SealedEvent): LedgerEvent | undefined {
   // A database column can be given a value of any type.
@@ -26,9 +23,6 @@ function readable(sealed: SealedEvent): LedgerEvent | undefined {
 
 /** The checks that a store, a backup and a bundle share: each event's hash, text and schema, and its thread's chain. */
 export function eventChecker(heads: Heads, report: Report): EventChecker {
-  validator ??= publishedValidator("event");
-  const fitsSchema = validator;
-
   function check(sealed: SealedEvent): ReturnType<EventChecker["check"]> {
     const { record, text, salt = "" } = sealed;
     const hash = hashOf(record);
@@ -51,7 +45,7 @@ export function eventChecker(heads: Heads, report: Report): EventChecker {
       if (seq > head.seq + 1) found("EVENT_MISSING", head.seq + 1);
       else if (seq <= head.seq || !linked || threadId !== sealed.threadId || seq !== sealed.seq) found("CHAIN_BROKEN");
       if (text !== undefined && commitmentOf(salt, text) !== event.commitment) found("TEXT_CHANGED");
-      if (!fitsSchema(event)) found("SCHEMA_VIOLATION");
+      if (!fitsPublishedSchema(event)) found("SCHEMA_VIOLATION");
       if (event.kind === "council_erased") head.erased = 1;
     }
     if (text === undefined && head.firstBare < 0) head.firstBare = seq;

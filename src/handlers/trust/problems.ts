@@ -57,3 +57,23 @@ export function faultInWords({ threadId, seq, code, message }: Fault): string {
   const place = threadId === null ? "" : `${threadId}${seq === null ? "" : `, event ${seq}`}: `;
   return `${place}${code}: ${message}`;
 }
+
+export interface Findings {
+  readonly problems: Fault[];
+  readonly unlisted: number;
+}
+
+const MOST_LISTED = 10_000;
+
+/** Each fault once, in bounded memory. Those of the whole ledger are few, and are always listed. */
+export function faultList(): { report: Report; findings(): Findings } {
+  const listed = new Map<string, Fault>();
+  let unlisted = 0;
+  return {
+    report(found) {
+      if (listed.size >= MOST_LISTED && found.threadId !== null) unlisted++;
+      else listed.set(JSON.stringify(found), found);
+    },
+    findings: () => ({ problems: [...listed.values()], unlisted }),
+  };
+}
