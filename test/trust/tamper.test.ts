@@ -92,7 +92,7 @@ test("workers that share the threads find just what one pass finds", async () =>
   const [ledger, pick] = [await original(), seeded(31_337)];
   const everyThread = (log) => {
     for (const event of log.filter(({ seq, text }) => seq === 1 && text)) tamperings["changed text"](log, event);
-    tamperings["a gap"](log, log[0], pick);
+    tamperings["changed facts"](log, log[0]);
   };
   const { store } = tamperedCopy(ledger, scratch(), everyThread, pick);
   withDatabase(`${store}-views`, "UPDATE turn_rows SET rationale = 'No.'");
