@@ -10,6 +10,7 @@ const WIDEST_PADDING = 60;
 const GAP = "  ";
 
 const textOf = (value: SqlValue): string => (value === null ? "" : String(value));
+const oneLine = (text: string): string => visible(text.replace(/\r?\n/g, " "));
 const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
 
 /** Narrows the widest columns until the table fits, or until they cannot be read any narrower. */
@@ -32,7 +33,7 @@ export function sqlTable({ columns, rows: first }: SqlRows): SqlTable {
   const room = process.stdout.isTTY ? process.stdout.columns || 100 : undefined;
   const natural = columns.map((name, place) =>
     Math.max(
-      ...[name, ...first.map((row) => textOf(row[place] ?? null))].map((text) => widthOf(visible(text.slice(0, 400)))),
+      ...[name, ...first.map((row) => textOf(row[place] ?? null))].map((text) => widthOf(oneLine(text.slice(0, 400)))),
     ),
   );
   const widths = room ? fitted(natural, room) : natural.map((width) => Math.min(width, WIDEST_PADDING));
@@ -41,7 +42,7 @@ export function sqlTable({ columns, rows: first }: SqlRows): SqlTable {
 
   function cell(value: SqlValue, place: number): string {
     const width = widths[place] as number;
-    let text = visible(textOf(value).replace(/\r?\n/g, " "));
+    let text = oneLine(textOf(value));
     if (room && text.length > Math.max(width, NARROWEST)) [text, cut] = [gist(text, Math.max(width, NARROWEST)), true];
     const padding = " ".repeat(text.length > 400 ? 0 : Math.max(0, width - widthOf(text)));
     return numeric[place] ? padding + text : text + padding;

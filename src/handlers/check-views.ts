@@ -5,11 +5,12 @@ import type { Connection } from "../stores/sqlite/connection.js";
 import type { PlacedEvent } from "../stores/store.js";
 import { type Comparer, comparer, isInShape, threadIdsAfter, totalsIn } from "../stores/views/compare.js";
 import { rowsOf, type ThreadRows } from "../stores/views/rows.js";
-import { byThread, hasViews, isOnLog } from "./follow.js";
+import { byThread, isOnLog } from "./catch-up.js";
+import { hasViews } from "./follow.js";
 import { loadEvents, type Storage } from "./storage.js";
 
 export interface ViewFault {
-  /** Absent where the fault is no one thread's. */
+  /** `null` where the fault is no one thread's. */
   readonly threadId: string | null;
   readonly message: string;
 }
@@ -31,6 +32,10 @@ const toRebuild = (threadId: string | null, fault: string): ViewFault => ({
 });
 const misshapen = toRebuild(null, "The projections' tables were altered.");
 const isDamaged = (error: unknown): boolean => error instanceof LedgerError && error.code === "STORE_DAMAGED";
+
+const comparers = new WeakMap<Connection, Comparer>();
+const comparerOf = (db: Connection): Comparer =>
+  comparers.get(db) ?? (comparers.set(db, comparer(db)).get(db) as Comparer);
 
 /** Damage to the log itself is for `verify` to report. */
 function projected(events: () => LedgerEvent[]): ThreadRows | undefined {
@@ -93,10 +98,6 @@ export async function viewChecker(storage: Storage): Promise<ViewChecker> {
     });
     if (part) report(threadId, `The projected ${part} differs from the log.`);
   }
-
-  const comparers = new WeakMap<Connection, Comparer>();
-  const comparerOf = (db: Connection): Comparer =>
-    comparers.get(db) ?? (comparers.set(db, comparer(db)).get(db) as Comparer);
 
   return {
     async check(batch, parse = unseal) {

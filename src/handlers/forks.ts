@@ -17,7 +17,3 @@ export async function forksOfAll(storage: Storage, threadIds: readonly string[])
   }
   return forks;
 }
-
-export const forksOf = async (storage: Storage, threadId: string): Promise<string[]> => [
-  ...(await forksOfAll(storage, [threadId])).keys(),
-];

@@ -11,7 +11,7 @@ const OPTIONAL_MARKS = /(?=\p{M})[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]
 const SYLLABLES = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}]+/gu;
 const UNSPACED_LETTERS = /[\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]+/gu;
 
-/** A beginning costs as much as all the words that have it, so there are only a few, and none is very short. */
+/** A `*` costs as much as all the words that have it, so there are only a few, and none is very short. */
 const MOST_STARS = 4;
 
 /** Where no space marks a word's end, every short run of characters counts as a word. */

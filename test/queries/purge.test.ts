@@ -1,10 +1,14 @@
-import { existsSync } from "node:fs";
-import { expect, test } from "vitest";
+import { spawn } from "node:child_process";
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
 import { checkViews } from "../../src/handlers/check-views.js";
 import { purgeViews, rebuild } from "../../src/handlers/follow.js";
-import { forksOf } from "../../src/handlers/forks.js";
+import { forksOfAll } from "../../src/handlers/forks.js";
 import { Database } from "../../src/stores/sqlite/connection.js";
+import { finished } from "../support/cli.js";
 import { convene, deliberation, inThread, synthesize, wholeCouncil } from "../support/commands.js";
+import { root } from "../support/files.js";
 import { principal } from "../support/ledger.js";
 import { fileLedger, idsOf, orderErasure, otherReader, sendAll, viewFilesHolding } from "./support.js";
 
@@ -93,6 +97,7 @@ test("a thread cannot be found from the moment that its erasure is ordered", asy
 test("forks are found with views and without, and neither that nor a purge or check builds any", async () => {
   const ledger = await fileLedger();
   await ledger.play(...wholeCouncil());
+  const forksOf = async (...parents) => Object.fromEntries(await forksOfAll(ledger.engine, parents));
   const { head: hash } = await ledger.record();
   for (const [threadId, parent] of [
     ["a", "t"],
@@ -100,11 +105,34 @@ test("forks are found with views and without, and neither that nor a purge or ch
     ["c", "t"],
   ])
     await ledger.send({ ...convene(), threadId }, { ...principal, origin: { kind: "fork", parent, seq: 0, hash } });
-  expect(await forksOf(ledger.engine, "t")).toEqual(["a", "c"]);
+  expect(await forksOf("t")).toEqual({ a: "t", c: "t" });
+  expect(await forksOf("a", "c")).toEqual({ b: "a" });
   expect(await purgeViews(ledger.engine)).toBe(true);
   expect(await checkViews(ledger.engine)).toEqual([]);
   expect(existsSync(ledger.views)).toBe(false);
   await idsOf(ledger.engine);
-  expect(await forksOf(ledger.engine, "t")).toEqual(["a", "c"]);
-  expect(await forksOf(ledger.engine, "c")).toEqual([]);
+  expect(await forksOf("t")).toEqual({ a: "t", c: "t" });
+  expect(await forksOf("a", "c")).toEqual({ b: "a" });
+});
+
+test("large views are purged off the event loop, and a purge that is killed is finished by the next", async () => {
+  const ledger = await withSecret();
+  await sendAll(ledger, others(60, 600));
+  await erase(ledger);
+  await idsOf(ledger.engine);
+  const script = `
+    const load = (name) => import(${JSON.stringify(join(root, "dist/handlers/"))} + name + ".js");
+    const storage = await (await load("storage")).openStorage(process.argv[1], "existing");
+    await (await load("follow")).purgeViews(storage);`;
+  // The journal is emptied when the purge begins, and fills as the file is rewritten.
+  const journal = () => statSync(`${ledger.views}-wal`).size;
+  const before = journal();
+  const child = spawn(process.execPath, ["--input-type=module", "-e", script, ledger.store]);
+  const ended = finished(child);
+  await vi.waitUntil(() => journal() !== before, { timeout: 60_000, interval: 1 });
+  child.kill("SIGKILL");
+  await ended;
+  expect(await purgeViews(ledger.engine)).toBe(true);
+  expect(viewFilesHolding(ledger.store, ENDING)).toEqual([]);
+  expect(await checkViews(ledger.engine)).toEqual([]);
 });

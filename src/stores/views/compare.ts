@@ -17,12 +17,10 @@ export interface Comparer {
 }
 
 /** Asks for a row with exactly these cells. Comparing in SQLite is quicker than fetching the text. */
-function rowFinder(db: Connection, table: string): Sqlite.Statement<unknown[], number> {
+function rowFinder(db: Connection, table: string, ...first: string[]): Sqlite.Statement<unknown[], number> {
   const [, ...columns] = (db.pragma(`table_info(${table})`) as { name: string }[]).map(({ name }) => `${name} IS ?`);
   return db
-    .prepare<unknown[], number>(
-      `SELECT ordinal FROM ${table} WHERE ${table === "turn_rows" ? "ordinal = ? AND" : ""} ${columns.join(" AND ")}`,
-    )
+    .prepare<unknown[], number>(`SELECT ordinal FROM ${table} WHERE ${[...first, ...columns].join(" AND ")}`)
     .pluck();
 }
 
@@ -37,7 +35,7 @@ function someWords(rows: ThreadRows): string[] {
 export function comparer(db: Connection): Comparer {
   const events = db.prepare<[string], number>("SELECT events FROM thread_rows WHERE thread_id = ?").pluck();
   const thread = rowFinder(db, "thread_rows");
-  const turn = rowFinder(db, "turn_rows");
+  const turn = rowFinder(db, "turn_rows", "ordinal = ?");
   const turnCount = db.prepare<[bigint], number>("SELECT count(*) FROM turn_rows WHERE ordinal = ?").pluck();
   const indexed = db
     .prepare<[bigint, number, string], number>(
