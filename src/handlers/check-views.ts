@@ -49,8 +49,12 @@ function projected(events: () => LedgerEvent[]): ThreadRows | undefined {
 /**
  * It holds no snapshot and does not catch up. Each thread's rows say how many of its events they stand for, so they
  * are compared with just those, and must stand for all that the views had passed when the check began.
+ * Workers that each scan the whole log can share out the comparing with `isMine`.
  */
-export async function viewChecker(storage: Storage): Promise<ViewChecker> {
+export async function viewChecker(
+  storage: Storage,
+  isMine: (threadId: string) => boolean = () => true,
+): Promise<ViewChecker> {
   if (!hasViews(storage)) return nothingToCheck;
   const { store } = storage;
   const views = await storage.views();
@@ -113,7 +117,7 @@ export async function viewChecker(storage: Storage): Promise<ViewChecker> {
           if (begins && held !== undefined) threads++;
           if ((held ?? 0) <= (sealed.at(-1) as PlacedEvent).seq) {
             report(threadId, "The projections lack events of this thread.");
-          } else if (begins) {
+          } else if (begins && isMine(threadId)) {
             const probing = probe();
             const rows = held === sealed.length ? projected(() => sealed.map((event) => parse(event))) : undefined;
             if (!rows || difference(rows, probing)) doubtful.push([threadId, probing]);

@@ -91,3 +91,11 @@ test("threads that span many batches are compared too", async () => {
   alter(ledger.views, "UPDATE turn_rows SET answer = 'Blue' WHERE ordinal = 200 AND seq = 7");
   expect(await named(ledger.engine)).toEqual(["t199"]);
 });
+
+test("a worker compares only its own share of the threads", async () => {
+  const { engine, views } = await projected();
+  alter(views, "UPDATE turn_rows SET answer = 'Blue' WHERE ordinal IN (1, 2)");
+  const checker = await viewChecker(engine, (threadId) => threadId !== "a");
+  for await (const batch of engine.store.readAll({ withText: true })) await checker.check(batch);
+  expect(await checker.finish()).toMatchObject([{ threadId: "b" }]);
+});
