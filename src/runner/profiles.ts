@@ -39,17 +39,19 @@ const ownEntries = (frontMatter: string): string =>
     })
     .join("");
 
+const isFence = (line = ""): boolean => line.trimEnd() === "---";
+
 async function readProfile(path: string): Promise<Profile & { name: string | undefined }> {
   if ((await stat(path)).size > MAX_PROFILE_BYTES) throw new Error(`It is over ${MAX_PROFILE_BYTES / 1024} KiB.`);
   const text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
-  const [head, frontMatter = ""] = /^\s*---[ \t]*\r?\n(.*?)^---[ \t]*$/ms.exec(text.trimStart()) ?? [];
-  if (!head || !text.trimStart().startsWith(head))
-    throw new Error("It must start with front matter between two --- lines.");
-  const fields = (await import("yaml")).parse(ownEntries(frontMatter), { logLevel: "error" }) ?? {};
+  const [opening, ...lines] = text.trimStart().split(/\r\n?|\n/);
+  const end = lines.findIndex(isFence);
+  if (!isFence(opening) || end < 0) throw new Error("It must start with front matter between two --- lines.");
+  const fields = (await import("yaml")).parse(ownEntries(lines.slice(0, end).join("\n")), { logLevel: "error" }) ?? {};
   const { name, model, thinking, defaultContext } = checked(frontMatterSchema, fields, "");
   return {
     name: name ?? undefined,
-    system: text.trimStart().slice(head.length).replaceAll("\r\n", "\n").trim(),
+    system: lines.slice(end + 1).join("\n").trim(),
     model: model === "inherit" ? undefined : (model ?? undefined),
     thinking: thinking === false ? "off" : (thinking ?? undefined),
     defaultContext: defaultContext ?? undefined,
