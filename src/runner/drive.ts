@@ -52,6 +52,8 @@ async function workThrough(sitting: Sitting, afterCrash: boolean): Promise<Stop>
 export interface Venue extends Company {
   readonly engine: Engine;
   readonly slots: Slots;
+  /** As many councils as calls fill every slot. The rest wait with no prompts built, and earlier ones finish first. */
+  readonly rooms: Slots;
   readonly concurrency: number;
 }
 
@@ -89,9 +91,12 @@ async function attend(venue: Venue, events: readonly LedgerEvent[], options: Run
       }),
   });
   if (!lease) return ABORTED;
+  let leaveRoom: (() => void) | undefined;
   try {
     for (const message of opening(threadId, thread, cast.chairName, venue.concurrency))
       report({ kind: "started", threadId, message });
+    if (venue.rooms.full()) report({ kind: "waiting", threadId, message: "Waiting for earlier councils to finish." });
+    leaveRoom = await venue.rooms.take(signal);
     const sender = { via: options.sender.via, role: options.sender.role };
     const sitting: Sitting = {
       threadId,
@@ -110,6 +115,7 @@ async function attend(venue: Venue, events: readonly LedgerEvent[], options: Run
     failure.signal.throwIfAborted();
     return stop;
   } finally {
+    leaveRoom?.();
     await lease.release();
   }
 }

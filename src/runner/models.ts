@@ -1,8 +1,9 @@
+import { LRUCache } from "lru-cache";
 import { refuse } from "../domain/errors.js";
 import type { Call } from "./call.js";
 import type { ApiDefinition, Config, Definition } from "./config.js";
 
-export const DEFAULT_TIMEOUT_SECONDS = 300;
+const DEFAULT_TIMEOUT_SECONDS = 300;
 
 export interface Model {
   /** What the record calls it. */
@@ -76,6 +77,22 @@ function addressOf(name: string, { provider, baseURL }: ApiDefinition): string {
   return lacksVersion ? address.replace(/\/?($|\?)/, "/v1$1") : address;
 }
 
+/** Shared by all of a configuration's councils, since the SDK builds its parsers anew for each model object. */
+const connections = new WeakMap<Config, LRUCache<string, Promise<Call>>>();
+
+async function connected(
+  definition: ApiDefinition,
+  address: string,
+  key: string | undefined,
+  timeoutSeconds: number,
+): Promise<Call> {
+  const [{ connect }, { apiCall }] = await Promise.all([
+    import("./providers/connect.js"),
+    import("./providers/ask.js"),
+  ]);
+  return apiCall(definition, await connect(definition, address, key), timeoutSeconds);
+}
+
 /** Makes sure that a model can be called, as far as that can be known without calling it. */
 export async function openModel(config: Config, name: string, definition: Definition): Promise<Model> {
   const timeoutSeconds = definition.timeoutSeconds ?? config.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
@@ -87,9 +104,10 @@ export async function openModel(config: Config, name: string, definition: Defini
     return { ...model, call: (request) => askProgram(definition.command, request) };
   }
   const [key, address] = [keyOf(name, definition), addressOf(name, definition)];
-  const [{ connect }, { apiCall }] = await Promise.all([
-    import("./providers/connect.js"),
-    import("./providers/ask.js"),
-  ]);
-  return { ...model, call: apiCall(definition, await connect(definition, address, key), timeoutSeconds) };
+  const calls = connections.get(config) ?? new LRUCache({ max: 256 });
+  connections.set(config, calls);
+  const settings = JSON.stringify([definition, address, key]);
+  const call = calls.get(settings) ?? connected(definition, address, key, timeoutSeconds);
+  calls.set(settings, call);
+  return { ...model, call: await call };
 }

@@ -1,11 +1,12 @@
 import type { LedgerEvent, Tokens } from "../domain/facts.js";
 import type { Task } from "../domain/task.js";
-import { type Convened, fold, isSeated, type Thread } from "../domain/thread.js";
+import { type Convened, fold, isSeated, memberIds, type Thread } from "../domain/thread.js";
 import { CHAIR } from "../domain/vocabulary.js";
 import { counted } from "../projections/blocks.js";
 import { turnRowsOf } from "../projections/turns.js";
 import { gist } from "../projections/visible.js";
 import { sumOfKnown } from "./attempts.js";
+import type { Place } from "./cast.js";
 import { CALLER, type Progress, type SeatState } from "./run.js";
 
 const NOUNS = { propose: "proposal", critique: "critique", synthesize: "synthesis" } as const;
@@ -37,7 +38,10 @@ interface Caps {
 export function opening(threadId: string, thread: Convened, chair: string | undefined, concurrency: number): string[] {
   const { maxRounds, maxPasses, budget } = thread.brief as Caps;
   const rounds = thread.skips.findLast(({ facts }) => facts.maxRounds)?.facts.maxRounds ?? maxRounds ?? maxPasses;
-  const members = thread.brief.roster.map(({ id }) => (isSeated(thread, id) ? id : `${id} (skipped)`));
+  const members = thread.brief.roster.map(({ id, model }: Place) => {
+    const name = model && !id.includes(model) ? `${id} (${model})` : id;
+    return isSeated(thread, id) ? name : `${name} [skipped]`;
+  });
   const caps = [
     rounds && counted(rounds, "round"),
     budget && counted(budget.tokens, "token"),
@@ -56,7 +60,7 @@ interface Billed {
 }
 
 /** The tokens so far, and the cost where calls are priced. */
-export function spending(events: readonly LedgerEvent[]): string {
+function spending(events: readonly LedgerEvent[]): string {
   const calls = events.flatMap(({ data }) => (data?.calls ?? data?.call ?? []) as Billed[]).filter(Boolean);
   const tokens = sumOfKnown(events.map((event) => tokenCount(event.tokens)));
   if (tokens === undefined) return "tokens unknown";
@@ -75,11 +79,14 @@ function whatIsNext({ step, status }: Thread): string {
 
 /** After the step that `task` belonged to: who answered, who agrees, what it has cost and what comes next. */
 export function stepSummary(events: readonly LedgerEvent[], task: Task, owed: readonly string[]): string[] {
-  const after = `So far ${spending(events)}. ${whatIsNext(fold(events))}`;
+  const thread = fold(events);
+  const after = `So far ${spending(events)}. ${whatIsNext(thread)}`;
   if (task.actor === CHAIR) return [`Round ${task.round}, ${stepName(task)} recorded.`, after];
   const turns = turnRowsOf(events).filter(
     ({ type, round, stage }) => type === task.type && round === task.round && stage === (task.stage ?? null),
   );
+  const roster = memberIds(thread);
+  turns.sort((a, b) => roster.indexOf(a.actor) - roster.indexOf(b.actor));
   const camps = new Map<string, string[]>();
   for (const { answer, actor } of turns) if (answer !== null) camps.set(answer, [...(camps.get(answer) ?? []), actor]);
   const positions = [...camps].map(([answer, members]) => `"${gist(answer, 50)}": ${members.join(", ")}.`);

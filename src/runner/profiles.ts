@@ -51,7 +51,10 @@ async function readProfile(path: string): Promise<Profile & { name: string | und
   const { name, model, thinking, defaultContext } = checked(frontMatterSchema, fields, "");
   return {
     name: name ?? undefined,
-    system: lines.slice(end + 1).join("\n").trim(),
+    system: lines
+      .slice(end + 1)
+      .join("\n")
+      .trim(),
     model: model === "inherit" ? undefined : (model ?? undefined),
     thinking: thinking === false ? "off" : (thinking ?? undefined),
     defaultContext: defaultContext ?? undefined,

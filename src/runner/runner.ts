@@ -26,10 +26,16 @@ export const DEFAULT_CONCURRENCY = 8;
 /** All the councils of one runner share its concurrency limit. */
 export function createRunner(engine: Engine, config: Config): Runner {
   const concurrency = config.concurrency ?? DEFAULT_CONCURRENCY;
-  const slots = createSlots(concurrency);
+  const [slots, rooms] = [createSlots(concurrency), createSlots(concurrency)];
   let opening: Promise<Venue> | undefined;
   const venue = (): Promise<Venue> => {
-    opening ??= companyOf(config, engine.settings).then((company) => ({ ...company, engine, slots, concurrency }));
+    opening ??= companyOf(config, engine.settings).then((company) => ({
+      ...company,
+      engine,
+      slots,
+      rooms,
+      concurrency,
+    }));
     return opening;
   };
   const prepare: Runner["prepare"] = async (data, chair) =>

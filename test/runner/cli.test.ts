@@ -10,6 +10,7 @@ test("piped, it reports each round in plain lines and ends with the record", asy
   const { status, stdout, stderr } = await cli.run([...RUN, "--record-dissent", "--token-budget", "90000"]);
   expect(status).toBe(0);
   expect(stderr).toContain("At most 2 rounds, 90,000 tokens, 8 calls at once.");
+  expect(stderr).toContain("Members: ash (ash-1), birch (birch-1), cedar (cedar-1).");
   expect(stderr).toContain(
     'Round 1, proposal: 3 of 3 answered. "now": ash, birch. "later": cedar. So far 3,900 tokens. Next: critique by ash, birch, cedar.',
   );
