@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { LedgerError } from "../../src/domain/errors.js";
 import { rebuild } from "../../src/handlers/follow.js";
 import { replay } from "../../src/handlers/replay.js";
 import { openStorage } from "../../src/handlers/storage.js";
@@ -134,6 +135,19 @@ test("under a reader's snapshot the erasure stays pending and says so, until a l
   await cli.send(convene({ modelBindings: ["ash", "birch"] }));
   expect(holdsWord(ledger)).toEqual([]);
   expect((await (await open(ledger.store)).verify()).problems).toEqual([]);
+});
+
+test("a writer that is running already finishes an erasure that has stalled", async () => {
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  onTestFinished(() => vi.useRealTimers());
+  const ledger = await worded();
+  const { store } = ledger.engine;
+  vi.spyOn(store, "destroyText").mockRejectedValueOnce(new LedgerError("STORE_UNAVAILABLE", "The disk is full."));
+  expect((await ledger.send(eraseCommand("t"))).error.code).toBe("STORE_UNAVAILABLE");
+  expect((await ledger.log()).filter((event) => JSON.stringify(event).includes(WORD))).toEqual([]);
+  const pendingAfterRound = () => vi.advanceTimersByTime(3000) && store.pendingErasures();
+  await expect.poll(pendingAfterRound, { timeout: 60_000 }).toEqual([]);
+  expect(holdsWord(ledger)).toEqual([]);
 });
 
 test("a pending mark with no event behind it destroys nothing, and text that was put back is erased again", async () => {

@@ -35,7 +35,7 @@ export async function checkShare(
   const { store, filePrefix } = storage;
   const isMine = (threadId: string): boolean => of === 1 || ownerOf(String(threadId), of) === part;
   const pending = (await store.pendingErasures()).filter(isMine);
-  const views = await viewChecker(storage);
+  const views = await viewChecker(storage, isMine);
   const heads = openHeads(filePrefix === undefined ? "memory" : "disk");
   const { check } = eventChecker(heads, report);
   try {

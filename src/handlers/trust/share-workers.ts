@@ -1,8 +1,8 @@
-import { statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { LedgerError, type Problem } from "../../domain/errors.js";
 import type { OpenedStore } from "../../stores/open.js";
+import { fileBytes } from "../../stores/trust/file-size.js";
 import type { Findings } from "./problems.js";
 import type { Share } from "./share-check.js";
 
@@ -16,10 +16,8 @@ export interface ShareJob extends Share {
 export type ShareOutcome = Findings | { readonly failure: Problem };
 
 /** A worker pays for its start from about 100 MB of ledger on. Each reads the whole log, so more than four gain little. */
-export function usefulShares({ remote, filePrefix }: OpenedStore): number {
-  const bytes = remote || filePrefix === undefined ? 0 : (statSync(filePrefix, { throwIfNoEntry: false })?.size ?? 0);
-  return Math.min(4, availableParallelism(), 1 + Math.floor(bytes / 100e6));
-}
+export const usefulShares = (opened: OpenedStore): number =>
+  Math.min(4, availableParallelism(), 1 + Math.floor(fileBytes(opened) / 100e6));
 
 export interface ShareWorker {
   readonly findings: Promise<Findings>;

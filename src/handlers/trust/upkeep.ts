@@ -1,9 +1,14 @@
 import { problemOf } from "../../domain/errors.js";
 import type { OpenedStore } from "../../stores/open.js";
+import { fileBytes } from "../../stores/trust/file-size.js";
 import { keyPlaceOf } from "../../stores/trust/signing-key.js";
 import { seal } from "./sealing.js";
 
 const EVERY_MS = 3000;
+/** A slow disk's pace of rewriting the ledger. */
+const BYTES_A_ROUND = 50e6;
+
+const STILL_PENDING = "An erasure is still pending";
 
 export interface Upkeep {
   /** Takes up the erasures that others left pending. What it cannot finish stays pending, and it never rejects. */
@@ -20,6 +25,7 @@ export function startUpkeep(opened: OpenedStore, finishErasures: () => Promise<u
   // Nobody else can see a ledger in memory, so it is sealed only when asked.
   const inMemory = !remote && filePrefix === undefined;
   let pauses = 0;
+  let roundsPending = 0;
   const told = new Set<string>();
   let sealedAt: string | undefined;
   let running: Promise<void> | undefined;
@@ -38,7 +44,7 @@ export function startUpkeep(opened: OpenedStore, finishErasures: () => Promise<u
   }
 
   const resumeErasures = (): Promise<void> =>
-    attempt("An erasure is still pending", async () => {
+    attempt(STILL_PENDING, async () => {
       if ((await store.pendingErasures()).length > 0) await finishErasures();
     });
 
@@ -48,8 +54,17 @@ export function startUpkeep(opened: OpenedStore, finishErasures: () => Promise<u
       sealedAt = (await seal(opened)).last?.position;
     });
 
+  /** Another process may be at work on a pending erasure, so it is left for as long as a rewrite could take. */
+  const resumeStalled = (): Promise<void> =>
+    attempt(STILL_PENDING, async () => {
+      roundsPending = (await store.pendingErasures()).length > 0 ? roundsPending + 1 : 0;
+      if (roundsPending === 0 || roundsPending < 2 + Math.floor(fileBytes(opened) / BYTES_A_ROUND)) return;
+      roundsPending = 0;
+      await finishErasures();
+    });
+
   async function round(): Promise<void> {
-    await resumeErasures();
+    await resumeStalled();
     await sealNew();
     running = undefined;
   }
