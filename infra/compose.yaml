@@ -48,6 +48,9 @@ services:
     command: ["worker", "--brokers", "kafka:19092", "--health-file", "/tmp/healthy"]
     environment:
       COUNCIL_STORE: esdb://eventstore:2113?tls=false
+      # The workers share the key that signs checkpoints. It is made on first use: back this volume up.
+      COUNCIL_SIGNING_KEY: /data/signing-key
+    volumes: ["signing-key:/data"]
     deploy:
       replicas: 2
     init: true
@@ -65,3 +68,4 @@ services:
 volumes:
   kafka:
   eventstore:
+  signing-key:
