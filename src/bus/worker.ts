@@ -1,5 +1,7 @@
 import { refuse } from "../domain/errors.js";
+import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/engine.js";
+import { CALLER } from "../runner/run.js";
 import type { Runner } from "../runner/runner.js";
 import { answer, type Desk } from "./answer.js";
 import { partitionOf } from "./cluster.js";
@@ -27,8 +29,18 @@ export interface WorkerOptions extends BusAddress {
 const PUBLISH_PATIENCE_MS = 10_000;
 const IDLE_MS = 100;
 
-const cannotRun = async (): Promise<never> =>
-  refuse("CANNOT_RUN", "This worker runs no councils. Start the workers with --run, or leave out run.", "data.run");
+async function checkRun(runner: Runner | undefined, data: Data): Promise<void> {
+  if (!runner)
+    refuse("CANNOT_RUN", "This worker runs no councils. Start the workers with --run, or leave out run.", "data.run");
+  // The chair's task would be opened by the runner, and so would reach the planner in no reply.
+  if (data.chair === CALLER)
+    refuse(
+      "CANNOT_RUN",
+      "A planner cannot chair a council that a worker runs. Name a model as its chair.",
+      "data.chair",
+    );
+  await runner.check(data);
+}
 
 /** Works until `stop` aborts. It rejects only if it cannot start: once it has been ready, it outlasts every fault. */
 export async function runWorker(engine: Engine, options: WorkerOptions, stop: AbortSignal): Promise<void> {
@@ -48,8 +60,7 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
   const failed = new AbortController();
   const ending = anyOf(stop, failed.signal);
 
-  const checkRun: Desk["checkRun"] = runner ? (data) => runner.check(data) : cannotRun;
-  const desk: Desk = { engine, topics, log, publish: replies.publish, checkRun };
+  const desk: Desk = { engine, topics, log, publish: replies.publish, checkRun: (data) => checkRun(runner, data) };
   const membership: Membership = {
     topic: topics.commands,
     group,

@@ -4,7 +4,9 @@ import { kafkaAt } from "../bus/connection.js";
 import { topicsOf } from "../bus/topics.js";
 import { runWorker } from "../bus/worker.js";
 import { messageOf, refuse } from "../domain/errors.js";
+import type { Engine } from "../handlers/engine.js";
 import { loadConfig } from "../runner/config.js";
+import type { Runner } from "../runner/runner.js";
 import type { WriterOptions } from "./define.js";
 import { writing } from "./ledger.js";
 import { tell } from "./output.js";
@@ -29,6 +31,16 @@ function checkOptions(options: Options): void {
   }
 }
 
+async function runnerFor(engine: Engine, options: Options): Promise<Runner> {
+  const [{ CALLER, createRunner }, config] = await Promise.all([
+    import("../runner/runner.js"),
+    loadConfig(options.config),
+  ]);
+  if (config.chair === CALLER)
+    refuse("INVALID_CONFIG", `A worker has no "${CALLER}" to chair. Configure a model as the chair, or none.`);
+  return createRunner(engine, config);
+}
+
 export async function worker(options: Options): Promise<void> {
   checkOptions(options);
   const { json, healthFile } = options;
@@ -46,9 +58,7 @@ export async function worker(options: Options): Promise<void> {
 
   const onHealthy = healthFile ? () => writeFileSync(healthFile, `${new Date().toISOString()}\n`) : undefined;
   await writing(options, "create", async (engine) => {
-    const runner = options.run
-      ? (await import("../runner/runner.js")).createRunner(engine, await loadConfig(options.config))
-      : undefined;
+    const runner = options.run ? await runnerFor(engine, options) : undefined;
     await runWorker(engine, { ...options, runner, note, onHealthy }, stop.signal);
   });
 }

@@ -338,6 +338,10 @@ describe("worker --run", () => {
     await bus.worker("--run");
     const unknown = await client.send(convene({ run: true, modelBindings: ["ash", "birch", "nobody"] }));
     expect(unknown.error).toMatchObject({ code: "CANNOT_RUN", message: expect.stringContaining("nobody") });
+    expect((await client.send(convene({ run: true, chair: "me" }))).error).toMatchObject({
+      code: "CANNOT_RUN",
+      path: "data.chair",
+    });
     expect(await bus.cli.log()).toEqual([]);
   });
 
