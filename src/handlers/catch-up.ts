@@ -85,6 +85,8 @@ export async function catchUp(
       onProgress?.(scanned - start.events);
     }
     await saving;
+    // Only once the views have doubled, so that it never costs more than a small part of building them.
+    if (scanned >= start.events * 2) await background?.compact();
   } finally {
     await saving?.catch(() => {});
     await background?.close();

@@ -41,3 +41,11 @@ export function saveThreads(db: Connection, threads: readonly SavedThread[]): vo
   for (const { known } of saved) if (known !== undefined) dropTerms.run(BigInt(known));
   for (const { ordinal, terms } of saved) addTerms.run(BigInt(ordinal), terms);
 }
+
+/** Does a part of a merge of the index, and tells whether there was anything to do. */
+export function mergeIndex(db: Connection, pages: number): boolean {
+  const changes = db.prepare<[], number>("SELECT total_changes()").pluck();
+  const before = changes.get() as number;
+  db.prepare("INSERT INTO search (search, rank) VALUES ('merge', ?)").run(BigInt(pages));
+  return (changes.get() as number) - before >= 2;
+}

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LedgerError, messageOf, refuse } from "../../domain/errors.js";
 import { type Connection, codeOf, Database, storeFault } from "../sqlite/connection.js";
 import { isBusy, isDamage, isForbidden, layOut, NO_FILE, openFile, replaceFile, viewsPath } from "./file.js";
-import { type SavedThread, saveThreads } from "./save.js";
+import { mergeIndex, type SavedThread, saveThreads } from "./save.js";
 
 /** How far the views have followed the log. Every reset starts a new generation. */
 export interface Progress {
@@ -29,6 +29,8 @@ export interface Views {
   /** Whether they are this process's alone, because the ledger has no file or its folder is read-only. */
   inMemory(): boolean;
   reset(): Promise<void>;
+  /** Merges the index into one segment, since every term of a query is looked up in each. */
+  compact(): Promise<void>;
   /** Whether words of an erased thread may still lie in the files. */
   needsScrub(): boolean;
   /** Leaves nothing that was deleted in any of the files. False if a reader prevented it for `wait` milliseconds. */
@@ -37,6 +39,8 @@ export interface Views {
 }
 
 const LOCK_WAIT_MS = 300_000;
+/** A merge in small parts holds the lock briefly, and reuses the pages that it frees. */
+const MERGE_PAGES = 64;
 
 const progressIn = (db: Connection): Progress =>
   db.prepare<[], Progress>("SELECT generation, events, position, hash FROM progress").get() ??
@@ -147,6 +151,14 @@ export function openViews(filePrefix: string | undefined): Views {
         (db) => db.transaction(layOut).immediate(db),
         (error) => isDamage(error) || codeOf(error) === "SQLITE_ERROR",
       ),
+    async compact() {
+      // A negative count begins a merge of everything, and a positive one goes on with it.
+      for (let pages = -MERGE_PAGES, more = true; more; pages = MERGE_PAGES) {
+        await write((db) => {
+          more = mergeIndex(db, pages);
+        });
+      }
+    },
     needsScrub: () => use((db) => lastErasure(db) !== null),
     async scrub(wait) {
       const [generation, erasure] = use((db) => [progressIn(db).generation, lastErasure(db)]);
