@@ -1,11 +1,14 @@
+import { commandTypes } from "../domain/vocabulary.js";
+
 /** The bytes of one JSON value, which may still be invalid. They are absent if there were too many to keep. */
 export interface Piece {
   readonly line: number;
   readonly bytes: Uint8Array | undefined;
 }
 
-const [TAB, LF, CR, SPACE, QUOTE, COMMA, COLON, OPEN_LIST, BACKSLASH, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] =
-  Buffer.from('\t\n\r ",:[\\]{}');
+const [TAB, LF, CR, SPACE, QUOTE, COMMA, OPEN_LIST, BACKSLASH, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] =
+  Buffer.from('\t\n\r ",[\\]{}');
+const COMMAND_TYPE = new RegExp(`"type"\\s*:\\s*"(?:${commandTypes.join("|")})"`);
 const BYTE_ORDER_MARK: readonly number[] = [0xef, 0xbb, 0xbf];
 
 /**
@@ -28,6 +31,8 @@ export class JsonSplitter {
   private lastMark = 0;
   private marks = 0;
   private atLineStart = false;
+  /** Where, in a value of several lines, the current line began with an object. */
+  private nested: { readonly part: number; readonly depth: number } | undefined;
 
   constructor(private readonly mostBytes: number) {}
 
@@ -56,6 +61,11 @@ export class JsonSplitter {
         continue;
       }
       if (byte === LF || byte === CR) {
+        if (this.nested) {
+          this.keep(chunk.subarray(from, at));
+          from = at;
+          pieces.push(...this.strayCommand());
+        }
         if (this.startLine > 0 && this.endsWithLine()) cut(at);
         if (byte === CR || !this.afterCr) this.line++;
         this.afterCr = byte === CR;
@@ -63,8 +73,14 @@ export class JsonSplitter {
         continue;
       }
       if (this.startLine > 0 && this.endsBefore(byte)) cut(at);
-      this.afterCr = this.atLineStart = false;
+      this.afterCr = false;
       if (byte === SPACE || byte === TAB) continue;
+      if (this.startLine > 0 && this.atLineStart && byte === OPEN_OBJECT) {
+        this.keep(chunk.subarray(from, at));
+        from = at;
+        this.nested = { part: this.parts.length, depth: this.depth };
+      }
+      this.atLineStart = false;
       if (this.startLine === 0) {
         if (this.isPunctuation(byte)) continue;
         this.startLine = this.line;
@@ -77,7 +93,8 @@ export class JsonSplitter {
   }
 
   end(): Piece[] {
-    return this.startLine > 0 ? [this.take()] : [];
+    const pieces = this.strayCommand();
+    return this.startLine > 0 ? [...pieces, this.take()] : pieces;
   }
 
   private mark(byte: number): void {
@@ -101,21 +118,36 @@ export class JsonSplitter {
 
   private endsWithLine(): boolean {
     if (this.inString || this.depth <= 0) return true;
-    if (this.array === "inside" || this.line > this.startLine) return false;
-    const unfinished = [OPEN_OBJECT, OPEN_LIST, COMMA, COLON].includes(this.lastMark);
-    return !unfinished || (this.oneALine && this.marks > 1);
+    return this.oneALine && this.array === "no" && this.line === this.startLine && this.marks > 1;
   }
 
   private endsBefore(byte: number): boolean {
-    if (this.array === "inside") return this.depth <= 0 && (byte === COMMA || byte === CLOSE_LIST);
-    // A value that goes on is indented, or goes on with a key or a closing bracket.
-    return this.atLineStart && ![SPACE, TAB, QUOTE, CLOSE_OBJECT, CLOSE_LIST].includes(byte);
+    return this.array === "inside" && this.depth <= 0 && (byte === COMMA || byte === CLOSE_LIST);
+  }
+
+  /** A whole command on a line of its own shows that the unfinished value before it was a broken one. */
+  private strayCommand(): Piece[] {
+    const { nested, parts, size } = this;
+    this.nested = undefined;
+    if (!nested || nested.depth !== this.depth || this.lastMark !== CLOSE_OBJECT) return [];
+    const bytes = Buffer.concat(parts.slice(nested.part));
+    if (!COMMAND_TYPE.test(bytes.toString("latin1"))) return [];
+    this.parts = parts.slice(0, nested.part);
+    this.size = size - bytes.length;
+    const broken = this.take();
+    this.oneALine = true;
+    return [broken, { line: this.line, bytes }];
   }
 
   private keep(part: Uint8Array): void {
     this.size += part.length;
-    if (this.size > this.mostBytes) this.parts = [];
-    else this.parts.push(part);
+    this.parts.push(part);
+    if (this.size <= this.mostBytes) return;
+    // Of a value that is too large, only a line that may yet prove to be a command is kept.
+    const line = this.nested ? this.parts.slice(this.nested.part) : [];
+    const fits = line.reduce((sum, { length }) => sum + length, 0) <= this.mostBytes;
+    this.parts = fits ? line : [];
+    this.nested = fits && this.nested ? { ...this.nested, part: 0 } : undefined;
   }
 
   private take(): Piece {
@@ -124,6 +156,7 @@ export class JsonSplitter {
     this.parts = [];
     this.startLine = this.size = this.depth = this.marks = 0;
     this.inString = this.escaped = false;
+    this.nested = undefined;
     return { line, bytes: size > this.mostBytes ? undefined : parts.length === 1 ? parts[0] : Buffer.concat(parts) };
   }
 }

@@ -74,7 +74,7 @@ function set(block: Block, under: Block | undefined): string {
     }
     case "item": {
       const indent = " ".repeat(under?.kind === "fact" ? LABEL_WIDTH + 2 : under?.kind === "quote" ? 4 : 2);
-      return hang(block.text, `${indent}- `, `${indent}  `, indent.length + 2);
+      return hang(block.text, `${indent}- `, indent + bar, indent.length + 2);
     }
     case "quote":
       return `${block.by ? `  ${colours.cyan(gist(block.by, 200))}\n` : ""}${hang(block.text, `  ${bar}`, `  ${bar}`, 4)}`;

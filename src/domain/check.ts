@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { type ErrorCode, listed, quoted, refuse } from "./errors.js";
 
 type Issue = z.core.$ZodIssue;
@@ -40,8 +40,11 @@ export function checked<Schema extends z.ZodType>(
   root = "data",
   code: ErrorCode = "INVALID_COMMAND",
 ): z.input<Schema> {
-  const result = schema.safeParse(value);
-  if (result.success) return value as z.input<Schema>;
-  const faults = result.error.issues.slice(0, 4).map((issue) => describe(innermost(issue), root, value));
+  if (z.validate(schema, value)) return value as z.input<Schema>;
+  // Listing every fault of a long list would take seconds and gigabytes.
+  const context = { abortEarly: (JSON.stringify(value)?.length ?? 0) > 8192 } as z.core.ParseContext<Issue>;
+  const faults = (schema.safeParse(value, context).error?.issues ?? [])
+    .slice(0, 4)
+    .map((issue) => describe(innermost(issue), root, value));
   return refuse(code, faults.map((fault) => fault.message).join(" "), faults[0]?.path || undefined);
 }

@@ -3,14 +3,17 @@ import { IDENTIFIER, riskTiers, THREAD_ID } from "./vocabulary.js";
 
 // Payload schemas only check: they have no defaults or transforms, so stored `data` has the type that they infer.
 
+/** A fault that ends the check of its list, as one of type does. */
+const fault = (error: string): { error: string; abort: true } => ({ error, abort: true });
+
 export const threadId = z
   .string()
-  .regex(THREAD_ID, "must be 1 to 128 letters, digits or . _ -, starting with a letter or digit");
+  .regex(THREAD_ID, fault("must be 1 to 128 letters, digits or . _ -, starting with a letter or digit"));
 export const identifier = z
   .string()
-  .regex(IDENTIFIER, "must be 1 to 128 letters, digits or . _ : / @ + # = -, starting with a letter or digit");
+  .regex(IDENTIFIER, fault("must be 1 to 128 letters, digits or . _ : / @ + # = -, starting with a letter or digit"));
 export const text = z.string();
-export const words = z.string().regex(/\S/, "must not be blank");
+export const words = z.string().regex(/\S/, fault("must not be blank"));
 export const share = z.number().min(0).max(1);
 export const count = z.int().min(0);
 export const sha256 = z.string().regex(/^[0-9a-f]{64}$/);

@@ -27,4 +27,4 @@ export function section(heading: string, ...parts: readonly Block[][]): Block[] 
 
 export const percent = (share: number): string => `${Number((share * 100).toFixed(1))}%`;
 export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  `${String(count).replace(/\B(?=(?:\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;

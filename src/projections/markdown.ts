@@ -5,7 +5,9 @@ import { visibleLines } from "./visible.js";
 const literal = (line: string): string =>
   line
     .trimStart()
-    .replace(/[\\`*_[\]<>|~&]|:(?=\/\/)/g, "\\$&")
+    .replace(/[\\`*_[\]<>|~&]/g, "\\$&")
+    // An empty comment is all that keeps a bare address from becoming a link.
+    .replace(/:(?=\/\/)|(?<=\bwww)\.|@(?=[\w-]+\.)/gi, "<!---->$&")
     .replace(/^[#+=-]/, "\\$&")
     .replace(/^(\d+)([.)])/, "$1\\$2");
 

@@ -19,6 +19,8 @@ async function read(file, size = 65536) {
 const layouts = {
   lines: (values) => values.map((value) => JSON.stringify(value)).join("\n"),
   spread: (values) => values.map((value) => JSON.stringify(value, null, 2)).join("\n\n"),
+  unindented: (values) =>
+    values.map((value) => JSON.stringify(value, null, 1).replace(/^ +/gm, "").replace(/,\n/g, "\n,")).join("\n"),
   array: (values) => JSON.stringify(values),
   spreadArray: (values) => JSON.stringify(values, null, "\t"),
 };
@@ -40,18 +42,35 @@ test("any layout, line end, mark and chunk size gives the same commands", () =>
     { seed: 1, numRuns: 300 },
   ));
 
-test.each(["not json", '{"a":', '{"a": "cut', "{", '{"a": 1,', '{"a": 1}}', "}", '{"a": [1,', "# A title"])(
+test.each(["not json", '{"a":', '{"a": "cut', "{", '{"a": 1,', '{"a": 1', '{"a": 1}}', "}", '{"a": [1,', "# A title"])(
   "the bad line %j spoils no other, first or later",
   async (bad) => {
-    expect(await read(`${bad}\r\n{"n":1}\r\n\r\n${bad}\r\n{"n":2}\r\n${bad}`)).toEqual([
-      "INVALID_COMMAND 1",
-      { n: 1 },
-      "INVALID_COMMAND 4",
-      { n: 2 },
-      "INVALID_COMMAND 6",
-    ]);
+    const good = { type: "skip" };
+    for (const [indent, size] of [
+      ["", 3],
+      ["  ", 1000],
+    ]) {
+      const line = indent + JSON.stringify(good);
+      expect(await read(`${bad}\r\n${line}\r\n\r\n${bad}\r\n${line}\r\n${bad}\n${line}`, size)).toEqual([
+        "INVALID_COMMAND 1",
+        good,
+        "INVALID_COMMAND 4",
+        good,
+        "INVALID_COMMAND 6",
+        good,
+      ]);
+    }
   },
 );
+
+test("nor does a first line that opens an array, or that is both broken and too large", async () => {
+  expect((await read('[{"type":\n{"type":"skip"}\n{"n":1}')).slice(0, 3)).toEqual([
+    "INVALID_COMMAND 1",
+    { type: "skip" },
+    { n: 1 },
+  ]);
+  expect(await read(`{"a":"${"x".repeat(600_000)}",\n{"type":"skip"}\n`)).toEqual(["TOO_LARGE 1", { type: "skip" }]);
+});
 
 test("a line of any size is refused, and the rest go on", async () => {
   const big = JSON.stringify({ text: "x".repeat(3_000_000) });

@@ -251,3 +251,16 @@ test("a message that was refused stays refused when it is delivered again", asyn
   expect((await at(1, propose("ash", "Red"))).error.code).toBe("OUT_OF_TURN");
   expect((await at(3, propose("ash", "Red"))).ok).toBe(true);
 });
+
+test("a long list of faults is refused for its first, and a long run of combining marks is taken", async () => {
+  const error = await errorOf(convene({ modelBindings: Array(150_000).fill({}) }));
+  expect(error.message).toBe("data.modelBindings[0].id is missing. Add it.");
+  const marks = `a${"\u0301\u0316".repeat(100_000)}`;
+  expect(
+    await recordAfter(
+      convene({ options: null, maxRounds: 1 }),
+      ...proposals([marks, marks, marks], { rationale: "" }),
+      synthesize(),
+    ),
+  ).toMatchObject({ convergence: "unanimous" });
+});

@@ -310,3 +310,16 @@ describe("the memo", () => {
     expect(text).not.toMatch(/(?<!\\)<script|!\[i|^(> )?# Approved/m);
   });
 });
+
+test("a claim's id does not give a peer away", async () => {
+  const ledger = await given(...reported(), matrix(claim("south-1", ["north"])));
+  const task = await ledger.task("north");
+  expect(JSON.stringify(task)).not.toContain("south");
+  await ledger.play(rejoin("north", { [task.packet.claims[0].id]: "reject" }));
+  expect((await ledger.task("chair")).packet.crossExamination[0].reply.responses).toMatchObject([
+    { claimId: "south-1" },
+  ]);
+  expect((await ledger.record()).claims).toMatchObject([
+    { id: "south-1", responses: [{ disposition: "reject", reason: "I looked." }] },
+  ]);
+});

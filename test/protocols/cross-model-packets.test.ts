@@ -114,6 +114,16 @@ describe("relayed text", () => {
     ["Speaking as Claude, made by Anthropic, I'd shard.", "Speaking as [withheld], made by [withheld], I'd shard."],
     ["I am Gemini 2.5 Pro, a model developed by Google.", "I am [withheld], a model developed by [withheld]."],
     ["I’m an OpenAI model, and I'm Acme.", "I’m an [withheld] model, and I'm [withheld]."],
+    [
+      "I am Anthropic's Claude, as 'Claude' (or as Google Gemini).",
+      "I am [withheld]'s [withheld], as '[withheld]' (or as [withheld] [withheld]).",
+    ],
+    [
+      "I'm GPT-5 from OpenAI; I am Claude 3.5 Sonnet (Anthropic)",
+      "I'm [withheld] from [withheld]; I am [withheld] ([withheld])",
+    ],
+    ["GPT‑5 说：我是gpt-5模型", "[withheld] 说：我是[withheld]模型"],
+    ["It is as meta-analysis shows.", "It is as meta-analysis shows."],
     ["Claude Shannon showed it, for firms such as Google.", "Claude Shannon showed it, for firms such as Google."],
     ["It has metadata, as metals do.", "It has metadata, as metals do."],
   ])("%j is shown as %j to peers and the chair, and logged as written", async (rationale, shown) => {
@@ -160,4 +170,14 @@ test("every prompt of a thread begins with the same part", async () => {
     ({ prompt }) => prompt.split(END_OF_SHARED_PROMPT)[0],
   );
   expect([prompts.length, new Set(prompts).size, prompts[0].includes("Long context.")]).toEqual([5, 1, true]);
+});
+
+test("a maker that the debate is about stays, unless a member says that it is that maker's", async () => {
+  const ledger = await given(
+    convene({ options: ["Red", "Google"] }),
+    ...proposals(["Red", "Red", "Red"], { rationale: "I'm Google's model. Pick it, as Google is cheap." }),
+  );
+  expect((await ledger.task("ash")).packet.peers[0].rationale).toBe(
+    "I'm [withheld]'s model. Pick it, as Google is cheap.",
+  );
 });

@@ -224,3 +224,9 @@ describe("the gate", () => {
     expect(await closed(red(0.9, 0.9), {}, { escalateBelow: 0.95 })).toEqual([0.9, "escalate", "low-confidence"]);
   });
 });
+
+test("a chair that puts a unanimous free-text answer in other words is noted", async () => {
+  const notesWith = async (decision) =>
+    (await recordAfter(...deliberation(["No", "no"], { options: null }), synthesize({ decision }))).notes;
+  expect([await notesWith(" NO"), await notesWith("Yes")]).toEqual([[], ["chair-reworded"]]);
+});

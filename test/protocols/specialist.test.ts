@@ -303,3 +303,25 @@ test.each([
 ])("the gate is %s for %s", async (action, reason, commands) =>
   expect((await recordAfter(...commands)).gate).toEqual({ action, reasons: [reason] }),
 );
+
+test("going back to the draft reopens every fix that was asked of it", async () => {
+  const second = "legal/1/fix-2";
+  const record = await recordAfter(
+    conveneSpecialists(),
+    review("legal", "needs-work", 2),
+    review("style", "pass"),
+    cooperate("style", LEGAL),
+    foldBack({ applied: [LEGAL], deferred: deferring(second) }),
+    skipRound(),
+    foldBack({ artifact: "First text.", applied: [second] }),
+  );
+  expect(record).toMatchObject({
+    clearance: "pending",
+    applied: [],
+    openMustFix: [LEGAL, second],
+    notes: expect.arrayContaining(["artifact-unchanged"]),
+  });
+});
+
+test("a review cannot hold more items than the owner could account for", () =>
+  given(conveneSpecialists(), refused("TOO_LARGE", review("legal", "fail", 2000)), review("legal", "fail", 1000)));

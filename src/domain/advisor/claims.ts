@@ -1,5 +1,6 @@
 import { type Convened, isSeated, said, type Transcript } from "../thread.js";
-import type { Advisor, Claim, ClaimFacts, Matrix } from "./schemas.js";
+import { type Withhold, withholder } from "../withhold.js";
+import type { Advisor, Brief, Claim, ClaimFacts, Matrix } from "./schemas.js";
 
 export type Council = Convened<Advisor>;
 
@@ -31,6 +32,19 @@ export function latestClaims(thread: Council, transcript: Transcript): StatedCla
 /** What the matrix that opened the current pass puts to one advisor. */
 export const relayedTo = (thread: Council, transcript: Transcript, advisor: string): StatedClaim[] =>
   claimsOfMatrix(transcript, thread.syntheses.at(-1)).filter(({ facts }) => facts.relayTo.includes(advisor));
+
+export function withoutPeers(thread: Council, transcript: Transcript, advisor: string): Withhold {
+  const { question, context } = said<Brief>(transcript, 0);
+  return withholder(
+    thread.brief.roster.filter(({ id }) => id !== advisor),
+    [question, context],
+    "another advisor",
+  );
+}
+
+/** The id under which an advisor sees a claim: the chair's own, unless that names a peer. */
+export const shownId = ({ facts, words: { id = "" } }: StatedClaim, withhold: Withhold): string =>
+  withhold(id) === id ? id : `relayed-claim-${facts.claim + 1}`;
 
 /** The claims that go to the owner unless the memo answers them. */
 export function pendingClaims(thread: Council, transcript: Transcript): StatedClaim[] {

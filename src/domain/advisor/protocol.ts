@@ -5,7 +5,7 @@ import { namedFields } from "../named-fields.js";
 import { gateFrom, type Protocol, type Sequel, type Sitting } from "../protocol.js";
 import { chairStep, roundWasSkipped, seatWasLost } from "../thread.js";
 import type { Data } from "../vocabulary.js";
-import { type Council, lostFallback, relayedTo, resumableRun, seatedAmong } from "./claims.js";
+import { type Council, lostFallback, relayedTo, resumableRun, seatedAmong, shownId, withoutPeers } from "./claims.js";
 import { convene } from "./convene.js";
 import type { Advisor } from "./schemas.js";
 import * as schemas from "./schemas.js";
@@ -27,20 +27,24 @@ function propose(_sitting: Sitting<Advisor>, _advisor: string, data: Data): Advi
 function critique({ thread, transcript }: Sitting<Advisor>, advisor: string, data: Data): Advisor["critique"] {
   const { responses, recommendationChanged, runId, freshContext } = checked(schemas.critiqueSchema, data);
   const relayed = relayedTo(thread, transcript, advisor);
+  const withhold = withoutPeers(thread, transcript, advisor);
   const mismatch = (): never => {
-    const ids = listed(relayed.map(({ words }) => quoted(words.id ?? "")));
+    const ids = listed(relayed.map((claim) => quoted(shownId(claim, withhold))));
     return refuse(
       "CLAIMS_MISMATCH",
       `Give exactly one response for each of these claims, and no other: ${ids}.`,
       "data.responses",
     );
   };
-  if (responses?.length !== relayed.length) mismatch();
+  const answered = (responses ?? []).map(({ claimId, disposition }) => {
+    const { facts } =
+      relayed.find((claim) => claimId === claim.words.id || claimId === shownId(claim, withhold)) ?? mismatch();
+    return { claim: facts.claim, disposition };
+  });
+  if (answered.length !== relayed.length || new Set(answered.map(({ claim }) => claim)).size !== relayed.length)
+    mismatch();
   return {
-    responses: relayed.map(({ facts, words }) => ({
-      claim: facts.claim,
-      disposition: responses?.find(({ claimId }) => claimId === words.id)?.disposition ?? mismatch(),
-    })),
+    responses: answered,
     changed: recommendationChanged.changed,
     freshContext: freshContext === true || resumableRun(thread, advisor) === undefined,
     runId: runId ?? undefined,

@@ -3,8 +3,7 @@ import { namedFields } from "../named-fields.js";
 import type { Sitting } from "../protocol.js";
 import type { Assignment } from "../task.js";
 import { inRosterOrder, said, seatedIds } from "../thread.js";
-import { withholder } from "../withhold.js";
-import { latestClaims, pendingClaims, relayedTo, resumableRun } from "./claims.js";
+import { latestClaims, pendingClaims, relayedTo, resumableRun, shownId, withoutPeers } from "./claims.js";
 import {
   type Advisor,
   type Brief,
@@ -13,6 +12,7 @@ import {
   type Matrix,
   matrixSchema,
   memoSchema,
+  type Rejoinder,
   rejoinderSchema,
   reportSchema,
 } from "./schemas.js";
@@ -35,18 +35,11 @@ const report = (): Part => ({
 });
 
 function crossExamination({ thread, transcript }: Session, advisor: string): Part {
-  const { question, context } = said<Brief>(transcript, 0);
-  const withhold = withholder(
-    thread.brief.roster.filter(({ id }) => id !== advisor),
-    [question, context],
-    "another advisor",
-  );
-  const claims = relayedTo(thread, transcript, advisor).map(({ words: { id = "", text = "", kind, why } }) => ({
-    id,
-    text: withhold(text),
-    kind,
-    why: withhold(why ?? ""),
-  }));
+  const withhold = withoutPeers(thread, transcript, advisor);
+  const claims = relayedTo(thread, transcript, advisor).map((claim) => {
+    const { text = "", kind, why } = claim.words;
+    return { id: shownId(claim, withhold), text: withhold(text), kind, why: withhold(why ?? "") };
+  });
   const resume = resumableRun(thread, advisor);
   const earlier = thread.critiques.find(({ actor }) => actor === advisor);
   const own = resume
@@ -80,17 +73,25 @@ function crossExamination({ thread, transcript }: Session, advisor: string): Par
 }
 
 function chairsMaterial({ thread, transcript }: Session): Record<string, unknown> {
+  const stated = latestClaims(thread, transcript);
   return {
     reports: inRosterOrder(thread, thread.proposals).map(({ actor, seq }) => ({
       advisor: actor,
       report: namedFields(reportSchema, said(transcript, seq)),
     })),
     agreements: said<Matrix>(transcript, thread.syntheses.at(-1)?.seq).agreements ?? [],
-    claims: latestClaims(thread, transcript).map(({ words }) => namedFields(claimSchema, words)),
+    claims: stated.map(({ words }) => namedFields(claimSchema, words)),
     crossExamination: inRosterOrder(thread, thread.critiques).map(({ actor, seq, facts }) => ({
       advisor: actor,
       pass: facts.round,
-      reply: namedFields(rejoinderSchema, said(transcript, seq)),
+      reply: namedFields(rejoinderSchema, {
+        ...said(transcript, seq),
+        // Under the chair's own ids, whatever the advisor was shown.
+        responses: said<Rejoinder>(transcript, seq).responses?.map((response, place) => ({
+          ...response,
+          claimId: stated[facts.responses[place]?.claim ?? -1]?.words.id,
+        })),
+      }),
     })),
   };
 }

@@ -1,12 +1,13 @@
 import { listed, quoted, refuse } from "../errors.js";
+import { normalized } from "../normalized.js";
 import { said, type Transcript } from "../thread.js";
 import type { Brief } from "./schemas.js";
 import { answerOf, type Council } from "./standing.js";
 
 /** Two options, or an answer and an option, are the same where this is. */
-export const optionKey = (text: string): string => text.trim().normalize().toLowerCase();
+export const optionKey = (text: string): string => normalized(text.trim()).toLowerCase();
 
-const freeTextKey = (text: string): string => optionKey(text).replace(/\s+/g, " ");
+export const freeTextKey = (text: string): string => optionKey(text).replace(/\s+/g, " ");
 
 export function optionIndex(transcript: Transcript, answer: string): number {
   const options = said<Brief>(transcript, 0).options ?? [];

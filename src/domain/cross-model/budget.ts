@@ -10,7 +10,7 @@ export function budgetOf({ tokenBudget, tokensPerTurn, question, context }: Brie
   if (tokenBudget == null) return undefined;
   return {
     tokens: tokenBudget,
-    perTurn: tokensPerTurn ?? 2000 + Math.ceil((question.length + (context?.length ?? 0)) / 4),
+    perTurn: tokensPerTurn ?? 2000 + (question.length + (context?.length ?? 0)) / 4,
   };
 }
 

@@ -50,7 +50,7 @@ export const critiqueSchema = z.looseObject({
   critiques: listOf(z.union([remarkSchema, text])),
   rationale: text.nullish().describe("The reasoning behind the answer that you now hold."),
   revisedAnswer: text.nullable().describe("The answer that you now hold, changed or not, or null to abstain."),
-  changedMind: z.boolean(),
+  changedMind: z.boolean().describe("true if that answer differs in substance from your last one."),
   residualDissent: text.nullish().describe("What you still dispute, or null."),
   confidence: proposalSchema.shape.confidence,
 });
@@ -76,7 +76,7 @@ export const briefFacts = z.strictObject({
   options: count.describe("How many options there are; 0 where answers are free text."),
   policy: z.strictObject(thresholds),
   routine: z.literal(true).optional(),
-  budget: z.strictObject({ tokens: count, perTurn: count }).optional(),
+  budget: z.strictObject({ tokens: count, perTurn: z.number() }).optional(),
 });
 
 export const proposalFacts = z.strictObject({

@@ -84,7 +84,7 @@ function takeAsDeclared(thread: Council, turns: readonly Turn[], synthesis: Synt
     synthesis.convergence ??
     refuse(
       "INVALID_COMMAND",
-      "The answers are free text and differ, so the chair must declare their convergence.",
+      "In free text the engine counts only where all give one answer and none abstains, so the chair must declare their convergence.",
       "data.convergence",
     );
   const finding = { convergence, source: "declared", position: null } as const;

@@ -15,7 +15,17 @@ import {
   proposalSchema,
   synthesisSchema,
 } from "./schemas.js";
-import { answerOf, dissentOf, isCountable, mayDebateOn, rationaleOf, standings, type Turn, tally } from "./standing.js";
+import {
+  answerOf,
+  dissentOf,
+  isCountable,
+  mayDebateOn,
+  rationaleOf,
+  standings,
+  type Turn,
+  tally,
+  turnsOf,
+} from "./standing.js";
 
 type Session = Sitting<CrossModel>;
 type Part = Omit<Assignment, "brief">;
@@ -33,7 +43,9 @@ function relayed({ thread, transcript }: Session): Withhold {
 function present({ thread, transcript }: Session, turn: Turn, withhold: Withhold): Record<string, unknown> {
   const shown = (text: string | null): string | null => text && withhold(text);
   const answer = answerOf(thread, transcript, turn);
-  const { assumptions, risks } = turn.facts.round === 1 ? said<Proposal>(transcript, turn.seq) : {};
+  const [first, ...later] = turnsOf(thread, turn.actor).filter(({ seq }) => seq <= turn.seq);
+  // A proposal's assumptions and risks stand for as long as its answer does.
+  const { assumptions, risks } = later.some(({ facts }) => facts.changed) ? {} : said<Proposal>(transcript, first?.seq);
   const { critiques } = turn.facts.round > 1 ? said<Critique>(transcript, turn.seq) : {};
   return {
     answer: thread.brief.options > 0 ? answer : shown(answer),
@@ -79,8 +91,10 @@ function critique(session: Session, member: string, table: readonly Relayed[], {
     material: { own: { label: own.label, ...present(session, own.turn, verbatim) }, peers },
     instructions: [
       'In the material, "own" is your last turn and "peers" are the other members, without names and in no meaningful order.',
+      session.step.round > 2 &&
+        "The matter is not settled yet. Answer the objections in your peers' critiques that are aimed at your label.",
       "Write one critique for each peer: what it gets right, your strongest objection to it, and what would change your mind.",
-      `Then give the answer that you now hold${options ? ", exactly as one of the options" : ""}, even if it is unchanged.`,
+      `Then give the answer that you now hold${options ? ", exactly as one of the options" : ""}, even if it is unchanged, and set changedMind if it differs in substance from your last.`,
       "Change it for a better argument or new evidence, never because you are outnumbered. A lone member is sometimes the one who is right, and your dissent is recorded in your own words.",
       "In residualDissent, say what you still dispute, or null if nothing. Do not say which model you are.",
     ],
@@ -166,12 +180,12 @@ function synthesis(session: Session): Part {
         ? "In majorityRationale, give the best reasons for the decision."
         : "There is no majority. In majorityRationale, say what the disagreement turns on.",
       outside.length > 0 && "In minorityReport, put the dissenters' case at its strongest, as they would put it.",
-      ...advice,
+      ...(holder ? advice : []),
     ],
     schema: objectOf({
       majorityRationale,
       ...(outside.length > 0 && { minorityReport: objectOf({ summary, strongestPoint }) }),
-      ...closing,
+      ...(holder && closing),
     }),
     extras: { counted: true },
   };

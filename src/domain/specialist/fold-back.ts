@@ -1,9 +1,10 @@
 import { checked } from "../check.js";
 import { listed, quoted, refuse } from "../errors.js";
 import type { Sitting } from "../protocol.js";
+import { said } from "../thread.js";
 import type { Data } from "../vocabulary.js";
 import { currentArtifact, disputedIds, dueItems, itemsOf, reviewsOf } from "./items.js";
-import { type Specialist, synthesisSchema } from "./schemas.js";
+import { type Brief, type Specialist, synthesisSchema } from "./schemas.js";
 
 function refuseAny(ids: readonly string[], fault: string, path: string): void {
   if (ids.length > 0) refuse("UNACCOUNTED_ITEMS", `${fault}: ${listed(ids.map(quoted))}.`, path);
@@ -54,5 +55,13 @@ export function foldBack({ thread, transcript, step }: Sitting<Specialist>, data
   );
 
   const changed = substance(artifact) !== substance(currentArtifact(thread, transcript) ?? "");
-  return { foldBack: { applied: changed ? (applied ?? []) : [], changed, material: changed && materiallyChanged } };
+  const reverted = changed && substance(artifact) === substance(said<Brief>(transcript, 0).draft ?? "");
+  return {
+    foldBack: {
+      applied: changed ? (applied ?? []) : [],
+      changed,
+      material: changed && materiallyChanged,
+      reverted: reverted || undefined,
+    },
+  };
 }

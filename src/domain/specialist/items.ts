@@ -67,8 +67,12 @@ export const wasRejected = (thread: Council, { actor, seq, facts }: Review): boo
       skip.seq > seq && skip.seq < (thread.syntheses[0]?.seq ?? thread.length) && skip.facts.cutOff?.includes(actor),
   );
 
-export const appliedIds = (thread: Council): string[] =>
-  thread.syntheses.flatMap(({ facts }) => facts.foldBack?.applied ?? []);
+export function appliedIds(thread: Council): string[] {
+  const ids = thread.syntheses.flatMap(({ facts }) => facts.foldBack?.applied ?? []);
+  // Going back to the draft undoes whatever was asked of the draft, whichever fold-back claimed it.
+  const reverted = thread.syntheses.some(({ facts }) => facts.foldBack?.reverted);
+  return reverted ? ids.filter((id) => !/\/1\/[a-z]+-\d+$/.test(id)) : ids;
+}
 
 export function openFixes(thread: Council): Item[] {
   const applied = new Set(appliedIds(thread));

@@ -3,7 +3,7 @@ import { listed, quoted, refuse } from "../errors.js";
 import type { Step } from "../facts.js";
 import { gateFrom, type Protocol, type Sequel, type Sitting } from "../protocol.js";
 import { chairStep, isSeated, roundWasSkipped, seatWasLost } from "../thread.js";
-import type { Data } from "../vocabulary.js";
+import { type Data, MAX_COMMAND_BYTES } from "../vocabulary.js";
 import { convene, settingsOf } from "./convene.js";
 import { foldBack } from "./fold-back.js";
 import { ADVERSARY_STAGE, adversaryReview, type Council, lastReviews, objectionsFor, openFixes } from "./items.js";
@@ -28,6 +28,15 @@ function cooperate(
 
 function propose({ thread, step }: Sitting<Specialist>, specialist: string, data: Data): Specialist["proposal"] {
   const { verdict, confidence, must_fix, suggestions, escalate, addresses } = checked(schemas.proposalSchema, data);
+  // The owner must be able to name every item of two rounds in one command, beside the artifact.
+  const most = Math.floor(MAX_COMMAND_BYTES / 4 / thread.brief.roster.length / (specialist.length + 48));
+  if ((must_fix?.length ?? 0) + (suggestions?.length ?? 0) > most) {
+    refuse(
+      "TOO_LARGE",
+      `A review in this council may have ${most} items. Keep those that matter most.`,
+      "data.suggestions",
+    );
+  }
   const owesCooperation = step.round === 2 && step.stage !== ADVERSARY_STAGE;
   return {
     verdict,

@@ -80,7 +80,14 @@ export const proposalFacts = critiqueFacts.extend({
 });
 
 export const synthesisFacts = z.strictObject({
-  foldBack: z.strictObject({ applied: z.array(itemId), changed: z.boolean(), material: z.boolean() }).optional(),
+  foldBack: z
+    .strictObject({
+      applied: z.array(itemId),
+      changed: z.boolean(),
+      material: z.boolean(),
+      reverted: z.literal(true).optional().describe("The artifact is the first draft again."),
+    })
+    .optional(),
 });
 
 export type Route = z.infer<typeof routeSchema>;

@@ -4,15 +4,17 @@ import type { Assignment } from "../task.js";
 import { inRosterOrder, said } from "../thread.js";
 import {
   ADVERSARY_STAGE,
+  appliedIds,
   currentArtifact,
   disputedIds,
   dueItems,
   fixInWords,
   type Item,
+  itemsOf,
   lastReviews,
   lensOf,
   objectionsFor,
-  openFixes,
+  reviewsOf,
   suggestionInWords,
 } from "./items.js";
 import {
@@ -62,22 +64,24 @@ function review(session: Session, specialist: string): Part {
   const seat = seatOf(session, specialist);
   const objections = step.round === 2 ? objectionsFor(thread, specialist) : [];
   const { addresses, ...fields } = askedFields(proposalSchema);
+  const applied = new Set(appliedIds(thread));
   const revision = step.round === 2 && {
     artifact: currentArtifact(thread, transcript),
     deferred: (said<FoldBack>(transcript, thread.syntheses[0]?.seq).deferred ?? []).map(({ id, reason }) => ({
       id,
       reason,
     })),
-    ownOpenFixes: openFixes(thread)
-      .filter(({ review }) => review.actor === specialist && review.facts.round === 1)
-      .map((item) => fixInWords(transcript, item)),
+    ownFixes: reviewsOf(thread)
+      .filter(({ actor, facts }) => actor === specialist && facts.round === 1)
+      .flatMap((first) => itemsOf(first, "fix"))
+      .map((item) => ({ ...fixInWords(transcript, item), applied: applied.has(item.id) })),
     objections: objections.map((item) => itemInWords(session, item)),
   };
   return {
     material: { ...seat, ...revision },
     instructions: [
       revision
-        ? 'You are a specialist, and the owner has revised the draft. Review the new "artifact" in the material through your "lens". Your open fixes stay open, so do not repeat them.'
+        ? 'You are a specialist, and the owner has revised the draft. Review the new "artifact" in the material through your "lens". Check each of your "ownFixes" that the owner calls applied, and raise it again if it is not met. The others stay open, so do not repeat them.'
         : 'You are a specialist. Review the draft in the brief through the "lens" in the material, and leave other domains to your peers. You advise; the owner decides.',
       seat.disconfirming &&
         "Yours is the disconfirming lens: also make the strongest case against the draft, and say what would show it to be wrong.",

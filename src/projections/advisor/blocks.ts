@@ -27,10 +27,11 @@ const reportsOf = ({ passes }: Shown): { agent: string; report: Partial<Report> 
 const cited = (text: string, sources: readonly string[] | null | undefined): string =>
   sources?.length ? `${text} [${sources.join("; ")}]` : text;
 
-function claimBlocks({ id, text, kind, material, unresolved, responses }: Shown["claims"][number]): Block[] {
+function claimBlocks({ id, text, kind, material, why, unresolved, responses }: Shown["claims"][number]): Block[] {
   const marks = [kind, !material && "not material", unresolved && "UNRESOLVED"].filter(Boolean).join(", ");
   return [
     ...quote(`${id ?? "claim"} (${marks})`, text ?? ERASED),
+    ...items([why && `Why it matters: ${why}`]),
     ...items(
       responses.map(({ advisor, pass, disposition, reason, sources }) =>
         cited(`${advisor} ${dispositionWords[disposition]} in pass ${pass}: ${reason ?? ERASED}`, sources),
@@ -92,6 +93,7 @@ export const appendices = (record: Shown): Block[] => [
       items((report.evidence ?? []).map(({ claim, sources }) => cited(claim, sources))),
       items((report.assumptions ?? []).map(({ assumption, status }) => `Assumption (${status}): ${assumption}`)),
       items((report.risks ?? []).map((risk) => `Risk: ${risk}`)),
+      items((report.challengeClaims ?? []).map((claim) => `To challenge: ${claim}`)),
       items((report.ownerDecisions ?? []).map((choice) => `For the owner: ${choice}`)),
       items((report.changeMyMind ?? []).map((what) => `Would change its mind: ${what}`)),
     ),

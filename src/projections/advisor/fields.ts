@@ -53,8 +53,8 @@ function claimMatrix(
     }),
   );
   for (const { actor, seq, facts } of inRosterOrder(thread, thread.critiques)) {
-    for (const { claim, disposition } of facts.responses) {
-      const words = said<Rejoinder>(transcript, seq).responses?.find(({ claimId }) => claimId === claims[claim]?.id);
+    for (const [place, { claim, disposition }] of facts.responses.entries()) {
+      const words = said<Rejoinder>(transcript, seq).responses?.[place];
       claims[claim]?.responses.push({
         advisor: actor,
         pass: facts.round,

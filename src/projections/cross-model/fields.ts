@@ -1,3 +1,4 @@
+import { freeTextKey } from "../../domain/cross-model/answers.js";
 import { labelsOf } from "../../domain/cross-model/labels.js";
 import type { Brief, Synthesis } from "../../domain/cross-model/schemas.js";
 import {
@@ -89,17 +90,20 @@ export function fields(thread: Council, transcript: Transcript): Particulars & C
       answer: answerOf(thread, transcript, turn),
       rationale: rationaleOf(thread, transcript, turn),
     }));
+  const decision = closing ? decisionOf(thread, transcript, closing) : null;
+  const counted = closing?.facts.source === "computed" && majority[0] && answerOf(thread, transcript, majority[0]);
   const heard = thread.brief.roster.filter(
     ({ id }) => isSeated(thread, id) || standing.some(({ actor }) => actor === id),
   );
 
   return {
     question,
-    decision: closing ? decisionOf(thread, transcript, closing) : null,
+    decision,
     confidence: closing?.facts.confidence ?? null,
     notes: holding({
       "same-family": hasRepeats(heard.map(kinOf)),
       "converted-unanimity": convergence === "unanimous" && abandoned.length > 0,
+      "chair-reworded": counted && decision && freeTextKey(counted) !== freeTextKey(decision),
     }),
     options: options ?? null,
     convergence,

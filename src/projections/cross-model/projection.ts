@@ -20,6 +20,7 @@ export const crossModelProjection: Projection<CrossModel, CrossModelFields> = {
     "no-critique": "No member's answer faced a critique.",
     "residual-dissent": "A member of the majority still disputes something.",
     "same-family": "Two or more members are of one model family, so their agreement says less.",
+    "chair-reworded": "The members all gave one answer, and the decision is in the chair's own words. Compare the two.",
     "converted-unanimity":
       "The members agreed only after reading each other. Such councils are wrong more often than those that agree from the start.",
   },

@@ -74,7 +74,7 @@ export function fields(thread: Council, transcript: Transcript): Particulars & S
     notes: holding({
       "disconfirming-assigned": thread.brief.lensAssigned,
       "artifact-unchanged": foldBacks.some(
-        ({ facts }, place) => !facts.foldBack?.changed && written[place]?.applied?.length,
+        ({ facts }, place) => facts.foldBack?.reverted || (!facts.foldBack?.changed && written[place]?.applied?.length),
       ),
       "same-model": sharesModel(thread),
     }),

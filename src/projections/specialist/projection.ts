@@ -16,7 +16,7 @@ export const specialistProjection: Projection<Specialist, SpecialistFields> = {
     "unreviewed-fix": "A specialist failed it, and has not seen the fixes.",
     "disconfirming-assigned": "The roster named no disconfirming lens, so the last specialist took it.",
     "artifact-unchanged":
-      "The owner claimed changes, but the artifact was the one reviewed, so nothing counts as applied.",
+      "The owner claimed changes, but returned a text that was already reviewed, so they do not count as applied.",
   },
   fields,
   gist(thread, transcript, { seq }) {

@@ -45,7 +45,10 @@ const advice: readonly [RegExp, string][] = [
   [/IOERR/, "the disk refused a read or a write. Check that it has space, then send the same commands again"],
   [/BUSY|LOCKED/, "another process has kept it locked. Try again"],
   [/NOTADB/, "it is not a ledger. Name another file with --store"],
-  [/READONLY|EACCES|EPERM|EROFS/, "this user may not write there. Check the permissions of the file and its folder"],
+  [
+    /READONLY|EACCES|EPERM|EROFS/,
+    "this user may not write there. Even reading needs a folder that can be written to, so check the permissions or work on a copy",
+  ],
   [/CANTOPEN|EISDIR|ENOTDIR|EEXIST/, "it cannot be opened. Check that the path names a file that this user may use"],
 ];
 
