@@ -2,6 +2,7 @@ import { pipeline, Readable } from "node:stream";
 import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import { listed, quoted, refuse } from "../domain/errors.js";
+import { normalized } from "../domain/normalized.js";
 import { counted } from "../projections/blocks.js";
 import { isObject, type JsonRecord, jsonRecords, LONGEST_RECORD, peek, textOf } from "./text-file.js";
 
@@ -23,8 +24,7 @@ export interface Table {
 
 /** `Input Tokens` and `input-tokens` are both `input_tokens`. */
 export const columnKey = (name: string): string =>
-  name
-    .normalize("NFKC")
+  normalized(name, "NFKC")
     .trim()
     .toLowerCase()
     .replace(/[\s_-]+/g, "_");

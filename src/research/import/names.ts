@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { normalized } from "../../domain/normalized.js";
 import { CHAIR, ENGINE, IDENTIFIER, PRINCIPAL, THREAD_ID } from "../../domain/vocabulary.js";
 
 // A name's identifier depends on that name alone, so that it is the same in every file and in every order of rows.
@@ -7,7 +8,7 @@ const reserved: readonly string[] = [CHAIR, ENGINE, PRINCIPAL];
 
 /** What can be read of a name, and a digest of the whole to tell it from all others. */
 function withDigest(name: string, room = 128): string {
-  const digest = createHash("sha256").update(name.normalize()).digest("hex").slice(0, 12);
+  const digest = createHash("sha256").update(normalized(name)).digest("hex").slice(0, 12);
   const readable = name
     .slice(0, 512)
     .normalize("NFKD")

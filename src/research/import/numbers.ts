@@ -1,3 +1,5 @@
+import { normalized } from "../../domain/normalized.js";
+
 // Numbers as spreadsheets write them. Each reader gives `undefined` for text that it cannot read in one way only.
 
 export type DecimalMark = "point" | "comma";
@@ -5,7 +7,7 @@ export type DecimalMark = "point" | "comma";
 const PLAIN = /^\+?(\d+\.?\d*|\.\d+)(?:e([+-]?\d{1,3}))?$/i;
 
 /** Wide digits and no-break spaces become plain ones. */
-const plain = (text: string): string => (/^[ -~]*$/.test(text) ? text : text.normalize("NFKC").replace("−", "-"));
+const plain = (text: string): string => (/^[ -~]*$/.test(text) ? text : normalized(text, "NFKC").replace("−", "-"));
 
 /** A share or a percentage is never in the thousands, so a comma in it is a decimal mark. */
 export function confidenceOf(text: string, scale: 1 | 100): number | undefined {

@@ -1,5 +1,6 @@
 import { listed, quoted, refuse } from "../../domain/errors.js";
 import type { Tokens } from "../../domain/facts.js";
+import { normalized } from "../../domain/normalized.js";
 import { MAX_MEMBERS, MAX_ROUNDS } from "../../domain/vocabulary.js";
 import { identifierFor, memberIdFor } from "./names.js";
 import { confidenceOf, countOf, type DecimalMark, roundOf } from "./numbers.js";
@@ -111,7 +112,7 @@ function answersOf(rows: readonly Cells[], { columns: { of }, job, mark: known }
 function tokensOf(row: Cells, { columns: { of }, mark, job, taken }: Sheet): Tokens {
   const count = (column: string): number | undefined =>
     row.number(column, (text) => countOf(text, mark), "is not plainly a whole number. Write digits alone.");
-  const [input, model] = [count(of.input_tokens), row.text(of.model)?.normalize()];
+  const [input, model] = [count(of.input_tokens), normalized(row.text(of.model) ?? "") || undefined];
   // Anthropic reports cached input apart from the rest.
   const cached = (count(of.cache_read_input_tokens) ?? 0) + (count(of.cache_creation_input_tokens) ?? 0);
   return {
@@ -136,7 +137,7 @@ function roundsOf(rows: readonly Cells[], sheet: Sheet, turnOf: (row: Cells) => 
   const rounds = new Map<number, Map<string, Turn>>();
   const rests = new Map<Turn, number>();
   for (const row of rows) {
-    const member = row.text(of.member)?.normalize() ?? row.refuse(of.member, "it is empty. Name who answered.");
+    const member = normalized(row.text(of.member) ?? row.refuse(of.member, "it is empty. Name who answered."));
     const round = numbered
       ? (row.number(of.round, roundOf, "is not a round. Number the rounds from 0 or 1.") ??
         row.refuse(of.round, "it is empty, but other rows of this thread have a round. Number it."))
@@ -188,10 +189,10 @@ export function debateOf(kept: readonly Row[], sheet: Sheet): Debate {
   const rows = kept.map((row) => new Cells(row, sheet));
   const tags: Record<string, string> = {};
   for (const [key, column] of columns.tags) {
-    const value = agreed(rows, column, (text) => text.normalize());
+    const value = agreed(rows, column, (text) => normalized(text));
     if (value !== undefined) tags[key] = job.named(value, identifierFor(value, taken));
   }
-  const question = agreed(rows, of.question, (text) => text.normalize());
+  const question = agreed(rows, of.question, (text) => normalized(text));
   const { options, meaning } = answersOf(rows, sheet);
   const truth = agreed(rows, of.truth, (text, row) => meaning(of.truth, text, row));
   const rounds = roundsOf(rows, sheet, (row) => {

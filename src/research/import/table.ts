@@ -1,5 +1,6 @@
 import { crc32 } from "node:zlib";
 import { quoted, refuse } from "../../domain/errors.js";
+import { normalized } from "../../domain/normalized.js";
 import { counted } from "../../projections/blocks.js";
 import { openTable, type Table, type TableRow } from "../table-file.js";
 import { type Grouping, itemsOf, openGrouping } from "./grouping.js";
@@ -63,7 +64,7 @@ async function gather(table: Table, columns: Columns, grouping: Grouping<Row>, j
         else kept.rest ^= crc32(`${column}=${cell}`);
         if (names.has(column) && cell.includes("--")) habits.taken.add(cell);
       }
-      const key = nameFrom(parts as string[]).normalize();
+      const key = normalized(nameFrom(parts as string[]));
       if (key.includes("--")) habits.taken.add(key);
       habits.observe(tableRow, columns);
       grouping.add(key, kept);
