@@ -106,8 +106,11 @@ test("the slider winds the whole page back, by pointer and by keyboard", async (
 test("what a member saw is marked as reconstructed unless its hash matches", async () => {
   const { page, open, region, ledger } = await testViewer();
   await ledger.play(say.convene(), ...say.proposals(["Red", "Blue", "Green"]));
-  const { prompt } = await ledger.task("ash");
-  await ledger.play(say.critique("ash", "Red", { call: { promptHash: hash("sha256", prompt) } }));
+  const { prompt, packet } = await ledger.task("ash");
+  const target = packet.peers.find(({ answer }) => answer === "Blue").label;
+  await ledger.play(
+    say.critique("ash", "Red", { critiques: [{ target }], call: { promptHash: hash("sha256", prompt) } }),
+  );
   await open("t");
   await page.getByTitle("birch, round 1").click();
   await page.getByRole("button", { name: "What did this member see?" }).click();
@@ -117,6 +120,8 @@ test("what a member saw is marked as reconstructed unless its hash matches", asy
   await shows(region("Event detail"), "Exact.", "Why Blue.", "Why Green.");
   await page.getByRole("button", { name: "Prompt" }).click();
   expect(await region("Event detail").locator("pre").textContent()).toBe(prompt);
+  await page.getByRole("button", { name: "What was said" }).click();
+  await shows(region("Event detail"), `${target} (birch)`);
 });
 
 test("a live thread advances on the page, and its text leaves the page when it is erased", async () => {

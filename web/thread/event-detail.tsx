@@ -1,6 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { labelsOf } from "../../src/domain/cross-model/labels.js";
+import type { Council } from "../../src/domain/cross-model/standing.js";
 import type { LedgerEvent } from "../../src/domain/facts.js";
+import { fold } from "../../src/domain/thread.js";
 import { CHAIR } from "../../src/domain/vocabulary.js";
 import type { Seen } from "../../src/http/seen.js";
 import type { ConsultationRecord } from "../../src/projections/record-schema.js";
@@ -13,6 +16,7 @@ import { deedOf, isTurn } from "./event-words.js";
 
 interface Props {
   readonly record: ConsultationRecord;
+  readonly events: readonly LedgerEvent[];
   readonly event: LedgerEvent;
 }
 
@@ -31,10 +35,13 @@ const fidelity: Readonly<Record<Seen["prompt"] | "imported", readonly [Colour, s
   ],
 };
 
-const aliasesOf = (record: ConsultationRecord): Map<string, string> =>
-  new Map(record.protocol === "cross-model" ? record.positions.map(({ label, member }) => [label, member]) : []);
+function aliasesOf(events: readonly LedgerEvent[]): Map<string, string> {
+  const thread = fold(events);
+  const labels = thread.brief?.protocol === "cross-model" ? labelsOf(thread as Council) : [];
+  return new Map([...labels].map(([member, label]) => [label, member]));
+}
 
-function WhatItSaw({ record, event }: Props): VNode {
+function WhatItSaw({ record, event }: Pick<Props, "record" | "event">): VNode {
   const { value, error, stale } = useGet<Seen>(`${threadPath(event.threadId)}/events/${event.seq}/task`);
   const [form, setForm] = useState<"Packet" | "Prompt">("Packet");
   if (stale || !value) return stale ? <p class="muted">Loading…</p> : <Alert message={error} />;
@@ -57,13 +64,13 @@ function WhatItSaw({ record, event }: Props): VNode {
   );
 }
 
-function WhatItSaid({ record, event: { data } }: Props): VNode {
+function WhatItSaid({ events, event: { data } }: Pick<Props, "event" | "events">): VNode {
   if (!data) return <Plain text={null} />;
   if (Object.keys(data).length === 0) return <p class="muted">It added no words. The engine worked out the result.</p>;
-  return <Fields value={data} aliases={aliasesOf(record)} />;
+  return <Fields value={data} aliases={aliasesOf(events)} />;
 }
 
-export function EventDetail({ record, event }: Props): VNode {
+export function EventDetail({ record, events, event }: Props): VNode {
   const { actor, kind, t, tokens, facts } = event;
   const [chosen, setChosen] = useState(0);
   const saw = `What did ${kind === "council_synthesis" ? `the ${CHAIR}` : "this member"} see?`;
@@ -90,7 +97,7 @@ export function EventDetail({ record, event }: Props): VNode {
       </p>
       <Choices label="View" names={offered} chosen={tab} choose={(name) => setChosen(tabs.indexOf(name))} />
       {tab === saw && <WhatItSaw record={record} event={event} />}
-      {tab === tabs[0] && <WhatItSaid record={record} event={event} />}
+      {tab === tabs[0] && <WhatItSaid events={events} event={event} />}
       {tab === tabs[2] && <pre>{shown(JSON.stringify(event, null, 2))}</pre>}
     </section>
   );

@@ -68,7 +68,7 @@ export function Trace({ record, events, known, selected, summoned, select }: Pro
             );
           })}
         </ol>
-        <EventDetail record={record} event={events[selected] as LedgerEvent} />
+        <EventDetail record={record} events={events} event={events[selected] as LedgerEvent} />
       </div>
     </Card>
   );
