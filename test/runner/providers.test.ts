@@ -26,6 +26,7 @@ describe.each(providers.flatMap((provider) => [false, true].map((stream) => ({ p
       expect((await run()).record).toMatchObject({ decision: "now", clearance: "go", rounds: 2 });
       expect(mock.calls.map((call) => call.streams)).toEqual(Array(6).fill(stream));
       expect(JSON.stringify(mock.calls[0].headers)).toContain(KEY);
+      expect(mock.calls[0].headers.connection).toBe("close");
 
       const { tokens, data } = await eventOf("ash");
       const output = provider === "anthropic" ? { output: 300 } : { output: 100, thinking: 200 };

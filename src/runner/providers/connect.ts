@@ -18,6 +18,8 @@ function endpoint(address: string): { baseURL: string; fetch: typeof fetch } {
       for (const [name, value] of base.searchParams) url.searchParams.append(name, value);
       const headers = new Headers(init?.headers);
       if (base.username || base.password) headers.set("authorization", `Basic ${basicCredentials(base)}`);
+      // Local servers drop idle connections between rounds, and a call lost that way would be of unknown cost.
+      if (base.protocol === "http:") headers.set("connection", "close");
       // A redirect would carry the key and the prompt to an address that nobody configured.
       return fetch(url, { ...init, headers, redirect: "manual" });
     },
