@@ -1,3 +1,5 @@
+import { normalized } from "../domain/normalized.js";
+
 // The search index splits text at ASCII punctuation and ignores ASCII case. All other characters are dealt with
 // here, in one way for what was said and for what is sought, so the two cannot disagree.
 
@@ -34,10 +36,8 @@ function plain(characters: string): string {
     .replace(NO_LETTER, (sign) => (PICTURE.test(sign) ? ` ${sign} ` : " "));
   if (letters === " ") return letters;
   // Through upper case, which makes "ss" of "ß" and gives the dotless "ı" its dot.
-  const folded = letters.normalize("NFKD").toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ");
-  return folded
-    .replace(OPTIONAL_MARKS, "")
-    .normalize("NFC")
+  const folded = normalized(letters, "NFKD").toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ");
+  return normalized(folded.replace(OPTIONAL_MARKS, ""), "NFC")
     .replace(SYLLABLES, (run) => runsOf(run, 2))
     .replace(UNSPACED_LETTERS, (run) => runsOf(run, 4));
 }

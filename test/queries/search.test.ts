@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { convene, critique, inThread, proposals, propose } from "../support/commands.js";
 import { given, openTestLedger } from "../support/ledger.js";
 import { exampleCommands, idsOf, sendAll } from "./support.js";
@@ -115,4 +115,14 @@ test("any text is a safe search, and finds the thread that says it", async () =>
     await found(text, own);
     expect(await found(`colour ${text}`, own), JSON.stringify(text)).toContain(`t${n}`);
   }
+});
+
+test("a heap of combining marks is never normalised in one piece, which would take quadratic time", async () => {
+  const own = await given(
+    convene({ context: `quokka${"\u0301\u0316".repeat(50_000)} x${"\u0f72\u0f71".repeat(20_000)}` }),
+  );
+  const normalize = vi.spyOn(String.prototype, "normalize");
+  onTestFinished(() => normalize.mockRestore());
+  expect(await found("quokka", own)).toEqual(["t"]);
+  expect(normalize.mock.contexts.filter((text) => /\p{M}{1000}/u.test(text.replaceAll("\u034f", " "))).length).toBe(0);
 });

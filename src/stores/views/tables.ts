@@ -1,5 +1,5 @@
 /** Raise it with any change to the tables or to what is put in them. A file of another version is built again. */
-export const VIEWS_VERSION = 4;
+export const VIEWS_VERSION = 5;
 
 /** How many threads, in the order in which they began, share a row of `periods`. */
 export const PERIOD_THREADS = 128;
