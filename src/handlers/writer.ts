@@ -12,6 +12,7 @@ import { apply, type Outcome, type WorkingThread, workingThread } from "./workin
 const MOST_COMMANDS = 512;
 /** With one more record of the largest size, a batch still fits what any store takes in one append. */
 const MOST_RECORD_CHARACTERS = 384 * 1024;
+const MOST_TURNS = 8;
 const MOST_ATTEMPTS = 200;
 const CACHED_CHARACTERS = 32 * 1024 * 1024;
 
@@ -116,8 +117,12 @@ export function createWriter(store: EventStore): Writer {
 
   async function run(): Promise<void> {
     do {
-      // Everything that arrives within this turn of the event loop shares one commit.
-      await nextTurn();
+      // What arrives together shares one commit. Sockets deliver a burst over several turns of the event loop,
+      // so it lingers while more keeps coming. It uses no timer, and a lone caller waits one turn.
+      for (let turns = 0, seen = 1; turns < MOST_TURNS; turns++, seen = waiting.length) {
+        await nextTurn();
+        if (waiting.length <= seen) break;
+      }
       const jobs = waiting.splice(0, MOST_COMMANDS);
       try {
         const again = await commit(jobs);

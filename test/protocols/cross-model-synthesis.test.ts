@@ -230,3 +230,16 @@ test("a chair that puts a unanimous free-text answer in other words is noted", a
     (await recordAfter(...deliberation(["No", "no"], { options: null }), synthesize({ decision }))).notes;
   expect([await notesWith(" NO"), await notesWith("Yes")]).toEqual([[], ["chair-reworded"]]);
 });
+
+test("equal councils have equal records, which explain any label that their texts use", async () => {
+  const timeless = ({ convenedAt, closedAt, head, ...record }) => record;
+  const records = await Promise.all(
+    [1, 2, 3, 4].map(async () => timeless(await recordAfter(...wholeCouncil(["Red", "Red", "Blue"])))),
+  );
+  expect(records).toEqual(records.map(() => records[0]));
+
+  const ledger = await given(...deliberation(["Red", "Red", "Blue"]));
+  const [label] = (await ledger.task("chair")).packet.count.dissenters;
+  await ledger.play(synthesize({ minorityReport: { summary: `${label} fears fading.` } }));
+  expect((await ledger.record()).labels).toEqual({ [label]: "cedar" });
+});

@@ -1,4 +1,4 @@
-import { type Block, fact, percent, quote, section, table } from "../blocks.js";
+import { type Block, fact, items, percent, quote, section, table } from "../blocks.js";
 import type { CommonRecord } from "../common-schema.js";
 import type { CrossModelFields } from "./schema.js";
 
@@ -68,7 +68,11 @@ function dissent({ minorityReport, positions, convergence }: Shown): Block[] {
 
 export const blocks = (record: Shown): Block[] => [
   ...fact("Agreement", agreementWords(record)),
-  ...section("Who held what", whoHeldWhat(record)),
+  ...section(
+    "Who held what",
+    whoHeldWhat(record),
+    items(Object.entries(record.labels).map(([label, id]) => `${id} appears below as ${label}.`)),
+  ),
   ...dissent(record),
   ...section(
     record.decision === null ? "The chair's account" : "The case for the decision",

@@ -68,6 +68,24 @@ function gaveUp(thread: Council, first: Turn): boolean {
   );
 }
 
+/** Only those that are used, since labels follow the seed and equal councils should have equal records. */
+function labelsIn(
+  thread: Council,
+  { majorityRationale, minorityReport, positions }: Omit<CrossModelFields, "labels">,
+): CrossModelFields["labels"] {
+  const texts = [
+    majorityRationale,
+    minorityReport?.summary,
+    minorityReport?.strongestPoint,
+    ...positions.map(({ residualDissent }) => residualDissent),
+    ...(minorityReport?.verbatim ?? []).map(({ rationale }) => rationale),
+  ];
+  const used = texts.flatMap((text) => text?.match(/\bMember [A-P]\b/g) ?? []);
+  return used.length === 0
+    ? {}
+    : Object.fromEntries([...labelsOf(thread)].flatMap(([id, label]) => (used.includes(label) ? [[label, id]] : [])));
+}
+
 export function fields(thread: Council, transcript: Transcript): Particulars & CrossModelFields {
   const { question = null, options } = said<Brief>(transcript, 0);
   const closing = thread.syntheses.find(({ facts }) => facts.gate);
@@ -77,7 +95,6 @@ export function fields(thread: Council, transcript: Transcript): Particulars & C
   const outside = standing.filter(({ actor }) => closing?.facts.dissenters.includes(actor));
   const majority = convergence && hasMajority(convergence) ? standing.filter((turn) => !outside.includes(turn)) : [];
   const surest = majority.sort((a, b) => (b.facts.confidence ?? 0) - (a.facts.confidence ?? 0));
-  const labels = labelsOf(thread);
   const lastRound = turns.at(-1)?.facts.round ?? 0;
   const held = (turn: Turn): CrossModelFields["history"][number] => {
     const { round, position, confidence } = turn.facts;
@@ -96,7 +113,7 @@ export function fields(thread: Council, transcript: Transcript): Particulars & C
     ({ id }) => isSeated(thread, id) || standing.some(({ actor }) => actor === id),
   );
 
-  return {
+  const own = {
     question,
     decision,
     confidence: closing?.facts.confidence ?? null,
@@ -114,7 +131,6 @@ export function fields(thread: Council, transcript: Transcript): Particulars & C
       null,
     positions: standing.map((turn) =>
       Object.assign(held(turn), {
-        label: labels.get(turn.actor) as string,
         residualDissent: dissentOf(transcript, turn),
         carried: turn.facts.round < lastRound,
       }),
@@ -126,4 +142,5 @@ export function fields(thread: Council, transcript: Transcript): Particulars & C
         : null,
     abandoned,
   };
+  return Object.assign(own, { labels: labelsIn(thread, own) });
 }

@@ -18,11 +18,11 @@ export const crossModelFieldsSchema = z.object({
   majorityRationale: erasable,
   positions: z.array(
     held.extend({
-      label: text,
       residualDissent: erasable,
       carried: z.boolean().describe("It stands from an earlier round."),
     }),
   ),
+  labels: z.record(text, identifier).describe("Whom the anonymous labels in this record's texts stand for."),
   history: z.array(held).describe("Who held what in each round."),
   minorityReport: z
     .object({
