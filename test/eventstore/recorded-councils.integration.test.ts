@@ -5,11 +5,9 @@ import { testCli } from "../support/cli.js";
 import { forecastFiles, parseLines } from "../support/files.js";
 import { testStandIn } from "./support.js";
 
-/** Without what differs on every run: times, hashes and the labels of the seeded shuffle. */
+/** Without what differs on every run: times and hashes. */
 const timeless = (value) =>
-  JSON.parse(
-    JSON.stringify(value, (key, field) => (/^(head|convenedAt|closedAt|at|label)$/.test(key) ? undefined : field)),
-  );
+  JSON.parse(JSON.stringify(value, (key, field) => (/^(head|convenedAt|closedAt|at)$/.test(key) ? undefined : field)));
 
 test("the recorded councils give the same replies, records and list as on SQLite, although connections are cut", async (context) => {
   const commands = forecastFiles(context)
