@@ -73,50 +73,37 @@ export const noThread: Thread = {
   delivery: undefined,
 };
 
-const without = (step: Step | undefined, done: readonly string[]): Step | undefined =>
-  step && { ...step, actors: step.actors.filter((actor) => !done.includes(actor)) };
+function without(step: Step | undefined, done: readonly string[]): Step | undefined {
+  if (!step) return undefined;
+  return {
+    type: step.type,
+    round: step.round,
+    stage: step.stage,
+    actors: step.actors.filter((actor) => !done.includes(actor)),
+  };
+}
 
 /** Records what the facts say. It reads no text and applies no rule, so it can never reinterpret a thread. */
 export function evolve(thread: Thread, { kind, actor, tokens, facts }: Entry): Thread {
-  const next: { -readonly [Key in keyof Thread]: Thread[Key] } = { ...thread };
   // An event's kind fixes the shape of its facts, which the published schema states and `verify` checks.
   const mark = { seq: thread.length, actor, tokens, facts: facts as never };
-  switch (kind) {
-    case "council_convened":
-      next.brief = mark.facts;
-      break;
-    case "council_proposal":
-      next.proposals = [...thread.proposals, mark];
-      next.step = without(thread.step, [actor]);
-      break;
-    case "council_critique":
-      next.critiques = [...thread.critiques, mark];
-      next.step = without(thread.step, [actor]);
-      break;
-    case "council_synthesis":
-      next.syntheses = [...thread.syntheses, mark];
-      break;
-    case "council_skipped":
-      next.skips = [...thread.skips, mark];
-      next.step = without(thread.step, (mark.facts as SkipFacts).cutOff ?? []);
-      break;
-    case "council_ruled":
-      next.ruling = mark;
-      break;
-    case "council_resolved":
-      next.outcome = mark;
-      break;
-    case "council_erased":
-      next.erased = true;
-      break;
-  }
-  next.length = thread.length + 1;
-  next.status = facts.status;
-  next.clearance = facts.clearance;
-  next.step = facts.status === "open" ? (facts.opens ?? next.step) : undefined;
-  next.origin = facts.origin ?? thread.origin;
-  next.delivery = facts.delivery ?? thread.delivery;
-  return next;
+  const done = kind === "council_skipped" ? ((mark.facts as SkipFacts).cutOff ?? []) : [actor];
+  return {
+    length: thread.length + 1,
+    status: facts.status,
+    clearance: facts.clearance,
+    brief: kind === "council_convened" ? mark.facts : thread.brief,
+    origin: thread.length === 0 ? facts.origin : thread.origin,
+    step: facts.status === "open" ? (facts.opens ?? without(thread.step, done)) : undefined,
+    proposals: kind === "council_proposal" ? [...thread.proposals, mark] : thread.proposals,
+    critiques: kind === "council_critique" ? [...thread.critiques, mark] : thread.critiques,
+    syntheses: kind === "council_synthesis" ? [...thread.syntheses, mark] : thread.syntheses,
+    skips: kind === "council_skipped" ? [...thread.skips, mark] : thread.skips,
+    ruling: kind === "council_ruled" ? mark : thread.ruling,
+    outcome: kind === "council_resolved" ? mark : thread.outcome,
+    erased: thread.erased || kind === "council_erased",
+    delivery: facts.delivery ?? thread.delivery,
+  };
 }
 
 export const fold = (entries: readonly Entry[]): Thread => entries.reduce(evolve, noThread);
