@@ -91,6 +91,7 @@ describe.each(providers)("%s", (provider) => {
     );
     for (const json of schemas.map((schema) => JSON.stringify(schema))) {
       expect(json).not.toMatch(/"(minLength|const)"/);
+      if (provider === "openai-compatible") expect(json.split('"maxItems"')).toHaveLength(json.split('"array"').length);
       const closed = json.split('"additionalProperties":false').length;
       expect(closed).toBe(provider === "google" ? 1 : json.split('"type":"object"').length);
     }

@@ -7,7 +7,8 @@ const EVERYWHERE = ["type", "description", "enum", "required"];
 const BOUNDS = ["minimum", "maximum", "minItems", "maxItems"];
 
 /** Held to a grammar, a small model may repeat itself in an open list until its output runs out. */
-const MOST_REMARKS = 5;
+const mostOf = ({ enum: values, type }: JsonSchema): number =>
+  Array.isArray(values) ? values.length : type === "string" ? 5 : 20;
 
 const accepted: Readonly<Record<Provider, readonly string[]>> = {
   anthropic: EVERYWHERE,
@@ -25,7 +26,7 @@ export function schemaFor(provider: Provider, schema: JsonSchema): JsonSchema {
   if (schema.const !== undefined) cut.enum = [schema.const];
   if (anyOf) cut.anyOf = anyOf.map((branch) => schemaFor(provider, branch));
   if (items) cut.items = schemaFor(provider, items);
-  if (provider === "openai-compatible" && items?.type === "string" && !items.enum) cut.maxItems ??= MOST_REMARKS;
+  if (provider === "openai-compatible" && items) cut.maxItems ??= mostOf(items);
   if (properties) {
     cut.properties = Object.fromEntries(
       Object.entries(properties).map(([name, field]) => [name, schemaFor(provider, field)]),
