@@ -10,6 +10,19 @@ export const internal = <Module>(path: string): Module => require(`kafkajs/src/$
 
 const openSocket = internal<() => ISocketFactory>("network/socketFactory")();
 
+interface RequestQueue {
+  readonly pending: readonly unknown[];
+  scheduleCheckPendingRequests(): void;
+}
+
+// kafkajs wakes each idle connection every millisecond to look at an empty queue, and a planner may wait for days.
+// Whatever adds to that queue asks for a check itself.
+const queue = internal<{ prototype: RequestQueue }>("network/requestQueue/index").prototype;
+const scheduleCheck = queue.scheduleCheckPendingRequests;
+queue.scheduleCheckPendingRequests = function (): void {
+  if (this.pending.length > 0) scheduleCheck.call(this);
+};
+
 export interface BusAddress {
   /** `HOST:PORT`, several split by commas, or a list. */
   readonly brokers: string | readonly string[];

@@ -72,6 +72,8 @@ describe("commands and replies", () => {
     const erase = { type: "erase", data: { reason: "other" } };
     expect(codes(await sendAll(client, inThread("t", [rule("approve"), erase])))).toEqual(["FORBIDDEN", "FORBIDDEN"]);
 
+    expect((await client.send(convene({ policy: { adoptAt: 0.61 } }))).error.code).toBe("FORBIDDEN");
+
     const first = await client.send(convene());
     const again = await client.send({ ...convene(), id: first.id, threadId: first.threadId });
     expect(again).toEqual({ ...first, duplicate: true });
