@@ -94,7 +94,7 @@ describe("commands and replies", () => {
     const worker = await bus.worker();
     const manual = readFileSync(join(root, "docs/reference/kafka.md"), "utf8");
     const script = /```sh\n(echo [^`]*kcat[^`]*)```/.exec(manual)[1].replaceAll("127.0.0.1:9092", broker.address);
-    const { stdout } = await promisify(execFile)("sh", ["-ec", script]);
+    const { stdout } = await promisify(execFile)("sh", ["-ec", script], { timeout: 100_000 });
     const [, headers, reply] = /^(\S+) (.*)$/m.exec(stdout);
     expect(headers).toBe("correlation-id=first");
     expect(JSON.parse(reply)).toMatchObject({ ok: true, status: "open", tasks: { length: 2 } });
