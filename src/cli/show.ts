@@ -27,5 +27,10 @@ export const show = (threadId: string, options: VerbOptions & { at?: number; out
     const written =
       options.out === undefined ? [] : await (await import("./write-record.js")).writeRecord(record, options.out);
     await printRecord(record, options);
+    if (record.status === "open" && options.at === undefined) {
+      const { runState } = await import("../runner/lease.js");
+      if ((await runState(storage.store, threadId)) === "interrupted")
+        tell(`Its run was interrupted. To go on: council resume ${threadId}${storeFlag(options)}`);
+    }
     for (const path of written) tell(`Wrote ${path}`);
   }).catch(asMissingThread);

@@ -38,6 +38,7 @@ export const commonRecordSchema = z.object({
     .nullable(),
   outcome: z.looseObject({ answer: erasable.optional(), correct: z.boolean().nullish(), ...annotation }).nullable(),
   tokensSpent: z.object({ input: z.number(), output: z.number(), thinking: z.number(), unknownTurns: count }),
+  tokensPartial: z.boolean().describe("More was spent than is known: on a turn, or on an attempt that failed."),
   skipped: z.array(
     z.object({
       scope: z.enum(skipScopes),

@@ -27,12 +27,10 @@ export function originWords({ origin, supplied }: CommonRecord): string | null {
   return `Imported from ${origin.source} (${origin.format})${origin.at ? `; it took place on ${origin.at.slice(0, 10)}` : ""}.${added}`;
 }
 
-export function costWords({ tokensSpent: { input, output, thinking, unknownTurns } }: CommonRecord): string {
+export function costWords({ tokensSpent: { input, output, thinking }, tokensPartial }: CommonRecord): string {
   const total = input + output + thinking;
-  if (unknownTurns === 0) return counted(total, "token");
-  return total === 0
-    ? "tokens unknown"
-    : `${counted(total, "token")} (partial: ${counted(unknownTurns, "turn")} unknown)`;
+  if (!tokensPartial) return counted(total, "token");
+  return total === 0 ? "tokens unknown" : `${counted(total, "token")} (partial)`;
 }
 
 /** A record for people: first what was decided and whether it may go ahead, then how the council got there. */

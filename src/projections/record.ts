@@ -50,6 +50,7 @@ export function recordOf(events: Events): ConsultationRecord {
   const { context, action } = brief ? said<{ context: string; action: string }>(events, 0) : {};
   const { question, members, decision, confidence, notes, ...fields } = particularsOf(thread, events);
   const ruling = rulingOf(thread, events);
+  const spent = tokensSpent(events);
   // A turn with a stage, such as an adversary's last look, stands outside the rounds.
   const spoken = [...thread.proposals, ...thread.critiques].filter(({ facts }) => !facts.stage);
   const common: CommonRecord = {
@@ -77,7 +78,10 @@ export function recordOf(events: Events): ConsultationRecord {
     clearedDecision: clearance !== "go" ? null : ruling?.verdict === "override" ? (ruling.decision ?? null) : decision,
     ruling,
     outcome: outcomeOf(thread, events),
-    tokensSpent: tokensSpent(events),
+    tokensSpent: spent,
+    tokensPartial:
+      spent.unknownTurns > 0 ||
+      events.some(({ data }) => (data?.call as { partial?: unknown } | null)?.partial === true),
     skipped: thread.skips.map(({ seq, facts: { scope, reason, member = null } }) => {
       const { detail } = said<SkipData>(events, seq);
       return { scope, reason, member, ...(detail && { detail }) };

@@ -46,7 +46,7 @@ export function clearanceWords({
   if (status === "open") return `The council is still sitting, and waits for ${waitingFor.join(", ")}.`;
   if (ruling)
     return `${{ approve: "Approved", reject: "Rejected", override: "Overridden" }[ruling.verdict]} by ${ruling.by}.`;
-  if (clearance === "go") return "It may go ahead.";
+  if (clearance === "go") return "This decision may be acted on.";
   if (clearance === "pending")
     return status === "escalated" ? "It awaits a person's ruling." : `Risk tier ${riskTier} needs a person's ruling.`;
   if (origin?.kind === "import") return "It is imported history, and clears nothing.";

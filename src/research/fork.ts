@@ -18,7 +18,7 @@ import { essenceOf } from "./import/compare.js";
 
 export interface ForkOptions {
   /** The last of the parent's events to copy, with the rest of the command that wrote it. */
-  readonly at: number;
+  readonly at?: number | undefined;
   /** The new thread's id. It defaults to the first free one of `PARENT-fork-1`, `PARENT-fork-2`, … */
   readonly as?: string | undefined;
   /** The model that is to take each of these members' seats, or the chair's. */
@@ -42,7 +42,7 @@ export interface Forked {
 }
 
 const optionsSchema = z.strictObject({
-  at: count,
+  at: count.optional(),
   as: threadId.optional(),
   replace: z.record(z.string(), identifier).optional(),
   policy: policySchema.extend({ maxRounds: z.int().min(1).max(MAX_ROUNDS).nullish() }).optional(),
@@ -92,7 +92,9 @@ export async function fork(engine: Engine, sender: Sender, parent: string, optio
   const all = await requireEvents(engine.store, parent);
   if (all.at(-1)?.kind === "council_erased")
     refuse("THREAD_ERASED", `Thread ${parent} was erased, so it has no turns to copy.`, "threadId");
-  const events = eventsAt(all, options.at);
+  // Before the command that closed it, so that a stopped council can be taken up again.
+  const closing = commandsOf(all).find((past) => past.events.at(-1)?.facts.status !== "open")?.events[0];
+  const events = eventsAt(all, options.at ?? (closing && Math.max(0, closing.seq - 1)));
   const { seq, hash } = events.at(-1) as LedgerEvent;
   const thread = fold(events);
   const replacing = new Map(Object.entries(options.replace ?? {}));

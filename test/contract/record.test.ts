@@ -157,3 +157,13 @@ test("commitments, hashes and the chain are as published", async () => {
   expect(new Set(events.map(({ salt }) => salt)).size).toBe(events.length);
   expect(events.at(-1).facts).toMatchObject({ status: "decided", clearance: "go", gate: { action: "adopt" } });
 });
+
+test("a failed attempt of unknown cost makes the total partial", async () => {
+  const counted = { ...propose("ash", "Red"), tokens: { input: 1, output: 1 } };
+  const timedOut = { type: "skip", data: { ...skipMember("birch").data, call: { partial: true } } };
+  expect((await recordAfter(convene(), counted)).tokensPartial).toBe(false);
+  expect(await recordAfter(convene(), counted, timedOut)).toMatchObject({
+    tokensPartial: true,
+    tokensSpent: { unknownTurns: 0 },
+  });
+});

@@ -154,3 +154,9 @@ test("an erased thread cannot be forked, even at an event before its erasure", a
   const ledger = await withParent([...say.wholeCouncil(), { type: "erase", data: { reason: "privacy" } }]);
   await expect(ledger.fork({ at: 3 })).rejects.toMatchObject({ code: "THREAD_ERASED" });
 });
+
+test("with no event named, a fork takes a stopped council up again", async () => {
+  const ledger = await withParent([say.convene(), say.propose("ash", "Red"), say.skipCouncil("hard-stop")]);
+  expect(await ledger.fork({})).toMatchObject({ status: "open", copied: 2 });
+  expect((await ledger.record("t-fork-1")).waitingFor).toEqual(["birch", "cedar"]);
+});

@@ -43,6 +43,10 @@ describe("the roster", () => {
     });
   });
 
+  test("comes from the built-in table where the configured one is empty", async () => {
+    await (await testLedger({ routing: {} })).play(conveneSpecialists({ specialists: null, taskType: "video" }));
+  });
+
   test("comes from a configured table in place of the built-in one", async () => {
     const ledger = await testLedger({ routing: { "legal notice": { owner: "counsel", specialists: ["a", "b"] } } });
     const routed = (taskType) => conveneSpecialists({ specialists: null, taskType });

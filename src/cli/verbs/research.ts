@@ -42,7 +42,7 @@ export function addResearchVerbs(program: Command): void {
   addStudyVerbs(program);
 
   defineVerb(program, "fork <thread>", "start a new thread from the beginning of another")
-    .requiredOption("--at <seq>", "the last event to copy", wholeNumber)
+    .option("--at <seq>", "the last event to copy (default: the last one before the thread closed)", wholeNumber)
     .option("--as <thread>", "the new thread's id (default: THREAD-fork-1, -2, …)")
     .option("--replace <member=model>", "give a seat, or the chair, to another model (repeatable)", pairs)
     .option("--policy <json|file>", "other thresholds, earlyStop or maxRounds")

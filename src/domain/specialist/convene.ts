@@ -21,7 +21,9 @@ export const defaultRouting: Readonly<Record<string, Route>> = {
 
 type Facts = Specialist["brief"];
 
-function routeFor(taskType: string | null | undefined, { routing = defaultRouting }: Settings): Route {
+function routeFor(taskType: string | null | undefined, settings: Settings): Route {
+  // An empty table configures nothing, as an empty policy does.
+  const routing = settings.routing && Object.keys(settings.routing).length > 0 ? settings.routing : defaultRouting;
   const route = taskType != null && Object.hasOwn(routing, taskType) ? routing[taskType] : undefined;
   if (route) return route;
   const fault = taskType == null ? "No one is consulted" : `No specialists are known for ${quoted(taskType)}`;

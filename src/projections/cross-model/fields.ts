@@ -13,7 +13,7 @@ import {
 } from "../../domain/cross-model/standing.js";
 import { kinOf } from "../../domain/families.js";
 import { inRosterOrder, isSeated, said, type Transcript } from "../../domain/thread.js";
-import { hasRepeats, holding } from "../members.js";
+import { hasRepeats, holding, sharesModel } from "../members.js";
 import type { Particulars } from "../projection.js";
 import type { CrossModelFields } from "./schema.js";
 
@@ -119,6 +119,7 @@ export function fields(thread: Council, transcript: Transcript): Particulars & C
     confidence: closing?.facts.confidence ?? null,
     notes: holding({
       "same-family": hasRepeats(heard.map(kinOf)),
+      "same-model": sharesModel(thread),
       "converted-unanimity": convergence === "unanimous" && abandoned.length > 0,
       "chair-reworded": counted && decision && freeTextKey(counted) !== freeTextKey(decision),
     }),
