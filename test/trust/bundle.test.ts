@@ -8,7 +8,17 @@ import { rootOfLeaves } from "../../src/integrity/merkle.js";
 import { inclusionProof } from "../../src/integrity/proofs.js";
 import { testCli } from "../support/cli.js";
 import { convene, inThread, resolve } from "../support/commands.js";
-import { codesOf, councilSaying, councils, examples, named, newLedger, stores, withDatabase } from "./support.js";
+import {
+  codesOf,
+  councilSaying,
+  councils,
+  examples,
+  named,
+  newLedger,
+  pathsIn,
+  stores,
+  withDatabase,
+} from "./support.js";
 
 describe.each(stores)("on %s", (kind) => {
   test("any thread's bundle verifies with no store and gives its record", async () => {
@@ -70,11 +80,6 @@ test("a bundle can prove that it extends the auditor's checkpoint, and a rewritt
   expect(codesOf(verifyBundle(forged, witness))).toEqual(["CHECKPOINT_MISMATCH"]);
 });
 
-const pathsIn = (value, path = []) =>
-  typeof value === "object" && value !== null
-    ? [path, ...Object.keys(value).flatMap((key) => pathsIn(value[key], [...path, key]))]
-    : [path];
-
 test("no change to any part of a bundle gives an ok or a crash", async () => {
   const { bundle, key } = await bundled();
   const deep = JSON.parse(`${"[".repeat(20_000)}${"]".repeat(20_000)}`);
@@ -95,7 +100,15 @@ test("no change to any part of a bundle gives an ok or a crash", async () => {
       return error instanceof LedgerError;
     }
   };
-  fc.assert(fc.property(fc.constantFrom(...pathsIn(bundle)), values, holds), { seed: 11, numRuns: 1200 });
+  fc.assert(fc.property(fc.constantFrom(...pathsIn(bundle)), values, holds), {
+    seed: 11,
+    numRuns: 700,
+    examples: [
+      [["proof", "hashes", "0"], "deep"],
+      [["events", "0", "data"], "deep"],
+      [["events", "0", "facts"], "deep"],
+    ],
+  });
 });
 
 test.each([

@@ -93,3 +93,9 @@ export function seeded(seed) {
     return Math.floor((state / 2147483647) * bound);
   };
 }
+
+/** The path to every part of a JSON value. */
+export const pathsIn = (value, path = []) =>
+  typeof value === "object" && value !== null
+    ? [path, ...Object.keys(value).flatMap((key) => pathsIn(value[key], [...path, key]))]
+    : [path];

@@ -1,35 +1,50 @@
 import { readFileSync } from "node:fs";
-import { Ajv2020, type ValidateFunction } from "ajv/dist/2020.js";
+import { Ajv, type ValidateFunction } from "ajv";
 import type { LedgerEvent } from "../../domain/facts.js";
 
-interface Branch {
-  readonly properties: { readonly kind: { readonly const: string } };
+// Compiled whole, `schemas/event.json` is one function too large for V8 to optimise, and several times slower. So each
+// kind's branch is compiled when it is first met, and each protocol's part of it as a function of its own.
+
+interface Schema {
+  readonly const?: string;
+  readonly anyOf?: readonly Schema[];
+  readonly properties?: Readonly<Record<string, Schema>>;
 }
 
-const { anyOf: branches } = JSON.parse(
-  readFileSync(new URL("../../../schemas/event.json", import.meta.url), "utf8"),
-) as {
-  anyOf: Branch[];
-};
-const ajv = new Ajv2020({
+const published: Schema = JSON.parse(readFileSync(new URL("../../../schemas/event.json", import.meta.url), "utf8"));
+
+// The 2020 dialect tracks evaluated properties, at a cost. `strictSchema` refuses any keyword that this one would skip.
+const ajv = new Ajv({
+  meta: false,
   validateSchema: false,
   strict: false,
-  meta: false,
+  strictSchema: true,
+  inlineRefs: false,
   messages: false,
-  code: { optimize: false },
 });
+
+function inParts(branch: Schema): object {
+  const definitions: Record<string, Schema> = {};
+  const referTo = (part: Schema): object => {
+    const name = `part${Object.keys(definitions).length}`;
+    definitions[name] = part;
+    return { $ref: `#/definitions/${name}` };
+  };
+  const properties = Object.entries(branch.properties ?? {}).map(([name, field]) => [
+    name,
+    field.anyOf?.some((part) => part.properties) ? { ...field, anyOf: field.anyOf.map(referTo) } : field,
+  ]);
+  return { ...branch, properties: Object.fromEntries(properties), definitions };
+}
+
 const validators = new Map<string, ValidateFunction>();
 
-/**
- * Whether an event fits `schemas/event.json`, which has one branch for each kind. Compiled whole, the schema is one
- * function too large for V8 to optimise, so each kind's branch is compiled alone, when it is first met.
- */
 export function fitsPublishedSchema(event: LedgerEvent): boolean {
   let validate = validators.get(event.kind);
   if (!validate) {
-    const branch = branches.find(({ properties }) => properties.kind.const === event.kind);
+    const branch = published.anyOf?.find(({ properties }) => properties?.kind?.const === event.kind);
     if (!branch) return false;
-    validate = ajv.compile(branch);
+    validate = ajv.compile(inParts(branch));
     validators.set(event.kind, validate);
   }
   return validate(event);

@@ -4,6 +4,7 @@ import { hashOf, unseal } from "../../integrity/seal.js";
 import type { PlacedEvent } from "../../stores/store.js";
 import { openHeads } from "../../stores/trust/heads.js";
 import { viewChecker } from "../check-views.js";
+import { hasViews } from "../follow.js";
 import type { Storage } from "../storage.js";
 import { checkErasures } from "./erasure-checks.js";
 import { eventChecker } from "./event-checks.js";
@@ -36,6 +37,8 @@ export async function checkShare(
   const isMine = (threadId: string): boolean => of === 1 || ownerOf(String(threadId), of) === part;
   const pending = (await store.pendingErasures()).filter(isMine);
   const views = await viewChecker(storage, isMine);
+  // Events that are kept for a whole batch burden the collector, and only the views need them.
+  const keepsParsed = hasViews(storage);
   const heads = openHeads(filePrefix === undefined ? "memory" : "disk");
   const { check } = eventChecker(heads, report);
   try {
@@ -43,7 +46,7 @@ export async function checkShare(
       const parsed = new Map<PlacedEvent, LedgerEvent | undefined>();
       for (const sealed of batch) {
         const checked = isMine(sealed.threadId) ? check(sealed) : undefined;
-        if (checked) parsed.set(sealed, checked.event);
+        if (checked && keepsParsed) parsed.set(sealed, checked.event);
         onEvent?.(sealed, checked?.hash ?? hashOf(sealed.record));
       }
       await views.check(batch, (sealed) => parsed.get(sealed) ?? unseal(sealed));

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { checked } from "../../domain/check.js";
-import { refuse } from "../../domain/errors.js";
+import { messageOf, refuse } from "../../domain/errors.js";
 import { count, threadId } from "../../domain/fields.js";
 import { headText, openCheckpoint } from "../../integrity/checkpoint.js";
 import { fromBase64, openNote, type Verifier } from "../../integrity/note.js";
@@ -27,6 +27,18 @@ const bundleSchema = z.strictObject({
 });
 
 type Outline = z.infer<typeof bundleSchema>;
+
+function outlineOf(value: unknown): Outline {
+  if ((value as Partial<Outline> | null | undefined)?.format !== BUNDLE_FORMAT)
+    refuse("INVALID_INPUT", "That is not a bundle that this version reads. Give a file that council bundle wrote.");
+  try {
+    return checked(bundleSchema, value, "", "INVALID_INPUT");
+  } catch (error) {
+    // A value that is nested deeper than the stack goes cannot even be described.
+    const fault = error instanceof RangeError ? "It is nested too deep." : messageOf(error);
+    return refuse("INVALID_INPUT", `The bundle is malformed, so ask for it again. ${fault}`);
+  }
+}
 
 export interface VerifiedBundle extends Verified {
   /** Only from a bundle that holds. */
@@ -57,9 +69,7 @@ function historyFaults({ consistency }: Outline, tree: TreeHead, kept: TreeHead 
 /** Checks a bundle with no store. With `checkpoint`, also that it comes from the history which the auditor has seen. */
 export function verifyBundle(value: unknown, { checkpoint, key }: Witness = {}): VerifiedBundle {
   const verifier = verifierFrom(key);
-  if ((value as Partial<Outline> | null | undefined)?.format !== BUNDLE_FORMAT)
-    refuse("INVALID_INPUT", "That is not a bundle that this version reads. Give a file that council bundle wrote.");
-  const bundle = checked(bundleSchema, value, "", "INVALID_INPUT");
+  const bundle = outlineOf(value);
   const events = bundle.events.map(foreignEvent);
   const stray = events.findIndex((event) => event?.threadId !== bundle.threadId);
   const tree = openCheckpoint(bundle.checkpoint, verifier);
