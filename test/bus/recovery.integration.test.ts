@@ -23,9 +23,7 @@ async function contents(store) {
   for (const { threadId, seq } of events) {
     if (seq > 0) continue;
     const { convenedAt, closedAt, head, outcome, ...record } = await ledger.record(threadId);
-    // Labels come from a shuffle whose seed is drawn anew for each thread.
-    const positions = record.positions.map(({ label, ...position }) => position);
-    records[threadId] = { ...record, positions, outcome: { ...outcome, at: undefined } };
+    records[threadId] = { ...record, outcome: { ...outcome, at: undefined } };
   }
   await ledger.close();
   return { events, records };
