@@ -57,57 +57,40 @@ function connection({ hostname, port, host }) {
   };
 }
 
-const councilsASecond = (sendCouncil) => rate((n) => sendCouncil(realCouncil(n)), CONNECTIONS);
-const perCouncil = realCouncil(0).length;
+let councilsSent = 0;
 
-async function throughLibrary() {
+async function commandsASecond(sendCouncil) {
+  return realCouncil(0).length * (await rate(() => sendCouncil(realCouncil(councilsSent++)), CONNECTIONS));
+}
+
+await serving(freshFile(), async (url) => {
   const ledger = await openLedger({ store: freshFile() });
-  const councils = await councilsASecond(async (commands) => {
+  const idle = Array.from({ length: CONNECTIONS }, () => connection(url));
+  const toLibrary = async (commands) => {
     for (const command of commands) mustSucceed(await ledger.send(command));
-  });
+  };
+  const toServer = async (bodies) => {
+    const client = idle.pop();
+    for (const body of bodies) await client.request("POST /v1/commands", JSON.stringify(body));
+    idle.push(client);
+  };
+
+  // By turns, so that a slow moment of the machine falls on both. The first round only warms both processes up.
+  const rounds = [];
+  for (let round = 0; round <= ROUNDS; round++) {
+    rounds.push({ library: await commandsASecond(toLibrary), http: await commandsASecond(toServer) });
+  }
+  const median = (figureOf) => percentile(rounds.slice(1).map(figureOf), 0.5);
+  const [library, http] = ["library", "http"].map((way) => median((round) => round[way]));
+  const ratio = median((round) => round.http / round.library);
+  const inArrays = await commandsASecond((commands) => toServer([commands]));
+  report(`library, ${CONNECTIONS} callers`, library, "commands/s");
+  report(`HTTP, ${CONNECTIONS} connections, one command a request`, http, "commands/s");
+  report("HTTP against the library", ratio, "×");
+  report(`HTTP, ${CONNECTIONS} connections, one council a request`, inArrays, "commands/s");
+  for (const client of idle) client.close();
   await ledger.close();
-  return councils * perCouncil;
-}
-
-/** `bodiesOf` turns a council into the bodies of its requests. */
-const throughHttp = (bodiesOf) =>
-  serving(freshFile(), async (url) => {
-    const idle = Array.from({ length: CONNECTIONS }, () => connection(url));
-    const councils = await councilsASecond(async (commands) => {
-      const client = idle.pop();
-      for (const body of bodiesOf(commands)) await client.request("POST /v1/commands", JSON.stringify(body));
-      idle.push(client);
-    });
-    for (const client of idle) client.close();
-    return councils * perCouncil;
-  });
-
-// By turns, so that a slow moment of the machine falls on both.
-const rounds = [];
-for (let round = 0; round < ROUNDS; round++) {
-  rounds.push({ library: await throughLibrary(), http: await throughHttp((commands) => commands) });
-}
-const median = (figureOf) => percentile(rounds.map(figureOf), 0.5);
-report(
-  `library, ${CONNECTIONS} callers`,
-  median(({ library }) => library),
-  "commands/s",
-);
-report(
-  `HTTP, ${CONNECTIONS} connections, one command a request`,
-  median(({ http }) => http),
-  "commands/s",
-);
-report(
-  "HTTP against the library",
-  median(({ library, http }) => http / library),
-  "×",
-);
-report(
-  `HTTP, ${CONNECTIONS} connections, one council a request`,
-  await throughHttp((commands) => [commands]),
-  "commands/s",
-);
+});
 
 const wordsOf = (n) => realCouncil(n)[1].data.rationale.match(/\p{L}{3,}/gu);
 const searchFor = (n) => wordsOf(n).slice(n % 20, (n % 20) + 1 + (n % 3));
