@@ -1,5 +1,6 @@
 import type { Readable } from "node:stream";
 import { MAX_COMMAND_BYTES } from "../domain/vocabulary.js";
+import { JsonSplitter, type Piece } from "../handlers/split-json.js";
 import { openStorage } from "../handlers/storage.js";
 import { type BackupLine, checkBackup, DamagedBackupError } from "../handlers/trust/check-backup.js";
 import { loadBackup, settleRestored } from "../handlers/trust/restore.js";
@@ -7,7 +8,6 @@ import { counted } from "../projections/blocks.js";
 import { storeLocation } from "../stores/open.js";
 import { openInput } from "./input.js";
 import { print, printJson, progress, tell } from "./output.js";
-import { JsonSplitter, type Piece } from "./split-json.js";
 import { readWitness, type WitnessOptions } from "./witness.js";
 
 /** A record and a text of the largest size, even if another program has escaped every letter. */

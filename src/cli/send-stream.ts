@@ -4,7 +4,7 @@ import { problemOf } from "../domain/errors.js";
 import { MAX_COMMAND_BYTES } from "../domain/vocabulary.js";
 import { parseCommand } from "../handlers/parse.js";
 import { refusal } from "../handlers/replies.js";
-import { JsonSplitter, type Piece } from "./split-json.js";
+import { JsonSplitter, type Piece } from "../handlers/split-json.js";
 
 export type Send = (command: unknown) => Promise<Reply>;
 

@@ -6,7 +6,7 @@ Tokens come from COUNCIL_AUDITOR_TOKEN, COUNCIL_PLANNER_TOKEN and COUNCIL_PRINCI
 Each holds a token, or name:token pairs split by commas. With none set, it prints a sign-in link.`;
 
 export function addServerVerbs(program: Command): void {
-  program.commandsGroup("Servers:");
+  program.commandsGroup("Services:");
   defineVerb(program, "serve", "serve the HTTP API and the web viewer")
     .option("--port <port>", "the port; 0 takes a free one", wholeNumber, 7878)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
