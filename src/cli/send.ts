@@ -10,7 +10,7 @@ import { print, printJsonLines, progress, tell } from "./output.js";
 import { type LineReply, type Send, sendStream } from "./send-stream.js";
 import { colours } from "./terminal.js";
 
-export function replyInWords(reply: LineReply): string {
+function replyInWords(reply: LineReply): string {
   const subject = [reply.line && `line ${reply.line}`, reply.threadId, reply.id].filter(Boolean).join(" ");
   if (!reply.ok) return `${colours.red("refused")}   ${subject}: ${reply.error.code}: ${visible(reply.error.message)}`;
   const kinds = reply.events.map(({ kind }) => kind.replace("council_", "")).join(", ") || "nothing to do";
@@ -18,7 +18,7 @@ export function replyInWords(reply: LineReply): string {
 }
 
 /** Prints a reply for each command. If nobody reads them any more, the commands are still all sent. */
-export async function sendAndReport(input: Readable, send: Send, json: boolean | undefined): Promise<void> {
+async function sendAndReport(input: Readable, send: Send, json: boolean | undefined): Promise<void> {
   const tally = { stored: 0, duplicates: 0, refused: 0 };
   const onProgress = process.stdout.isTTY ? undefined : progress("Sending", "commands");
   let last: LineReply | undefined;

@@ -33,7 +33,7 @@ function hang(
   return lines.map((line, place) => `${place === 0 ? first : rest}${paint(line.trimEnd())}`).join("\n");
 }
 
-export function grid(rows: readonly (readonly string[])[]): string {
+function grid(rows: readonly (readonly string[])[]): string {
   const Table: typeof import("cli-table3") = require("cli-table3");
   const [head = [], ...body] = rows;
   const firstWidth = Math.min(48, Math.max(...rows.map(([cell = ""]) => cell.length)) + 1);

@@ -12,16 +12,16 @@ import {
   turnFacts,
 } from "./facts.js";
 import { count, identifier, instant, sha256, threadId } from "./fields.js";
-import type { Protocol } from "./protocol.js";
+import type { Part } from "./protocol.js";
 import { protocols } from "./protocols.js";
 import { type CommandType, commandTypes, eventKindOf, skipScopes } from "./vocabulary.js";
 
 // The published shapes of whole commands and events, put together from every protocol's parts.
 
 const all = [...protocols.values()];
-const payloadsOf = (part: keyof Protocol["payloads"]): z.ZodType => z.union(all.map(({ payloads }) => payloads[part]));
-const factsOf = (part: keyof Protocol["facts"], shared: z.ZodObject): z.ZodType =>
-  z.union(all.map(({ facts }) => commonFacts.extend(shared.shape).extend(facts[part].shape)));
+const payloadsOf = (part: Part): z.ZodType => z.union(all.map(({ schemas }) => schemas[`${part}Schema`]));
+const factsOf = (part: Part, shared: z.ZodObject): z.ZodType =>
+  z.union(all.map(({ schemas }) => commonFacts.extend(shared.shape).extend(schemas[`${part}Facts`].shape)));
 
 const payloads: Record<CommandType, z.ZodType> = {
   convene: payloadsOf("brief"),

@@ -25,12 +25,12 @@ export interface Sequel<P extends ProtocolFacts = ProtocolFacts> {
   readonly closes?: Closing<P>;
 }
 
-type Part = "brief" | "proposal" | "critique" | "synthesis";
+export type Part = "brief" | "proposal" | "critique" | "synthesis";
 
 /** The rules of one kind of council. A method that judges a payload returns its facts, or refuses it. */
 export interface Protocol<P extends ProtocolFacts = ProtocolFacts> {
-  readonly payloads: Readonly<Record<Part, z.ZodType>>;
-  readonly facts: Readonly<Record<Part, z.ZodObject>>;
+  /** The payload of each kind of event, and the facts that this protocol adds to it. */
+  readonly schemas: Readonly<Record<`${Part}Schema`, z.ZodType> & Record<`${Part}Facts`, z.ZodObject>>;
   convene(data: Data, settings: Settings, imported: boolean): { facts: P["brief"]; sequel: Sequel<P> };
   propose(sitting: Sitting<P>, member: string, data: Data): P["proposal"];
   critique(sitting: Sitting<P>, member: string, data: Data): P["critique"];

@@ -15,7 +15,7 @@ export interface Storage extends OpenedStore {
 /** Told how many things a long job has done so far. */
 export type OnProgress = (done: number) => void;
 
-export function storageOn(opened: OpenedStore): Storage {
+function storageOn(opened: OpenedStore): Storage {
   let views: Views | undefined;
   return {
     ...opened,

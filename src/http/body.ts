@@ -3,7 +3,7 @@ import { LedgerError, refuse } from "../domain/errors.js";
 import { MAX_COMMAND_BYTES } from "../domain/vocabulary.js";
 import { JsonSplitter, type Piece } from "../handlers/split-json.js";
 
-export const MAX_ARRAY_BYTES = 8 * 1024 * 1024;
+const MAX_ARRAY_BYTES = 8 * 1024 * 1024;
 export const MAX_ARRAY_COMMANDS = 1000;
 
 const OPEN_LIST = "[".charCodeAt(0);

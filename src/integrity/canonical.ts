@@ -2,7 +2,7 @@
 const startsWithDigit = (key: string): boolean => key.charCodeAt(0) <= 57 && key.charCodeAt(0) >= 48;
 
 /** An object's keys in RFC 8785 order, which is that of UTF-16 code units. */
-export function sortedKeys(object: object): string[] {
+function sortedKeys(object: object): string[] {
   const keys = Object.keys(object);
   if (keys.length > 24) return keys.sort();
   // For the small objects of an event, this is several times faster than the general sort.

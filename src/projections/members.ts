@@ -9,7 +9,7 @@ export const membersOf = (thread: Thread): CommonRecord["members"] =>
   }));
 
 /** The model behind each member, as far as its turns name one. */
-export function modelsHeard(thread: Thread): Map<string, string> {
+function modelsHeard(thread: Thread): Map<string, string> {
   const models = new Map<string, string>();
   for (const { actor, tokens } of thread.proposals) if (tokens?.model) models.set(actor, tokens.model);
   return models;

@@ -13,10 +13,7 @@ export interface StatedClaim {
 export const isOpen = (claim: { material: boolean; settleable: boolean }): boolean =>
   claim.material && claim.settleable;
 
-export function claimsOfMatrix(
-  transcript: Transcript,
-  matrix: Council["syntheses"][number] | undefined,
-): StatedClaim[] {
+function claimsOfMatrix(transcript: Transcript, matrix: Council["syntheses"][number] | undefined): StatedClaim[] {
   const { claims } = said<Matrix>(transcript, matrix?.seq);
   return (matrix?.facts.matrix?.claims ?? []).map((facts, place) => ({ facts, words: claims?.[place] ?? {} }));
 }

@@ -80,18 +80,7 @@ function afterChair(thread: Council, { round }: Step): Sequel<Advisor> {
 }
 
 export const advisor: Protocol<Advisor> = {
-  payloads: {
-    brief: schemas.briefSchema,
-    proposal: schemas.proposalSchema,
-    critique: schemas.critiqueSchema,
-    synthesis: schemas.synthesisSchema,
-  },
-  facts: {
-    brief: schemas.briefFacts,
-    proposal: schemas.proposalFacts,
-    critique: schemas.critiqueFacts,
-    synthesis: schemas.synthesisFacts,
-  },
+  schemas,
   convene,
   propose,
   critique,

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { briefFields, count, identifier, listOf, noBudget, text, texts, words } from "../fields.js";
 
-export const levelSchema = z.enum(["high", "medium", "low"]);
-export const confidenceSchema = z.looseObject({ level: levelSchema, reason: text });
+const levelSchema = z.enum(["high", "medium", "low"]);
+const confidenceSchema = z.looseObject({ level: levelSchema, reason: text });
 export const claimKindSchema = z.enum(["disputed", "conflicting-evidence", "missing-proof", "owner-decision", "risk"]);
 export const dispositionSchema = z.enum(["accept", "reject", "refine", "owner-decision"]);
 export const contextSchema = z.enum(["fresh", "fork", "runtime-default-unknown"]);

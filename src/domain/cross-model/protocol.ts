@@ -85,18 +85,7 @@ function afterChair(thread: Council, step: Step): Sequel<CrossModel> {
 }
 
 export const crossModel: Protocol<CrossModel> = {
-  payloads: {
-    brief: schemas.briefSchema,
-    proposal: schemas.proposalSchema,
-    critique: schemas.critiqueSchema,
-    synthesis: schemas.synthesisSchema,
-  },
-  facts: {
-    brief: schemas.briefFacts,
-    proposal: schemas.proposalFacts,
-    critique: schemas.critiqueFacts,
-    synthesis: schemas.synthesisFacts,
-  },
+  schemas,
   convene,
   propose,
   critique,

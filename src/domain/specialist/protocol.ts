@@ -94,19 +94,8 @@ function afterChair(thread: Council, { round }: Step): Sequel<Specialist> {
 }
 
 export const specialist: Protocol<Specialist> = {
-  payloads: {
-    brief: schemas.briefSchema,
-    proposal: schemas.proposalSchema,
-    critique: schemas.critiqueSchema,
-    // The engine closes some of these councils itself, with an empty synthesis.
-    synthesis: schemas.synthesisSchema.partial(),
-  },
-  facts: {
-    brief: schemas.briefFacts,
-    proposal: schemas.proposalFacts,
-    critique: schemas.critiqueFacts,
-    synthesis: schemas.synthesisFacts,
-  },
+  // The engine closes some of these councils itself, with an empty synthesis.
+  schemas: { ...schemas, synthesisSchema: schemas.synthesisSchema.partial() },
   convene,
   propose,
   critique,

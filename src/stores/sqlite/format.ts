@@ -3,7 +3,7 @@ import { LedgerError, refuse } from "../../domain/errors.js";
 import type { Presence } from "../store.js";
 import { type Connection, connect, createPrivately, useWal } from "./connection.js";
 
-export const FORMAT = 1;
+const FORMAT = 1;
 /** "CNCL", by which a ledger is told from other SQLite files. */
 const APPLICATION_ID = 0x434e434c;
 
