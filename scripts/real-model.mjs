@@ -73,6 +73,7 @@ for (let n = 0; n < Number(councils); n++) {
     if (isTurn) assert.equal(attempts.at(-1).outcome, "ok", `${threadId}: ${actor}'s turn rests on no usable reply`);
     for (const { outcome, raw, usage } of attempts) {
       if (usage && !["ok", "empty"].includes(outcome)) assert.ok(raw, `${threadId}: a failed reply was not kept`);
+      if (!usage && outcome !== "ok") continue;
       const guidance = data.call.seat === "unguided" ? "schema in the prompt only" : "structured output";
       outcomes[guidance] = count(outcomes[guidance] ?? {}, outcome);
     }

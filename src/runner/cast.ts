@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { listed } from "../domain/errors.js";
 import type { Data } from "../domain/vocabulary.js";
 import { builtInProfile } from "./built-in-profiles.js";
@@ -47,10 +48,12 @@ export function castOf(config: Config, profiles: Profiles, places: readonly Plac
   const chairName = (named as string | null | undefined) ?? config.chair;
   const opened = new Map<string, Promise<Model>>();
 
-  function unknown(name: string): never {
+  function unknown(name: string, advice = ""): never {
+    const missing = (config.profiles ?? []).filter((folder) => !existsSync(folder));
+    const aside = missing.length > 0 ? ` There is no folder ${listed(missing)}.` : "";
     const known = [...Object.keys(config.models ?? {}), ...profiles.keys()];
     return cannotRun(
-      `No model or profile is named ${JSON.stringify(name.slice(0, 128))}. Start the name with one of ${PREFIXES.map((prefix) => `${prefix}/`).join(", ")}, or ${known.length > 0 ? `use one of ${listed(known)}` : "add it to the models in council.config.json"}.`,
+      `No model or profile is named ${JSON.stringify(name.slice(0, 128))}. Start the name with one of ${PREFIXES.map((prefix) => `${prefix}/`).join(", ")}, or ${known.length > 0 ? `use one of ${listed(known)}` : "add it to the models in council.config.json"}.${aside}${advice}`,
     );
   }
 
@@ -79,7 +82,9 @@ export function castOf(config: Config, profiles: Profiles, places: readonly Plac
     if (!model) return byId ?? (usual ? unknown(usual) : undefined);
     if (byId && isNamed(model, byId)) return byId;
     return (
-      defined(model) ?? Object.entries(config.models ?? {}).find((entry) => isNamed(model, entry)) ?? unknown(model)
+      defined(model) ??
+      Object.entries(config.models ?? {}).find((entry) => isNamed(model, entry)) ??
+      unknown(model, byId && ` A seat's model decides who answers: leave it out to seat ${id} as it is configured.`)
     );
   }
 

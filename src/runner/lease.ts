@@ -1,4 +1,4 @@
-import { existsSync, readlinkSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LedgerError } from "../domain/errors.js";
@@ -40,10 +40,14 @@ const self = {
   pid: process.pid,
 };
 
+/** Dead, though its parent has yet to collect it. */
+const isZombie = (pid: number): boolean =>
+  self.namespace !== "" && /\) [ZX] [^)]*$/.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+
 function isLive({ host, namespace, pid, expires }: Holder): boolean {
   if (expires < Date.now()) return false;
   try {
-    return host !== self.host || namespace !== self.namespace || process.kill(pid, 0);
+    return host !== self.host || namespace !== self.namespace || (process.kill(pid, 0) && !isZombie(pid));
   } catch (error) {
     return (error as NodeJS.ErrnoException).code !== "ESRCH";
   }

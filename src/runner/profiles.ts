@@ -62,8 +62,10 @@ async function readProfile(path: string): Promise<Profile & { name: string | und
 }
 
 async function readFolder(folder: string): Promise<Profiles> {
-  const files = await readdir(folder).catch((error: unknown) =>
-    refuse("INVALID_CONFIG", `Cannot read the profiles in ${folder} (${messageOf(error)}). Check config.profiles.`),
+  const files = await readdir(folder).catch((error: NodeJS.ErrnoException) =>
+    error.code === "ENOENT"
+      ? []
+      : refuse("INVALID_CONFIG", `Cannot read the profiles in ${folder} (${messageOf(error)}). Check config.profiles.`),
   );
   const profiles = new Map<string, Profile | { fault: string }>();
   for (const file of files.filter((name) => /\.md$/i.test(name)).sort()) {

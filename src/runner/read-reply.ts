@@ -15,6 +15,7 @@ const MOST_OBJECTS = 1000;
 /** Each broken object may cost a pass over the text. */
 const MOST_BROKEN = 32;
 const DEEPEST = 64;
+const EMPTY_OBJECT_ALONE = /^(?:```(?:json)?\s*)?\{\s*\}(?:\s*```)?$/i;
 const END_OF_REASONING = /<\/think(?:ing)?>/gi;
 
 /** Where the brace at `start` closes, or -1 if it never does. */
@@ -91,7 +92,7 @@ function objectsIn(text: string): Found[] | Reading {
 
 /**
  * Finds the one object that a model gave as its reply. It mends nothing and never chooses between two. The `fields`
- * that were asked for serve only to tell a reply from other JSON that the model quotes: the engine judges the rest.
+ * that a reply may have serve only to tell a reply from other JSON that the model quotes: the engine judges the rest.
  */
 export function readReply(text: string, fields: readonly string[]): Reading {
   const found = objectsIn(text);
@@ -108,8 +109,7 @@ export function readReply(text: string, fields: readonly string[]): Reading {
   }
   const bare = first.source === text.trim();
   // A synthesis may leave out every field, so an error, or braces in a sentence, could otherwise pass for one.
-  const isEmpty = Object.keys(first.data).length === 0;
-  if (replies.length === 0 && (isEmpty ? !bare : Boolean(first.data.error || first.data.is_error))) {
+  if (replies.length === 0 && !EMPTY_OBJECT_ALONE.test(text.split(END_OF_REASONING).at(-1)?.trim() ?? "")) {
     return unreadable("The reply has none of the fields that were asked for.");
   }
   return { data: first.data, bare };

@@ -1,6 +1,7 @@
-import { LedgerError } from "../domain/errors.js";
+import { LedgerError, refuse } from "../domain/errors.js";
 import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/engine.js";
+import { hardStopFile, isHardStopped } from "../handlers/hard-stop.js";
 import { castBrief, companyOf, completeBrief } from "./brief.js";
 import type { Config } from "./config.js";
 import { drive, type Venue } from "./drive.js";
@@ -23,6 +24,11 @@ export interface Runner {
 
 export const DEFAULT_CONCURRENCY = 8;
 
+function refuseUnderHardStop(): void {
+  if (isHardStopped())
+    refuse("CANNOT_RUN", `The kill switch is on, so no council is convened. Remove ${hardStopFile()} first.`);
+}
+
 /** All the councils of one runner share its concurrency limit. */
 export function createRunner(engine: Engine, config: Config): Runner {
   const concurrency = config.concurrency ?? DEFAULT_CONCURRENCY;
@@ -44,6 +50,7 @@ export function createRunner(engine: Engine, config: Config): Runner {
     prepare,
     check: async (data) => void (await castBrief(await venue(), data)),
     async run({ data, ...envelope }, options) {
+      refuseUnderHardStop();
       const brief = await prepare(data, options.chair);
       const reply = await engine.send({ ...envelope, type: "convene", data: brief }, options.sender);
       if (!reply.ok) throw new LedgerError(reply.error.code, reply.error.message, reply.error.path);

@@ -128,7 +128,7 @@ export async function takeStep(
 ): Promise<string | undefined> {
   const { cast } = sitting;
   const [first] = tasks;
-  if (first?.counted && cast.chairName === undefined) {
+  if (first?.counted && first.packet.options && cast.chairName === undefined) {
     return void (await mustStore(sitting, { type: first.type, task: first.key, data: {} }));
   }
   const seats = await Promise.all(

@@ -1,5 +1,7 @@
+import { z } from "zod";
 import type { Envelope } from "../domain/command.js";
 import { LedgerError, type Problem } from "../domain/errors.js";
+import { protocols } from "../domain/protocols.js";
 import type { Task } from "../domain/task.js";
 import { CHAIR, type Data, type SkipReason } from "../domain/vocabulary.js";
 import { type Asking, ask, attemptInWords, type Heard, RAW_ROOM } from "./ask.js";
@@ -29,6 +31,16 @@ export interface TurnResult {
 
 const TRIES = 2;
 
+const SYNTHESIS_FIELDS = [...protocols.values()].flatMap(({ payloads: { synthesis } }) =>
+  synthesis instanceof z.ZodObject ? Object.keys(synthesis.shape) : [],
+);
+
+/** A chair may also state what the engine would have counted for it. */
+const fieldsOf = ({ schema, counted }: Task): string[] => [
+  ...Object.keys(schema.properties ?? {}),
+  ...(counted ? SYNTHESIS_FIELDS : []),
+];
+
 const systemOf = ({ seat, secrets }: Turn): string | undefined =>
   seat.profile?.system ? secrets.fromSpeech(seat.profile.system) : undefined;
 
@@ -41,7 +53,7 @@ const accounts = (turn: Turn, attempts: readonly Attempt[]): { tokens: Envelope[
 async function offer(turn: Turn, heard: Heard): Promise<"stored" | "overtaken" | { reason: string }> {
   const { task, attempts, secrets } = turn;
   const raw = cutToFit(secrets.fromSpeech(heard.text), RAW_ROOM);
-  const reading = heard.truncated ? TRUNCATED : readReply(heard.text, Object.keys(task.schema.properties ?? {}));
+  const reading = heard.truncated ? TRUNCATED : readReply(heard.text, fieldsOf(task));
   if ("fault" in reading) {
     attempts.push({ outcome: reading.fault, message: reading.reason, raw, ...heard.attempt });
     return reading;

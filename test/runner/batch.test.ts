@@ -38,7 +38,7 @@ test("rows can be moved and added, and another design pairs with the first", asy
   const [one, two] = await cli.lines(...BATCH);
   write("q.csv", "question\nNew?\nTwo?\nOne?\nOne?\n");
   const again = (await cli.lines(...BATCH)).map(({ threadId }) => threadId);
-  expect([again[1], again[2], new Set(again).size, mock.calls.length]).toEqual([two.threadId, one.threadId, 4, 8]);
+  expect([again[1], again[2], new Set(again).size, mock.calls.length]).toEqual([two.threadId, one.threadId, 4, 12]);
   const [, other] = await cli.lines(...BATCH, "--members", "cedar");
   expect([other.item, other.threadId === two.threadId]).toEqual([two.item, false]);
 });
@@ -49,7 +49,7 @@ test("a question that changed under its id is refused before any call", async ()
   await cli.run(BATCH);
   write("q.csv", "id,question\nb,New?\na,Another?\n");
   expect((await cli.json(...BATCH)).error.message).toMatch(/row 3: Thread .* already holds another question/);
-  expect(mock.calls).toHaveLength(2);
+  expect(mock.calls).toHaveLength(3);
 });
 
 test("stops when a provider is down, and asks the unanswered questions again next time", async () => {

@@ -1,4 +1,7 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { runState } from "../../src/runner/lease.js";
@@ -102,8 +105,10 @@ function killSwitch() {
 test("under the kill switch no call starts, and the thread waits", async () => {
   const { run, resume, mock } = await testRunner();
   const { on, off } = killSwitch();
+  await run(question, { signal: AbortSignal.abort() });
   on();
-  expect(await run()).toMatchObject({
+  await expect(run()).rejects.toThrow(/kill switch is on/);
+  expect(await resume()).toMatchObject({
     ending: "hard-stop",
     record: { status: "open" },
     next: { hardStop: true, tasks: [] },
@@ -136,4 +141,19 @@ test("the kill switch aborts calls and skips their thread, while a queued thread
   await until(() => mock.active === 0);
   expect(mock.calls).toHaveLength(6);
   expect((await ledger.log("t")).at(-1).data.calls).toHaveLength(3);
+});
+
+test.skipIf(!existsSync("/proc/self/ns/pid"))("a dead process that was never collected holds no lease", async () => {
+  const parent = spawn("sh", ["-c", "sleep 0.2 & echo $!; exec sleep 600"]);
+  onTestFinished(() => void parent.kill());
+  const pid = Number(String((await once(parent.stdout, "data"))[0]));
+  const { store } = (await testLedger()).engine;
+  const holder = {
+    host: hostname(),
+    namespace: readlinkSync("/proc/self/ns/pid"),
+    pid,
+    expires: Date.now() + 3_600_000,
+  };
+  await store.writeRegister("lease-t", JSON.stringify({ holder }), 0);
+  await expect.poll(() => runState(store, "t"), { timeout: 60_000 }).toBe("interrupted");
 });

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { END_OF_SHARED_PROMPT } from "../../src/domain/prompt.js";
 import { readTasks } from "../../src/handlers/tasks.js";
 import { KEY, mockProvider, never, providers, question, setEnv, testRunner } from "./support.js";
+import { formatAt } from "./wire-formats.mjs";
 
 const oneRound = { ...question, maxRounds: 1 };
 const outcomes = ({ data }) => data.call.attempts.map(({ outcome }) => outcome);
@@ -317,4 +318,18 @@ test("starts every prompt with the shared part, and marks it where Anthropic can
   expect(shared).toContain("A long file.");
   for (const { body } of mock.calls)
     expect(body.messages[0].content[0]).toMatchObject({ text: shared, cache_control: { type: "ephemeral" } });
+});
+
+test.each(providers)("%s may answer a request for a stream with a whole reply", async (provider) => {
+  const whole = (call) => ({ body: formatAt(call.url.pathname).whole({ text: '{"answer":"later"}' }) });
+  const { run, mock } = await testRunner(whole, { ...settingsFor(provider), timeoutSeconds: 900 });
+  expect((await run(oneRound)).record.decision).toBe("later");
+  expect(mock.calls.map(({ streams }) => streams)).toEqual([true, true, true]);
+});
+
+test("says what to do when openai is pointed at a server for chat completions", async () => {
+  const body = formatAt("/chat/completions").whole({ text: "{}" });
+  const { run, eventOf } = await testRunner(ashGets({ body }), settingsFor("openai"));
+  await run(oneRound);
+  expect((await eventOf("ash")).data.detail).toContain("configure openai-compatible");
 });

@@ -31,6 +31,7 @@ test.each([
   ['{"error":{"message":"Overloaded"}}', "unreadable"],
   ["I would write {} here.", "unreadable"],
   [`<think>Hm.</think>${no} A peer wrote: </think>{"vote":"yes"}`, "unreadable"],
+  ['{"type":"error","message":"Rate limit exceeded","status":429}', "unreadable"],
   ["Yes, of course.", "unreadable"],
   ["", "empty"],
   [" \n", "empty"],
@@ -38,8 +39,8 @@ test.each([
 ])("%j is %s, and no vote", (text, fault) => expect(read(text)).toMatchObject({ fault }));
 
 test("leaves the judging of an object to the engine", () => {
-  expect(read('{"other":1}')).toEqual({ data: { other: 1 }, bare: true });
-  expect(read("{}")).toEqual({ data: {}, bare: true });
+  expect(read('{"vote":1,"other":1}')).toEqual({ data: { vote: 1, other: 1 }, bare: true });
+  for (const text of ["{}", "```json\n{}\n```", "<think>Hm.</think>\n{ }"]) expect(read(text).data).toEqual({});
 });
 
 const pieces = ["{", "}", '"', "\\", "[", "]", ":", ",", "<think>", "</think>", "```", '"vote"', no, " ", "x", "'"];

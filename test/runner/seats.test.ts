@@ -20,7 +20,7 @@ test.each([
   [{ modelBindings: ["ash", "anthropic/claude"] }, /ANTHROPIC_API_KEY.*council demo/],
   [{ modelBindings: ["ash", "gone"] }, /runs no-such-program, which is not found/],
   [{ modelBindings: ["ash", { id: "x", command: ["true"] }] }, /named "x"/],
-  [{ modelBindings: ["ash", { id: "birch", model: "oak" }] }, /named "oak"/],
+  [{ modelBindings: ["ash", { id: "birch", model: "oak" }] }, /named "oak".*leave it out to seat birch/],
   [{ chair: "oak" }, /named "oak"/],
   [{ chair: { command: ["true"] } }, /must be a model's name/],
   [{ modelBindings: ["oracle", "reviewer"] }, /run on the chair's model/],
@@ -151,4 +151,10 @@ test("finds profiles and programs from the configuration's own folder", async ()
 
 test("the example configuration is valid", async () => {
   expect(published("config", await loadConfig(join(root, "examples/council.config.json"))).members).toHaveLength(3);
+});
+
+test("a missing folder of profiles matters only to a name that does not resolve", async () => {
+  const { runner } = await testRunner(undefined, { profiles: [join(scratch(), "agents")] });
+  await runner.check(question);
+  await expect(runner.check({ ...question, chair: "oak" })).rejects.toThrow(/There is no folder .*agents/);
 });

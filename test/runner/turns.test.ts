@@ -26,6 +26,7 @@ test("gives a refused reply one more try, with the reason, and counts both", asy
 
 test.each([
   [{ text: '{"rationale":"fine"}' }, "refused"],
+  [{ text: '{"reason":"fine"}' }, "unreadable"],
   [{ text: '{"answer":"now","confidence":"high"}' }, "refused"],
   [{ text: `{"answer":"now","rationale":"${"x".repeat(600_000)}"}` }, "refused"],
   [{ text: "" }, "empty"],
@@ -220,4 +221,11 @@ test("the library runs and resumes", async () => {
   expect((await ledger.resume("t")).ending).toBe("chair");
   expect((await ledger.resume("t", { chair: "head" })).record).toMatchObject({ clearance: "go", runId: "plan-1" });
   await ledger.close();
+});
+
+test("free text gets a chair even where the answers are the same, and it may state the count", async () => {
+  const text = '{"decision":"Course 0","convergence":"unanimous"}';
+  const { run, mock } = await testRunner((call) => call.asks.includes("majorityRationale") && { text });
+  expect((await run({ ...oneRound, options: undefined })).record.notes).toContain("chair-is-member");
+  expect(mock.calls).toHaveLength(4);
 });

@@ -1,6 +1,6 @@
 import { type Answer, type Call, type Failure, MAX_REPLY_CHARACTERS, type Usage } from "../call.js";
 import type { ApiDefinition } from "../config.js";
-import type { LanguageModel } from "./connect.js";
+import { EVENT_STREAM, type LanguageModel, unstreamed } from "./connect.js";
 import { failureOf } from "./failures.js";
 import { type CallOptions, callOptions } from "./options.js";
 
@@ -40,7 +40,13 @@ async function whole(model: LanguageModel, options: CallOptions): Promise<Result
 
 async function streamed(model: LanguageModel, options: CallOptions): Promise<Result> {
   const result: Result = { text: "" };
-  for await (const part of (await model.doStream(options)).stream) {
+  const opened = await Promise.resolve(model.doStream({ ...options, headers: { accept: EVENT_STREAM } })).catch(
+    (error: unknown) => {
+      if (!unstreamed.has(options.abortSignal as AbortSignal)) throw error;
+    },
+  );
+  if (!opened) return whole(model, options);
+  for await (const part of opened.stream) {
     if (part.type === "text-delta") result.text += part.delta;
     else if (part.type === "response-metadata") result.model = part.modelId;
     else if (part.type === "error") result.error ??= part.error;
@@ -64,6 +70,8 @@ function outcomeOf(result: Result): Answer | Failure {
   return { text, usage, model, truncated: finishReason?.unified === "length" || text.length > MAX_REPLY_CHARACTERS };
 }
 
+const WRONG_API = "(The provider openai speaks the Responses API. For chat completions, configure openai-compatible.)";
+
 /** Node's fetch gives up on a server that stays silent for longer. */
 const LONGEST_SILENCE_SECONDS = 300;
 
@@ -73,7 +81,11 @@ export function apiCall(definition: ApiDefinition, model: LanguageModel, timeout
   return async (request) => {
     const withSchema = takesSchema;
     const outcome = await ask(model, callOptions(definition, request, withSchema)).then(outcomeOf, failureOf);
-    if (!("failure" in outcome) || outcome.failure !== "schema-refused") return outcome;
+    if (!("failure" in outcome)) return outcome;
+    const unintelligible = !outcome.code && ["bad-response", "unknown-model"].includes(outcome.failure);
+    if (unintelligible && definition.provider === "openai")
+      return { ...outcome, message: `${outcome.message} ${WRONG_API}` };
+    if (outcome.failure !== "schema-refused") return outcome;
     takesSchema = false;
     return withSchema ? outcome : { ...outcome, failure: "bad-request" };
   };
