@@ -1,7 +1,6 @@
-import { z } from "zod";
 import type { Envelope } from "../domain/command.js";
+import { synthesisSchema } from "../domain/cross-model/schemas.js";
 import { LedgerError, type Problem } from "../domain/errors.js";
-import { protocols } from "../domain/protocols.js";
 import type { Task } from "../domain/task.js";
 import { CHAIR, type Data, type SkipReason } from "../domain/vocabulary.js";
 import { type Asking, ask, attemptInWords, type Heard, RAW_ROOM } from "./ask.js";
@@ -31,14 +30,10 @@ export interface TurnResult {
 
 const TRIES = 2;
 
-const SYNTHESIS_FIELDS = [...protocols.values()].flatMap(({ payloads: { synthesis } }) =>
-  synthesis instanceof z.ZodObject ? Object.keys(synthesis.shape) : [],
-);
-
 /** A chair may also state what the engine would have counted for it. */
 const fieldsOf = ({ schema, counted }: Task): string[] => [
   ...Object.keys(schema.properties ?? {}),
-  ...(counted ? SYNTHESIS_FIELDS : []),
+  ...(counted ? Object.keys(synthesisSchema.shape) : []),
 ];
 
 const systemOf = ({ seat, secrets }: Turn): string | undefined =>
