@@ -50,6 +50,8 @@ export async function restore(file: string | undefined, options: WitnessOptions)
     const { events, threads, added } = restored;
     const held = added < events ? ` It held ${(events - added).toLocaleString("en")} of them already.` : "";
     await print(`Restored ${counted(events, "event")} in ${counted(threads, "thread")} to ${storage.name}.${held}`);
+    if (restored.setBackFrom)
+      tell(`${restored.setBackFrom} events had been signed here. Checkpoints from after this backup will not verify.`);
     if (unsealed) tell(unsealed);
   } finally {
     backup.staging.close();

@@ -30,7 +30,7 @@ async function verifyBundleFile(file: string, options: WitnessOptions): Promise<
   try {
     bundle = JSON.parse(text);
   } catch {
-    refuse("INVALID_INPUT", `${file} is not valid JSON, so it is not a whole bundle. Ask for it again.`);
+    // It is reported below, as any other file that is no bundle.
   }
   const result = (await import("../handlers/trust/verify-bundle.js")).verifyBundle(bundle, witness);
   if (result.record && !options.json) {

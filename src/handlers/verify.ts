@@ -1,6 +1,6 @@
 import type { TreeHead } from "../integrity/proofs.js";
-import type { EventStore } from "../stores/store.js";
 import type { OnProgress, Storage } from "./storage.js";
+import { lastSigned, wayOn } from "./trust/last-signed.js";
 import { type Fault, fault, faultList, type Report, type Verified } from "./trust/problems.js";
 import { checkShare } from "./trust/share-check.js";
 import { checkInWorker, usefulShares } from "./trust/share-workers.js";
@@ -12,10 +12,11 @@ export type { Fault, Verified };
 
 interface SignedTree extends TreeHead {
   readonly whose: string;
+  readonly advice?: string;
 }
 
 /** The auditor's checkpoint and the ledger's own. Read before the log is, so that a pass covers at least as much. */
-async function signedTrees(store: EventStore, { checkpoint, key }: Witness, report: Report): Promise<SignedTree[]> {
+async function signedTrees(storage: Storage, { checkpoint, key }: Witness, report: Report): Promise<SignedTree[]> {
   const trees: SignedTree[] = [];
   const invalid = (message: string): void => report(fault("CHECKPOINT_INVALID", null, null, message));
   if (checkpoint !== undefined) {
@@ -26,13 +27,16 @@ async function signedTrees(store: EventStore, { checkpoint, key }: Witness, repo
   // With the auditor's checkpoint, the ledger's own may be by a later key.
   const demanded = checkpoint === undefined && key !== undefined ? verifierFrom(key).key : undefined;
   try {
-    const own = await readSeal(store);
+    const own = await readSeal(storage.store);
     if (own) trees.push({ ...own, whose: "the ledger's own checkpoint" });
     if (demanded && own?.key !== demanded) invalid("The ledger has no checkpoint that this key signed.");
   } catch (error) {
     if (!(error instanceof BrokenSealError)) throw error;
     invalid(error.message);
   }
+  const signed = await lastSigned(storage);
+  if (signed && !trees.some(({ size, root }) => size === signed.size && root === signed.root))
+    trees.push({ ...signed, whose: "the last checkpoint signed here", advice: wayOn(storage) });
   return trees;
 }
 
@@ -40,13 +44,13 @@ async function signedTrees(store: EventStore, { checkpoint, key }: Witness, repo
 async function judgeTrees(storage: Storage, trees: SignedTree[], log: TreeCheck, report: Report): Promise<number> {
   let [sealed, blamed] = [0, false];
   for (const signed of trees.toSorted((a, b) => b.size - a.size)) {
-    const { size, whose } = signed;
+    const { size, whose, advice = "" } = signed;
     if (log.holds(signed)) {
       sealed = Math.max(sealed, size);
       continue;
     }
     if (!blamed) blamed = await (await import("./trust/blame.js")).blame(storage, signed, report);
-    const message = `The log does not begin with the ${size} events that ${whose} covered.`;
+    const message = `The log does not begin with the ${size} events that ${whose} covered. ${advice}`.trim();
     report(fault("CHECKPOINT_MISMATCH", null, null, message));
   }
   return sealed;
@@ -63,7 +67,7 @@ export async function verify(
   shares = usefulShares(storage),
 ): Promise<Verified> {
   const { report, findings } = faultList();
-  const trees = await signedTrees(storage.store, witness, report);
+  const trees = await signedTrees(storage, witness, report);
   const log = treeCheck(trees);
   let [threads, events, unlisted] = [0, 0, 0];
   const workers = Array.from({ length: shares - 1 }, (_, place) =>

@@ -53,6 +53,8 @@ export interface EventStore {
   head(): Promise<string | undefined>;
   /** The hash of the event at a position, if any. It tells whether a saved position belongs to this log. */
   hashAt(position: string): Promise<string | undefined>;
+  /** Whether `readThread` finds what `readAll` does. Only a store that keeps its own index can be asked. It is slow. */
+  indexesHold?(): Promise<boolean>;
 
   pendingErasures(): Promise<string[]>;
   /** Removes these threads' text and salts, as thoroughly as the store can. False means that it must be tried again. */

@@ -2,7 +2,6 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { LedgerError } from "../../src/domain/errors.js";
 import { verifyBundle } from "../../src/handlers/trust/verify-bundle.js";
 import { rootOfLeaves } from "../../src/integrity/merkle.js";
 import { inclusionProof } from "../../src/integrity/proofs.js";
@@ -80,6 +79,14 @@ test("a bundle can prove that it extends the auditor's checkpoint, and a rewritt
   expect(codesOf(verifyBundle(forged, witness))).toEqual(["CHECKPOINT_MISMATCH"]);
 });
 
+test("a malformed bundle is a problem like any other, in plain words", async () => {
+  const { bundle, key } = await bundled();
+  const said = (value) => verifyBundle(value, { key }).problems.map(({ code, message }) => `${code}: ${message}`);
+  expect(said({ ...bundle, note: "x" })).toEqual([expect.stringMatching(/^BUNDLE_MALFORMED: .*a field "note"/)]);
+  expect(said({ ...bundle, events: [] })).toEqual([expect.stringMatching(/^BUNDLE_MALFORMED: .*no valid events/)]);
+  expect(said(undefined)).toEqual([expect.stringMatching(/^BUNDLE_MALFORMED: This is not/)]);
+});
+
 test("no change to any part of a bundle gives an ok or a crash", async () => {
   const { bundle, key } = await bundled();
   const deep = JSON.parse(`${"[".repeat(20_000)}${"]".repeat(20_000)}`);
@@ -94,11 +101,7 @@ test("no change to any part of a bundle gives an ok or a crash", async () => {
     if (JSON.stringify(parent[steps.at(-1)]) === JSON.stringify(value)) return true;
     // In a list, JSON has null for what is absent.
     parent[steps.at(-1)] = value === "deep" ? deep : value === undefined && Array.isArray(parent) ? null : value;
-    try {
-      return !verifyBundle(box.bundle, { key }).ok;
-    } catch (error) {
-      return error instanceof LedgerError;
-    }
+    return !verifyBundle(box.bundle, { key }).ok;
   };
   fc.assert(fc.property(fc.constantFrom(...pathsIn(bundle)), values, holds), {
     seed: 11,

@@ -62,7 +62,12 @@ test("the key and every other file can be read by their owner alone", async () =
   await sendAll(councils("a"));
   await close();
   const modes = Object.fromEntries(readdirSync(dir).map((name) => [name, statSync(join(dir, name)).mode & 0o777]));
-  expect(modes).toEqual({ "ledger.db": 0o600, "ledger.db-key": 0o600, "ledger.db-tree": 0o600 });
+  expect(modes).toEqual({
+    "ledger.db": 0o600,
+    "ledger.db-key": 0o600,
+    "ledger.db-signed": 0o600,
+    "ledger.db-tree": 0o600,
+  });
 });
 
 test("a ledger in memory signs, proves and writes no file", async () => {

@@ -1,4 +1,4 @@
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { rebuild } from "../../src/handlers/follow.js";
@@ -82,7 +82,7 @@ test("a forger who also holds the key and signs anew is caught by the auditor's 
   for (const [way, tamper] of Object.entries(tamperings)) {
     const { store } = tamperedCopy(ledger, dir, tamper, pick);
     withDatabase(store, "DELETE FROM registers");
-    for (const derived of ["-tree", "-views"]) rmSync(store + derived);
+    for (const derived of ["-tree", "-views", "-signed"]) rmSync(store + derived);
     await reading(store, seal);
     expect((await reading(store, (storage) => verify(storage, ledger.witness))).ok, way).toBe(false);
   }
@@ -129,6 +129,21 @@ test.each([
   const { store } = await original();
   withDatabase(store + suffix, sql);
   expect(codesOf(await reading(store, verify))).toContain(code);
+});
+
+test.each([
+  ["sqlite_autoindex_threads_1", "last", (page) => page.write("lass", page.indexOf("last"))],
+  ["events_by_thread", "last", (page) => page.writeUInt16BE(page.readUInt16BE(3) - 1, 3)],
+])("bytes edited in the index %s, which hide events from show, are reported", async (index, threadId, edit) => {
+  const { store, witness } = await original();
+  const [number, size] = withDatabase(store, (db) =>
+    db.prepare("SELECT rootpage, page_size FROM sqlite_schema, pragma_page_size WHERE name = ?").raw().get(index),
+  );
+  const bytes = readFileSync(store);
+  edit(bytes.subarray((number - 1) * size, number * size));
+  writeFileSync(store, bytes);
+  const { problems } = await reading(store, (storage) => verify(storage, witness));
+  expect(problems).toContainEqual(expect.objectContaining({ threadId, code: "INDEX_DAMAGED" }));
 });
 
 test.each([0, -1, 2n ** 60n + 1n])("an event hidden from scans at position %s is no way round", async (position) => {

@@ -73,7 +73,8 @@ export async function finishErasures(
     if (erasureOf(await loadEvents(store, threadId))) ordered.add(threadId);
     else await store.completeErasures([threadId]);
   }
-  if (ordered.size === 0) return true;
+  // Views that are an old copy may hold words that the store no longer does.
+  if (ordered.size === 0) return also.length === 0 || purgeViews(storage);
   await orderForks(storage, write, ordered);
 
   const threadIds = [...ordered];

@@ -9,6 +9,9 @@ const messages = {
   SCHEMA_VIOLATION: "The event breaks the published schema.",
   ERASURE_PENDING: "The thread's erasure is not finished. Erase it again.",
   PROJECTION_DIFFERS: "What list and sql show of the thread differs from the log. Run council rebuild.",
+  INDEX_DAMAGED:
+    "The store's indexes do not match its events. Move it to a new store with council log | council restore.",
+  BUNDLE_MALFORMED: "This is not the whole JSON of a bundle that this version reads. Ask for it again.",
   CHECKPOINT_INVALID: "The checkpoint is not one that this key signed.",
   CHECKPOINT_MISMATCH: "The events are not those that the checkpoint covered.",
   THREAD_DROPPED: "The checkpoint covered this thread, and it is gone.",

@@ -6,6 +6,7 @@ import type { OnProgress, Storage } from "../storage.js";
 import { createWriter } from "../writer.js";
 import type { CheckedBackup } from "./check-backup.js";
 import { createEraser } from "./eraser.js";
+import { forgetSigned, isSetBack, lastSigned } from "./last-signed.js";
 import { seal } from "./sealing.js";
 
 export interface Restored {
@@ -16,6 +17,8 @@ export interface Restored {
   readonly added: number;
   /** How many of them the checkpoint that was given covers. */
   readonly sealed: number;
+  /** The size of a checkpoint that was signed in this place before, and that the backup does not reach. */
+  readonly setBackFrom?: number;
 }
 
 const MOST_RECORD_CHARACTERS = 384 * 1024;
@@ -81,11 +84,8 @@ async function appendAfter(store: EventStore, events: StagedEvent[], after?: str
 }
 
 /** Loads a checked backup in its own order. If it is stopped, the store holds a beginning, and it can be run again. */
-export async function loadBackup(
-  { store }: Storage,
-  backup: CheckedBackup,
-  onProgress?: OnProgress,
-): Promise<Restored> {
+export async function loadBackup(storage: Storage, backup: CheckedBackup, onProgress?: OnProgress): Promise<Restored> {
+  const { store } = storage;
   const { staging, threads, events, sealed } = backup;
   let position = await store.head();
   const held = await eventsHeld(store, staging);
@@ -95,7 +95,11 @@ export async function loadBackup(
     added += batch.length;
     onProgress?.(added);
   }
-  return { ok: true, threads, events, added, sealed };
+  // Going back to an older backup is what was asked for, so the ledger may be signed again from there.
+  const signed = added > 0 ? await lastSigned(storage) : undefined;
+  if (!signed || !(await isSetBack(storage, signed))) return { ok: true, threads, events, added, sealed };
+  forgetSigned(storage);
+  return { ok: true, threads, events, added, sealed, setBackFrom: signed.size };
 }
 
 /**

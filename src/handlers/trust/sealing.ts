@@ -1,4 +1,4 @@
-import { LedgerError } from "../../domain/errors.js";
+import { LedgerError, refuse } from "../../domain/errors.js";
 import { signCheckpoint } from "../../integrity/checkpoint.js";
 import { type Frontier, rootOf } from "../../integrity/merkle.js";
 import { base64Of, type Signer } from "../../integrity/note.js";
@@ -6,6 +6,7 @@ import type { OpenedStore } from "../../stores/open.js";
 import { type KeyPlace, keyPlaceOf, NoKeyError } from "../../stores/trust/signing-key.js";
 import { openTiles, type Tiles } from "../../stores/trust/tiles.js";
 import { grow } from "./growth.js";
+import { isSetBack, keepSigned, lastSigned, wayOn } from "./last-signed.js";
 import { logDiverged, readSeal, type Seal, type StoredSeal, writeSeal } from "./stored-checkpoint.js";
 
 export interface Checkpoint {
@@ -72,6 +73,12 @@ async function sealWith(
   for (;;) {
     const before = await readSeal(store);
     if (before?.last && (await store.hashAt(before.last.position)) !== before.last.hash) logDiverged();
+    const signed = await lastSigned(opened);
+    if (await isSetBack(opened, signed))
+      refuse(
+        "STORE_DAMAGED",
+        `The log no longer holds all ${signed?.size} events that were signed here. Run council verify. ${wayOn(opened)}`,
+      );
     const current = before && (before.size >= needed || before.last?.position === (await store.head()));
     if (current && suffices(before)) return before;
 
@@ -80,7 +87,10 @@ async function sealWith(
     const last = (await extend(opened, frontier, before?.last?.position)) ?? before?.last;
     const tree = { size: frontier.size, root: rootOf(frontier) };
     const sealed = { note: signCheckpoint(tree, signer), key: signer.key, peaks: frontier.peaks, last };
-    if (await writeSeal(store, sealed, before)) return { ...sealed, ...tree, revision: (before?.revision ?? 0) + 1 };
+    if (await writeSeal(store, sealed, before)) {
+      await keepSigned(opened, sealed, signed);
+      return { ...sealed, ...tree, revision: (before?.revision ?? 0) + 1 };
+    }
     // Another writer was first. Its checkpoint will do if it covers as much.
     needed = Math.min(needed, tree.size);
   }

@@ -6,8 +6,9 @@ import { openHeads } from "../../stores/trust/heads.js";
 import { viewChecker } from "../check-views.js";
 import { hasViews } from "../follow.js";
 import type { Storage } from "../storage.js";
-import { checkErasures } from "./erasure-checks.js";
+import { checkErasures, checkViewsErased } from "./erasure-checks.js";
 import { eventChecker } from "./event-checks.js";
+import { checkIndexes } from "./index-check.js";
 import { fault, type Report } from "./problems.js";
 
 export interface Share {
@@ -44,12 +45,15 @@ export async function checkShare(
   try {
     for await (const batch of store.readAll({ withText: true })) {
       const parsed = new Map<PlacedEvent, LedgerEvent | undefined>();
+      const erasures: PlacedEvent[] = [];
       for (const sealed of batch) {
         const checked = isMine(sealed.threadId) ? check(sealed) : undefined;
         if (checked && keepsParsed) parsed.set(sealed, checked.event);
+        if (checked?.event?.kind === "council_erased") erasures.push(sealed);
         onEvent?.(sealed, checked?.hash ?? hashOf(sealed.record));
       }
       await views.check(batch, (sealed) => parsed.get(sealed) ?? unseal(sealed));
+      if (erasures.length > 0) await checkViewsErased(storage, erasures, report);
       // A server's other requests need not wait for the whole pass.
       await nextTurn();
     }
@@ -59,4 +63,6 @@ export async function checkShare(
   }
   for (const { threadId, message } of await views.finish())
     report(fault("PROJECTION_DIFFERS", threadId, null, message));
+  // The first share has the tree to see to.
+  if (part === of - 1) await checkIndexes(store, report);
 }

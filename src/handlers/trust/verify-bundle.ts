@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { checked } from "../../domain/check.js";
-import { messageOf, refuse } from "../../domain/errors.js";
+import { quoted } from "../../domain/errors.js";
 import { count, threadId } from "../../domain/fields.js";
 import { headText, openCheckpoint } from "../../integrity/checkpoint.js";
 import { fromBase64, openNote, type Verifier } from "../../integrity/note.js";
@@ -14,7 +13,11 @@ import { type Fault, fault, type Verified } from "./problems.js";
 import { auditThread } from "./verify-thread.js";
 import { verifierFrom, type Witness, witnessedTree } from "./witness.js";
 
-const hashes = z.array(z.string().max(64)).max(128);
+// The length comes first, so that a huge list is refused without a complaint about each item.
+const hashes = z
+  .array(z.unknown())
+  .max(128)
+  .pipe(z.array(z.string().max(64)));
 
 const bundleSchema = z.strictObject({
   format: z.literal(BUNDLE_FORMAT),
@@ -28,16 +31,14 @@ const bundleSchema = z.strictObject({
 
 type Outline = z.infer<typeof bundleSchema>;
 
-function outlineOf(value: unknown): Outline {
-  if ((value as Partial<Outline> | null | undefined)?.format !== BUNDLE_FORMAT)
-    refuse("INVALID_INPUT", "That is not a bundle that this version reads. Give a file that council bundle wrote.");
-  try {
-    return checked(bundleSchema, value, "", "INVALID_INPUT");
-  } catch (error) {
-    // A value that is nested deeper than the stack goes cannot even be described.
-    const fault = error instanceof RangeError ? "It is nested too deep." : messageOf(error);
-    return refuse("INVALID_INPUT", `The bundle is malformed, so ask for it again. ${fault}`);
-  }
+function outlineFault(value: unknown): Fault {
+  if ((value as Partial<Outline> | null | undefined)?.format !== BUNDLE_FORMAT) return fault("BUNDLE_MALFORMED");
+  const [issue] = bundleSchema.safeParse(value).error?.issues ?? [];
+  const what =
+    issue?.code === "unrecognized_keys"
+      ? `has a field ${quoted(issue.keys[0] ?? "")}, which no signature covers`
+      : `has no valid ${issue?.path.join(".")}`;
+  return fault("BUNDLE_MALFORMED", null, null, `The bundle ${what}. Ask for it again.`);
 }
 
 export interface VerifiedBundle extends Verified {
@@ -69,7 +70,9 @@ function historyFaults({ consistency }: Outline, tree: TreeHead, kept: TreeHead 
 /** Checks a bundle with no store. With `checkpoint`, also that it comes from the history which the auditor has seen. */
 export function verifyBundle(value: unknown, { checkpoint, key }: Witness = {}): VerifiedBundle {
   const verifier = verifierFrom(key);
-  const bundle = outlineOf(value);
+  if (!z.validate(bundleSchema, value))
+    return { ok: false, threads: 0, events: 0, sealed: 0, problems: [outlineFault(value)], record: null };
+  const bundle = value as Outline;
   const events = bundle.events.map(foreignEvent);
   const stray = events.findIndex((event) => event?.threadId !== bundle.threadId);
   const tree = openCheckpoint(bundle.checkpoint, verifier);

@@ -6,6 +6,7 @@ import { guarded } from "./connection.js";
 import { completeErasures, destroyText, pendingErasures } from "./erasure.js";
 import { openLedgerFile } from "./format.js";
 import { scanner } from "./scan.js";
+import { indexesHold } from "./soundness.js";
 
 type ThreadRow = [seq: number, hash: string, record: string, salt: string | null, text: string | null];
 
@@ -68,6 +69,7 @@ function open(location: string, presence: Presence): EventStore & { readonly pat
     },
     head: () => use(() => lastPosition()?.toString()),
     hashAt: (position) => use(() => hashAt.get(position)),
+    indexesHold: () => use(() => indexesHold(db)),
     pendingErasures: () => use(() => pendingErasures(db)),
     destroyText: (threadIds) => use(() => destroyText(db, threadIds)),
     completeErasures: (threadIds) => use(() => completeErasures(db, threadIds)),
