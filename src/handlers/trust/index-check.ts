@@ -1,7 +1,7 @@
 import { LedgerError } from "../../domain/errors.js";
 import type { SealedEvent } from "../../integrity/seal.js";
 import type { EventStore } from "../../stores/store.js";
-import { byThread } from "../follow.js";
+import { byThread } from "../catch-up.js";
 import { fault, type Report } from "./problems.js";
 
 const unlessDamaged = (error: unknown): SealedEvent[] => {
