@@ -15,6 +15,7 @@ if (!chosen.every((suite) => known.includes(suite))) {
   process.exit(2);
 }
 
+process.stdout.on("error", () => process.exit());
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`);
 for (const suite of chosen) {
   console.log(`\n${suite}`);

@@ -33,6 +33,15 @@ function describe(issue: Issue, root: string, value: unknown): { path: string; m
   return { path, message: `${path || "The value"}: ${message}.` };
 }
 
+function isLarge(value: unknown): boolean {
+  const nodes = [value];
+  for (const node of nodes) {
+    if (typeof node === "object" && node !== null) nodes.push(...Object.values(node).slice(0, 500));
+    if (nodes.length > 500) return true;
+  }
+  return false;
+}
+
 /** Returns `value` itself, typed, or refuses it with the place of its first faults. */
 export function checked<Schema extends z.ZodType>(
   schema: Schema,
@@ -42,7 +51,7 @@ export function checked<Schema extends z.ZodType>(
 ): z.input<Schema> {
   if (z.validate(schema, value)) return value as z.input<Schema>;
   // Listing every fault of a long list would take seconds and gigabytes.
-  const context = { abortEarly: (JSON.stringify(value)?.length ?? 0) > 8192 } as z.core.ParseContext<Issue>;
+  const context = { abortEarly: isLarge(value) } as z.core.ParseContext<Issue>;
   const faults = (schema.safeParse(value, context).error?.issues ?? [])
     .slice(0, 4)
     .map((issue) => describe(innermost(issue), root, value));
