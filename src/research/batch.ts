@@ -9,12 +9,12 @@ import { randomHex } from "../handlers/random.js";
 import { readRecord } from "../handlers/records.js";
 import { loadEvents } from "../handlers/storage.js";
 import { canonicalJson } from "../integrity/canonical.js";
+import { threadIdFor } from "../projections/names.js";
 import type { ConsultationRecord } from "../projections/record-schema.js";
 import { sha256 } from "../runner/attempts.js";
 import type { Convening, RunOptions, RunResult } from "../runner/run.js";
 import type { Runner } from "../runner/runner.js";
 import type { Register } from "../stores/store.js";
-import { threadIdFor } from "./import/names.js";
 import { atRow, type Question } from "./questions.js";
 
 export interface Experiment {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { checked } from "../domain/check.js";
 import type { Command, Sender } from "../domain/command.js";
 import { policySchema } from "../domain/cross-model/schemas.js";
-import { refuse } from "../domain/errors.js";
+import { refuse, threadNotFound } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { count, identifier, threadId } from "../domain/fields.js";
 import { commandsOf, type PastCommand } from "../domain/history.js";
@@ -11,7 +11,9 @@ import { checkMember } from "../domain/turn-order.js";
 import { CHAIR, type Clearance, MAX_ROUNDS, type Status } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/engine.js";
 import { eventsAt } from "../handlers/records.js";
-import { loadEvents, requireEvents } from "../handlers/storage.js";
+import { loadEvents } from "../handlers/storage.js";
+import { faultsOfThread } from "../handlers/trust/event-checks.js";
+import { unseal } from "../integrity/seal.js";
 import { Draft, type Move, writeDraft } from "./draft.js";
 import { type ForkPolicy, movesOf } from "./fork-moves.js";
 import { essenceOf } from "./import/compare.js";
@@ -87,9 +89,18 @@ function begun({ steps }: Draft, events: readonly LedgerEvent[], hash: string): 
   return isBeginning ? stored.length : undefined;
 }
 
+/** A fork seals its copies anew, so text that was changed in the store would come out of it as sound. */
+async function intactEvents({ store }: Engine, parent: string): Promise<LedgerEvent[]> {
+  const sealed = await store.readThread(parent);
+  if (sealed.length === 0) throw threadNotFound(parent);
+  if (faultsOfThread(sealed).length > 0)
+    refuse("STORE_DAMAGED", `Thread ${parent} is not as it was written, so it cannot be forked. Run council verify.`);
+  return sealed.map(unseal);
+}
+
 export async function fork(engine: Engine, sender: Sender, parent: string, options: ForkOptions): Promise<Forked> {
   checked(optionsSchema, options ?? {}, "", "INVALID_USAGE");
-  const all = await requireEvents(engine.store, parent);
+  const all = await intactEvents(engine, parent);
   if (all.at(-1)?.kind === "council_erased")
     refuse("THREAD_ERASED", `Thread ${parent} was erased, so it has no turns to copy.`, "threadId");
   // Before the command that closed it, so that a stopped council can be taken up again.

@@ -1,7 +1,7 @@
 import { optionKey } from "../domain/cross-model/answers.js";
 import { LedgerError, listed, quoted, refuse } from "../domain/errors.js";
+import { identifierFor, tagKeyFor } from "../projections/names.js";
 import { splitList } from "../runner/lists.js";
-import { identifierFor } from "./import/names.js";
 import { columnKey, readTable, type TableRow } from "./table-file.js";
 
 export interface Question {
@@ -60,7 +60,7 @@ function questionIn(
     refuse("INVALID_INPUT", `Its truth ${quoted(truth)} is not among its options ${listed(options.map(quoted))}.`);
   const pairs = [...tagged.map((key) => [key, cells.get(key)] as const), ...tagsIn(cells.get("tags"))];
   const tags = Object.fromEntries(
-    pairs.flatMap(([key, value]) => (value ? [[identifierFor(key), identifierFor(value)]] : [])),
+    pairs.flatMap(([key, value]) => (value ? [[tagKeyFor(key), identifierFor(value)]] : [])),
   );
   return { row, id: id && identifierFor(id), question, context: cells.get("context"), options, truth, tags };
 }

@@ -160,3 +160,17 @@ test("with no event named, a fork takes a stopped council up again", async () =>
   expect(await ledger.fork({})).toMatchObject({ status: "open", copied: 2 });
   expect((await ledger.record("t-fork-1")).waitingFor).toEqual(["birch", "cedar"]);
 });
+
+test.each([
+  ["text", (event) => [{ ...event, text: event.text.replace("Red", "Rod") }]],
+  ["record", (event) => [{ ...event, record: event.record.replace("ash", "elm") }]],
+  ["chain", () => []],
+])("a parent whose %s was changed is not forked", async (_, change) => {
+  const ledger = await withParent();
+  const readThread = async (id) =>
+    (await ledger.engine.store.readThread(id)).flatMap((event) => (event.seq === 1 ? change(event) : [event]));
+  await expect(fork({ ...ledger.engine, store: { readThread } }, principal, "t", {})).rejects.toMatchObject({
+    code: "STORE_DAMAGED",
+  });
+  expect(await ledger.engine.store.readThread("t-fork-1")).toEqual([]);
+});

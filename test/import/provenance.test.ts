@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { provenanceLines } from "../../src/projections/exports/provenance.js";
 import { toLines } from "../support/files.js";
 import { importInto, researchLedger, saved } from "./support.js";
 
@@ -177,4 +178,15 @@ test("any lines in any order are taken or refused", async () => {
     expect(result.imported + result.refused.length).toBeGreaterThan(0);
   });
   await fc.assert(property, { seed: 6, numRuns: 200 });
+});
+
+test("an exported fork is passed over, so that it is not counted or kept apart from its parent", async () => {
+  const { ledger } = await imported(...council());
+  await ledger.fork({ as: "f" });
+  const exported = [await ledger.log("t"), await ledger.log("f")].flatMap(provenanceLines);
+  const copy = await researchLedger();
+  const result = await copy.import(exported.join("\n"), { format });
+  expect(result).toMatchObject({ ok: true, imported: 1 });
+  expect(result.files[0].notes).toEqual([expect.stringContaining("1 fork passed over (f)")]);
+  expect(await copy.engine.store.readThread("f")).toEqual([]);
 });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { IDENTIFIER, THREAD_ID } from "../../src/domain/vocabulary.js";
-import { memberIdFor, threadIdFor } from "../../src/research/import/names.js";
+import { memberIdFor, threadIdFor } from "../../src/projections/names.js";
 import { outsideFile, readLines, toLines } from "../support/files.js";
 import { lines, researchLedger } from "./support.js";
 

@@ -78,8 +78,8 @@ test("the ten audit questions get the right answers", async () => {
     [["short", "cedar", "timeout", "adopt-flagged"]],
     [["routine", "routine", null, "Rename it?"]],
     [
-      ["data", 1, 45, 3],
-      ["web", 2, 0, 12],
+      ["data", 1, 30, 15, null, 3],
+      ["web", 2, null, null, null, 12],
     ],
   ]);
 });

@@ -74,7 +74,7 @@ test("the projections hold what the record and the log do", async () => {
     correct: 0,
     input_tokens: 7,
     output_tokens: 3,
-    thinking_tokens: 0,
+    thinking_tokens: null,
     unknown_turns: 5,
     origin: null,
     parent: null,

@@ -49,3 +49,18 @@ test("threads of a many-way table are not scored as two-way just because they ag
   expect((await figuresOf(manyWay, { tags: { arm: "c" } })).unavailable.logLoss).toMatch(/--options/);
   expect((await figuresOf(await imported("s1,a,1,x,0.9,x,c,1", "s2,a,1,y,0.9,x,c,2"))).logLoss).toBeNull();
 });
+
+test("names work as the table spells them, and unknown counts are NULL", async () => {
+  const [ledger, file] = [await ledgerOf(), join(scratch(), "turns.csv")];
+  const rows = ["a,GPT 4o,x,x,1,with tools,0", "b,ash,y,x,1,naïve,"];
+  writeFileSync(file, ["thread,member,answer,truth,item,Cond A,input_tokens", ...rows].join("\n"));
+  const { renamed } = await ledger.import(file, { format: "table", tags: ["Cond A"] });
+  expect(renamed).toContainEqual({ name: "Cond A", id: "Cond_A" });
+  const { compare } = await ledger.study({ by: "Cond A", compare: ["with tools", "naïve"] });
+  expect(compare).toMatchObject({ pairs: 1, difference: 1 });
+  const tags = { "Cond A": "with tools" };
+  expect((await figuresOf(ledger, { tags })).threads).toBe(1);
+  for (const filter of [{ tags }, { tags: { Cond_A: "with--tools" } }, { member: "GPT 4o" }])
+    expect(await ledger.list(filter)).toMatchObject([{ threadId: "a" }]);
+  expect(await ledger.sql("SELECT input_tokens AS n FROM threads ORDER BY thread_id")).toEqual([{ n: 0 }, { n: null }]);
+});

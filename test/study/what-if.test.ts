@@ -123,6 +123,14 @@ test("a thread that needs turns never written is undetermined and left out", asy
     ),
   );
   expect(figures).toMatchObject({ threads: 1, undetermined: 1, undeterminedThreads: ["t0"], recorded: { threads: 1 } });
+});
+
+test("maxRounds never raises a thread's own limit", async () => {
+  expect(await whatIf({ maxRounds: 2 }, council([[Y, Y]], Y))).toMatchObject({
+    threads: 1,
+    undetermined: 0,
+    right: { final: 1 },
+  });
   expect(
     await whatIf(
       { maxRounds: 3 },
@@ -134,7 +142,7 @@ test("a thread that needs turns never written is undetermined and left out", asy
         Y,
       ),
     ),
-  ).toMatchObject({ threads: 0, undetermined: 1, right: null });
+  ).toMatchObject({ threads: 1, undetermined: 0, changedGate: [] });
 });
 
 test("a chair's judgement of later free text is not applied to answers that were given up", async () => {

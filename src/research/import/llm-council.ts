@@ -5,9 +5,9 @@ import { checked } from "../../domain/check.js";
 import { type Council, isCountable, standings } from "../../domain/cross-model/standing.js";
 import { refuse } from "../../domain/errors.js";
 import { words } from "../../domain/fields.js";
+import { identifierFor, memberIdFor, threadIdFor } from "../../projections/names.js";
 import type { Draft } from "../draft.js";
 import { isObject, jsonDocument } from "../text-file.js";
-import { identifierFor, memberIdFor, threadIdFor } from "./names.js";
 import { type Candidate, failed, instantOf, type Job, newDraft, suppliedSkip } from "./source.js";
 
 const CHAIR_FAILED = "Error: Unable to generate final synthesis.";

@@ -3,9 +3,9 @@ import { labelsOf } from "../../domain/cross-model/labels.js";
 import type { Council } from "../../domain/cross-model/standing.js";
 import { memberIds, type Thread } from "../../domain/thread.js";
 import { type Data, skipReasons } from "../../domain/vocabulary.js";
+import { identifierFor, memberIdFor } from "../../projections/names.js";
 import { ROSTER_FIELDS } from "../draft.js";
 import { isObject } from "../text-file.js";
-import { identifierFor, memberIdFor } from "./names.js";
 import type { Job } from "./source.js";
 
 // A planner that keeps its own log never had its payloads checked. These mend their form, never what was said.

@@ -1,6 +1,6 @@
 import type { Tokens } from "../../domain/facts.js";
+import { identifierFor } from "../../projections/names.js";
 import { isObject } from "../text-file.js";
-import { identifierFor } from "./names.js";
 
 const countIn = (holder: unknown, ...names: string[]): number | undefined =>
   names

@@ -1,11 +1,11 @@
-import { LedgerError, refuse } from "../../domain/errors.js";
+import { LedgerError, listed, refuse } from "../../domain/errors.js";
 import { commandTypeOf, ENGINE, type EventKind } from "../../domain/vocabulary.js";
 import { counted } from "../../projections/blocks.js";
+import { threadIdFor } from "../../projections/names.js";
 import { isObject, type JsonRecord, jsonRecords } from "../text-file.js";
 import { type Grouping, itemsOf, openGrouping } from "./grouping.js";
-import { threadIdFor } from "./names.js";
 import { draftLogged, type Line } from "./provenance-thread.js";
-import { type Candidate, failed, type Job } from "./source.js";
+import { type Candidate, type FileReading, failed, type Job } from "./source.js";
 
 const nameIn = (value: unknown): string | undefined =>
   (typeof value === "string" && value.trim()) || (Number.isSafeInteger(value) ? String(value) : undefined);
@@ -43,8 +43,8 @@ function sort(file: string, { line, value, fault }: JsonRecord, grouping: Groupi
   return "filed";
 }
 
-async function gather(file: string, grouping: Grouping<Line>, job: Job, faults: Candidate[]): Promise<void> {
-  const reading = job.reading(file);
+async function gather(reading: FileReading, grouping: Grouping<Line>, job: Job, faults: Candidate[]): Promise<void> {
+  const { file } = reading;
   const lines = { filed: 0, other: 0, ruling: 0, foreign: 0, faulty: 0 };
   for await (const records of jsonRecords(file)) {
     for (const record of records) {
@@ -84,25 +84,44 @@ function councilsIn(lines: readonly Line[]): Line[][] {
   return councils;
 }
 
+/** As a thread of its own, a fork would be counted beside its parent, and keep that parent's words after an erasure. */
+function isFork(first: Line | undefined): boolean {
+  const mark = first?.data.ledger;
+  return isObject(mark) && isObject(mark.origin) && mark.origin.kind === "fork";
+}
+
+const noteOnForks = (ids: readonly string[]): string =>
+  `${counted(ids.length, "fork")} passed over (${listed(ids)}): an import cannot tie a fork to its parent. To copy forks too, use council log and council restore.`;
+
 /** The files are read as one log, since a thread may run on from one into the next. */
 export async function* readLogs(files: readonly string[], job: Job): AsyncGenerator<Candidate> {
   const grouping = openGrouping<Line>();
   try {
     const faults: Candidate[] = [];
-    for (const file of files)
-      await gather(file, grouping, job, faults).catch((error: unknown) => faults.push(failed(file, error)));
+    const readings = files.map((file) => job.reading(file));
+    for (const reading of readings)
+      await gather(reading, grouping, job, faults).catch((error: unknown) => faults.push(failed(reading.file, error)));
+    const forks = new Map(files.map((file): [string, string[]] => [file, []]));
     yield* faults;
     const { prefix = "" } = job.options;
     for (const group of grouping.groups()) {
       const threadId = job.named(prefix + group.key, threadIdFor(group.key, prefix));
       for (const lines of group.overflowed ? [group.items] : councilsIn(group.items)) {
         const file = lines[0]?.file as string;
+        if (isFork(lines[0])) {
+          forks.get(file)?.push(group.key);
+          continue;
+        }
         yield {
           file,
           threadId,
           draft: () => draftLogged(threadId, itemsOf({ ...group, items: lines }), faults.length === 0, job),
         };
       }
+    }
+    for (const { file, notes } of readings) {
+      const ids = forks.get(file) ?? [];
+      if (ids.length > 0) notes.push(noteOnForks(ids));
     }
   } finally {
     grouping.close();

@@ -3,8 +3,8 @@ import { crc32 } from "node:zlib";
 import type { Sender } from "../../domain/command.js";
 import type { Circumstances } from "../../domain/decide.js";
 import { refuse } from "../../domain/errors.js";
+import { identifierFor } from "../../projections/names.js";
 import { Draft, type Move } from "../draft.js";
-import { identifierFor } from "./names.js";
 import type { ImportOptions } from "./options.js";
 
 /** How one file was read. */

@@ -1,6 +1,6 @@
 import { listed, quoted, refuse } from "../../domain/errors.js";
+import { tagKeyFor } from "../../projections/names.js";
 import { columnKey } from "../table-file.js";
-import { identifierFor } from "./names.js";
 import type { ImportOptions } from "./options.js";
 
 export const fields = [
@@ -44,7 +44,7 @@ export function columnsFor({ map = {}, tags = [] }: ImportOptions): Columns {
     return field;
   });
   const thread = of.thread.split("+").map((part) => columnKey(part.replace(/^_|_$/g, "")));
-  const tagged = new Map(tags.map((name) => [identifierFor(name.trim().replace(/\s+/g, "_")), columnKey(name)]));
+  const tagged = new Map(tags.map((name) => [tagKeyFor(name), columnKey(name)]));
   const named = mapped.filter((field) => field !== "thread").map((field) => of[field]);
   const required = [...new Set([...thread, of.member, of.answer, ...named, ...tagged.values()])];
   if (required.includes("")) refuse("INVALID_USAGE", "A column's name is empty. Check the tags and the map.");

@@ -2,7 +2,7 @@ import { listed, quoted, refuse } from "../../domain/errors.js";
 import type { Tokens } from "../../domain/facts.js";
 import { normalized } from "../../domain/normalized.js";
 import { MAX_MEMBERS, MAX_ROUNDS } from "../../domain/vocabulary.js";
-import { identifierFor, memberIdFor } from "./names.js";
+import { identifierFor, memberIdFor } from "../../projections/names.js";
 import { confidenceOf, countOf, type DecimalMark, roundOf } from "./numbers.js";
 import type { Job } from "./source.js";
 import { byText, hingingOnMark, markShownBy, optionFor, optionsAmong } from "./table-answers.js";
@@ -47,7 +47,7 @@ export interface Debate {
 
 const NO_NUMBER = /^(nan|na|<na>|#?n\/a|null|none|-)$/i;
 /** How R, pandas, databases and spreadsheets write a missing value. A member might mean one of these, too. */
-const NO_ANSWER = /^(NA|<NA>|NaN|nan|null|NULL|#N\/A)$/;
+export const NO_ANSWER = /^(NA|<NA>|NaN|nan|null|NULL|#N\/A)$/;
 const SEPARATE = "If these are different threads, name them by several columns, as in --map thread=item+condition.";
 
 class Cells {

@@ -1,31 +1,31 @@
 import { crc32 } from "node:zlib";
-import { quoted, refuse } from "../../domain/errors.js";
+import { listed, quoted, refuse } from "../../domain/errors.js";
 import { normalized } from "../../domain/normalized.js";
 import { counted } from "../../projections/blocks.js";
+import { tagKeyFor, threadIdFor } from "../../projections/names.js";
 import { openTable, type Table, type TableRow } from "../table-file.js";
 import { type Grouping, itemsOf, openGrouping } from "./grouping.js";
-import { threadIdFor } from "./names.js";
 import { confidenceOf, roundOf } from "./numbers.js";
 import { type Candidate, type FileReading, failed, type Job, newDraft } from "./source.js";
 import { type Columns, columnsFor, fields } from "./table-columns.js";
 import { draftDebate } from "./table-commands.js";
-import { debateOf, type Row, type Sheet } from "./table-debate.js";
+import { debateOf, NO_ANSWER, type Row, type Sheet } from "./table-debate.js";
+import { Vocabulary } from "./table-vocabulary.js";
 
 /** What only the whole file can show about the way it writes numbers and names. */
 class Habits {
   readonly taken = new Set<string>();
   readonly marks = new Set<string>();
-  readonly answers = new Set<string>();
+  readonly vocabulary = new Vocabulary();
   readonly rowsInRound: [number, number] = [0, 0];
   shares = 0;
   percentages = 0;
   firstPercentage: { row: number; text: string } | undefined;
 
   observe({ row, cells }: TableRow, { of }: Columns): void {
-    const [confidence, answer, round] = [cells.get(of.confidence), cells.get(of.answer), cells.get(of.round)];
+    const [confidence, round] = [cells.get(of.confidence), cells.get(of.round)];
     const number = round === undefined ? undefined : roundOf(round);
     if (number === 0 || number === 1) this.rowsInRound[number]++;
-    if (answer && this.answers.size < 3) this.answers.add(answer.toLowerCase());
     const value = confidence === undefined ? undefined : confidenceOf(confidence, 1);
     if (confidence === undefined || value === undefined) return;
     if (/[.,]/.test(confidence)) this.marks.add(confidence.includes(",") ? "comma" : "point");
@@ -44,6 +44,9 @@ async function gather(table: Table, columns: Columns, grouping: Grouping<Row>, j
   const used = new Set([...Object.values(of), ...thread, ...tags.values()]);
   const names = new Set([of.member, of.model, ...tags.values()]);
   const habits = new Habits();
+  const { missing } = job.options;
+  const unlessGap = (cell: string | undefined): string | undefined =>
+    cell === undefined || (missing ? missing.includes(cell) : NO_ANSWER.test(cell)) ? undefined : cell;
   for await (const batch of table.batches) {
     for (const tableRow of batch) {
       const { row, cells } = tableRow;
@@ -67,6 +70,7 @@ async function gather(table: Table, columns: Columns, grouping: Grouping<Row>, j
       const key = normalized(nameFrom(parts as string[]));
       if (key.includes("--")) habits.taken.add(key);
       habits.observe(tableRow, columns);
+      habits.vocabulary.observe(key, row, unlessGap(cells.get(of.answer)), unlessGap(cells.get(of.truth)));
       grouping.add(key, kept);
       reading.records++;
     }
@@ -110,6 +114,18 @@ function sheetOf(table: Table, columns: Columns, habits: Habits, job: Job, { fil
   };
 }
 
+/** Every thread would be scored as wrong, so none is taken. */
+function checkTruths(vocabulary: Vocabulary, { names, columns, mark }: Sheet, file: string): void {
+  const truth = vocabulary.miscodedTruth(mark);
+  if (!truth) return;
+  const place = `${file}, row ${truth.row}, column ${quoted(names.get(columns.of.truth) as string)}`;
+  const answers = listed([...vocabulary.answers].slice(0, 4).map(quoted));
+  refuse(
+    "INVALID_INPUT",
+    `${place}: neither ${quoted(truth.text)} nor any other truth is among this file's answers, such as ${answers}. Write the truths as the answers are written. If every answer really is wrong, list the answers and truths in --options.`,
+  );
+}
+
 async function* readFile(file: string, columns: Columns, job: Job): AsyncGenerator<Candidate> {
   const reading = job.reading(file);
   const grouping = openGrouping<Row>();
@@ -118,15 +134,27 @@ async function* readFile(file: string, columns: Columns, job: Job): AsyncGenerat
     const habits = await gather(table, columns, grouping, job, reading);
     const sheet = sheetOf(table, columns, habits, job, reading);
     const { prefix = "", options } = job.options;
+    if (!options) checkTruths(habits.vocabulary, sheet, file);
+    let someHaveOneOption = false;
     for (const group of grouping.groups()) {
       const threadId = job.named(prefix + group.key, threadIdFor(group.key, prefix, habits.taken));
       const name = threadId === prefix + group.key ? undefined : group.key;
       const start = { file, threadId, at: null };
-      yield { file, threadId, draft: () => draftDebate(newDraft(job, start), debateOf(itemsOf(group), sheet), name) };
+      yield {
+        file,
+        threadId,
+        draft() {
+          const debate = debateOf(itemsOf(group), sheet);
+          const draft = draftDebate(newDraft(job, start), debate, name);
+          someHaveOneOption ||= debate.options.length === 1;
+          return draft;
+        },
+      };
     }
     if (sheet.repeats > 0) reading.notes.push(`${counted(sheet.repeats, "repeated row")} counted once.`);
-    if (!options && habits.answers.size === 2) {
-      const both = [...habits.answers].sort().map(quoted).join(" and ");
+    const used = !options && someHaveOneOption ? habits.vocabulary.options(sheet.mark) : [];
+    if (used.length === 2) {
+      const both = used.map(quoted).join(" and ");
       reading.notes.push(`The only answers are ${both}. --options would offer both in threads that use just one.`);
     }
   } catch (error) {
@@ -139,5 +167,6 @@ async function* readFile(file: string, columns: Columns, job: Job): AsyncGenerat
 /** Each file stands alone: two experiments that number their threads alike must not be mixed. */
 export async function* readTables(files: readonly string[], job: Job): AsyncGenerator<Candidate> {
   const columns = columnsFor(job.options);
+  for (const name of job.options.tags ?? []) job.named(name.trim(), tagKeyFor(name));
   for (const file of files) yield* readFile(file, columns, job);
 }

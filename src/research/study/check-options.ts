@@ -1,11 +1,13 @@
 import { listed, quoted, refuse } from "../../domain/errors.js";
-import { IDENTIFIER } from "../../domain/vocabulary.js";
-import type { StudyOptions, WhatIfPolicy } from "./question.js";
+import { soughtName, soughtTag, tagKeyFor } from "../../projections/names.js";
+import { type StudyOptions, UNTAGGED, type WhatIfPolicy } from "./question.js";
 
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-const isName = (value: unknown): boolean => typeof value === "string" && IDENTIFIER.test(value);
+const isName = (value: unknown): boolean => typeof value === "string" && value.trim() !== "";
+
+const groupFor = (name: string): string => (name === UNTAGGED ? name : soughtName(name));
 
 /** Loads the schemas only for a what-if, as they would slow every other study's start. */
 async function checkedPolicy(policy: unknown): Promise<WhatIfPolicy> {
@@ -26,13 +28,23 @@ export async function checkedOptions(options: StudyOptions): Promise<StudyOption
   if (strays.length > 0) misuse(`Unknown option ${listed(strays)}. A study takes by, tags, forks, compare and policy.`);
   if (by !== undefined && !isName(by)) misuse("Group by the key of one tag, such as condition.");
   if (tags !== undefined && !(isRecord(tags) && Object.entries(tags).flat().every(isName))) {
-    misuse("A tag's key and value are each 1 to 128 letters, digits or . _ : / @ + # = -.");
+    misuse("A tag's key and value are each a name, as in arm=council.");
   }
   if (forks !== undefined && typeof forks !== "boolean") misuse("forks is true or false.");
   if (compare !== undefined) {
-    const two = Array.isArray(compare) && compare.length === 2 && compare.every((name) => typeof name === "string");
-    if (!two || compare[0] === compare[1]) misuse("Compare two different groups, such as --compare council,solo.");
+    const two = Array.isArray(compare) && compare.length === 2 && compare.every(isName);
+    if (!two || groupFor(compare[0]) === groupFor(compare[1]))
+      misuse("Compare two different groups, such as --compare council,solo.");
     if (by === undefined) misuse("A comparison needs groups. Name the tag that tells them apart with --by.");
   }
-  return { by, tags, forks, compare, policy: policy === undefined ? undefined : await checkedPolicy(policy) };
+  const sought = tags && Object.fromEntries(Object.entries(tags).map(soughtTag));
+  if (Object.keys(sought ?? {}).length < Object.keys(tags ?? {}).length)
+    misuse("Two of these tags have one key. Give one.");
+  return {
+    by: by && tagKeyFor(by),
+    tags: sought,
+    forks,
+    compare: compare && [groupFor(compare[0]), groupFor(compare[1])],
+    policy: policy === undefined ? undefined : await checkedPolicy(policy),
+  };
 }

@@ -7,8 +7,10 @@ import { noThread } from "../../domain/thread.js";
 import type { Data } from "../../domain/vocabulary.js";
 import type { WhatIfPolicy } from "./question.js";
 
-function briefUnder({ maxRounds, ...policy }: WhatIfPolicy, brief: Data): Data {
-  return { ...brief, maxRounds: maxRounds ?? brief.maxRounds, policy: { ...(brief.policy as Data), ...policy } };
+/** A limit on rounds can only be lowered: a shorter thread stays as it was. */
+function briefUnder({ maxRounds: most, ...policy }: WhatIfPolicy, brief: Data, recorded: Council): Data {
+  const maxRounds = most !== undefined && most < recorded.brief.maxRounds ? most : brief.maxRounds;
+  return { ...brief, maxRounds, policy: { ...(brief.policy as Data), ...policy } };
 }
 
 /** Whether what the chair wrote after a later round is still about the answers that now stand. */
@@ -43,7 +45,7 @@ export function replayUnder(
     const { type, data } = past.command;
     const { step } = thread;
     if (type === "convene") {
-      accepts(past, briefUnder(policy, data));
+      accepts(past, briefUnder(policy, data, recorded));
     } else if (type === "synthesize" && step?.type === type) {
       const written = past.events[0]?.facts as unknown as TurnFacts & CrossModel["synthesis"];
       const kept = stillApplies(written, recorded, thread as Council) && accepts(past, data);

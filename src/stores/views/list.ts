@@ -3,7 +3,7 @@ import { soughtTerms } from "../../projections/search-terms.js";
 import type { Summary } from "../../projections/summary.js";
 import type { Connection } from "../sqlite/connection.js";
 import { PERIOD_THREADS } from "./tables.js";
-import { allOf, filterTerms } from "./terms.js";
+import { allOf, askedTerms } from "./terms.js";
 
 export interface Filter {
   readonly threadId?: string | undefined;
@@ -64,7 +64,7 @@ export function listPage(db: Connection, filter: Filter, { limit, newestFirst, a
   if (after !== undefined && newestFirst && after <= last) last = BigInt(after) - 1n;
   if (after !== undefined && !newestFirst && after >= first) first = BigInt(after) + 1n;
 
-  const match = allOf([...filterTerms(filter), ...words]);
+  const match = allOf([...askedTerms(filter), ...words]);
   const [source, ordinal] = match
     ? ["search(@match) s CROSS JOIN thread_rows t ON t.ordinal = s.rowid", "s.rowid"]
     : ["thread_rows t", "t.ordinal"];

@@ -1,10 +1,14 @@
 /** Raise it with any change to the tables or to what is put in them. A file of another version is built again. */
-export const VIEWS_VERSION = 5;
+export const VIEWS_VERSION = 6;
 
 /** How many threads, in the order in which they began, share a row of `periods`. */
 export const PERIOD_THREADS = 128;
 
 const from = (document: "summary" | "details", path: string): string => `t.${document} ->> '$.${path}'`;
+
+/** The record's sum starts at 0, which is a count only where some turn reported it. */
+const tokenSum = (column: string, place: number): string =>
+  `coalesce(nullif(${from("details", `tokens[${place}]`)}, 0), (SELECT max(${column}) FROM turn_rows WHERE ordinal = t.ordinal))`;
 
 /** What `council sql` can see: each projection's columns, and where its rows come from. */
 export const PROJECTIONS: Readonly<Record<string, { columns: Record<string, string>; source: string }>> = {
@@ -39,9 +43,9 @@ export const PROJECTIONS: Readonly<Record<string, { columns: Record<string, stri
       ruled_at: from("details", "ruling.at"),
       outcome: from("details", "outcome"),
       correct: from("details", "correct"),
-      input_tokens: from("details", "tokens[0]"),
-      output_tokens: from("details", "tokens[1]"),
-      thinking_tokens: from("details", "tokens[2]"),
+      input_tokens: tokenSum("input_tokens", 0),
+      output_tokens: tokenSum("output_tokens", 1),
+      thinking_tokens: tokenSum("thinking_tokens", 2),
       unknown_turns: from("details", "tokens[3]"),
       origin: from("details", "origin"),
       parent: "t.parent",

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { normalized } from "../../domain/normalized.js";
-import { CHAIR, ENGINE, IDENTIFIER, PRINCIPAL, THREAD_ID } from "../../domain/vocabulary.js";
+import { normalized } from "../domain/normalized.js";
+import { CHAIR, ENGINE, IDENTIFIER, PRINCIPAL, THREAD_ID } from "../domain/vocabulary.js";
 
 // A name's identifier depends on that name alone, so that it is the same in every file and in every order of rows.
 
@@ -42,3 +42,14 @@ export const memberIdFor = (name: string, taken?: Taken): string =>
 
 export const threadIdFor = (name: string, prefix = "", taken?: Taken): string =>
   prefix + validName(name, (id) => THREAD_ID.test(prefix + id), 128 - prefix.length, taken);
+
+/** A tag's key is a column's name, where a space stands for `_`. */
+export const tagKeyFor = (name: string): string => identifierFor(name.trim().replace(/\s+/g, "_"));
+
+/** The identifier under which to look for a name that was typed as its source spells it. */
+export const soughtName = (name: string): string => identifierFor(name.trim());
+
+export const soughtTag = ([key, value]: readonly [string, string]): [string, string] => [
+  tagKeyFor(key),
+  soughtName(String(value)),
+];
