@@ -58,10 +58,11 @@ test("an export of all three protocols is imported as it was, under whatever pol
   ];
   for (const command of commands) expect(await ledger.send(command)).toMatchObject({ ok: true });
   await ledger.import(saved(lines("thread,member,answer", "solo,a,x")), { format: "table" });
+  const threads = await ledger.list();
+  // The import passes this one over.
   await ledger.fork("early", { at: 2 });
 
   const log = saved((await source.run(["export", "--format", "provenance"])).stdout);
-  const threads = await ledger.list();
   expect(new Set(threads.map(({ protocol }) => protocol)).size).toBe(4);
   expect(await copy.json("import", log, "--format", "provenance")).toMatchObject({
     refused: [],
