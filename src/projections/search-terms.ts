@@ -36,13 +36,28 @@ function plain(characters: string): string {
     .replace(NO_LETTER, (sign) => (PICTURE.test(sign) ? ` ${sign} ` : " "));
   if (letters === " ") return letters;
   // Through upper case, which makes "ss" of "ß" and gives the dotless "ı" its dot.
-  const folded = normalized(letters, "NFKD").toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ");
-  return normalized(folded.replace(OPTIONAL_MARKS, ""), "NFC")
+  const lower = normalized(letters, "NFKD").toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ");
+  return normalized(lower.replace(OPTIONAL_MARKS, ""), "NFC")
     .replace(SYLLABLES, (run) => runsOf(run, 2))
     .replace(UNSPACED_LETTERS, (run) => runsOf(run, 4));
 }
 
-const searchable = (text: string): string => text.replace(BEYOND_ASCII, plain);
+/** Words and signs recur, and folding one takes a dozen passes. */
+const folded = new Map<string, string>();
+
+function remembered(characters: string): string {
+  // A longer match would share its text's memory, and keep all of that alive.
+  if (characters.length > 12) return plain(characters);
+  let known = folded.get(characters);
+  if (known === undefined) {
+    if (folded.size >= 50_000) folded.clear();
+    known = plain(characters);
+    folded.set(characters, known);
+  }
+  return known;
+}
+
+const searchable = (text: string): string => text.replace(BEYOND_ASCII, remembered);
 
 /** Every text in these payloads, however deep, as the index takes it. Field names are left out. */
 export function wordsIn(payloads: readonly unknown[]): string {

@@ -3,8 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll } from "vitest";
 import { freePort, startBroker } from "../../infra/kafka/broker.mjs";
-
-export const inDocker = process.env.COUNCIL_TEST_KAFKA === "docker";
+import { hasDocker } from "../support/docker.js";
 
 async function startContainer() {
   const { KafkaContainer } = await import("@testcontainers/kafka");
@@ -39,7 +38,7 @@ export function useBroker(optionsFor = async (_dir) => ({})) {
   beforeAll(async () => {
     Object.assign(
       broker,
-      inDocker ? await startContainer() : await startFromJars(broker.dir, await optionsFor(broker.dir)),
+      hasDocker ? await startContainer() : await startFromJars(broker.dir, await optionsFor(broker.dir)),
     );
   }, 600_000);
   afterAll(async () => {

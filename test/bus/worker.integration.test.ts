@@ -21,9 +21,10 @@ import {
   synthesize,
   wholeCouncil,
 } from "../support/commands.js";
+import { hasDocker } from "../support/docker.js";
 import { parseLines, root, toLines } from "../support/files.js";
 import { published } from "../support/published.js";
-import { inDocker, useBroker } from "./broker.js";
+import { useBroker } from "./broker.js";
 import { asMessage, filled, kcat, testBus, until } from "./support.js";
 
 const PASSWORD = "only-for-this-test";
@@ -399,7 +400,7 @@ describe("connecting", () => {
     expect(existsSync(bus.cli.store)).toBe(false);
   });
 
-  test.skipIf(inDocker)("TLS and SASL come from the environment", async () => {
+  test.skipIf(hasDocker)("TLS and SASL come from the environment", async () => {
     const secure = ["--brokers", `127.0.0.1:${securePort}`];
     const signedIn = {
       COUNCIL_KAFKA_TLS_CA: join(broker.dir, "ca.pem"),

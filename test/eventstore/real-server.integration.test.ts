@@ -1,16 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { beforeAll, test } from "vitest";
 import { openEventStoreDb } from "../../src/stores/eventstore/store.js";
 import { storeConformance } from "../stores/conformance.js";
-
-const sockets = [
-  "/var/run/docker.sock",
-  `${homedir()}/.docker/run/docker.sock`,
-  `${process.env.XDG_RUNTIME_DIR}/docker.sock`,
-];
-const hasDocker = Boolean(process.env.DOCKER_HOST) || sockets.some((path) => existsSync(path));
+import { hasDocker } from "../support/docker.js";
 
 let url = process.env.COUNCIL_TEST_ESDB;
 
