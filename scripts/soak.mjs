@@ -39,7 +39,7 @@ async function council(args, input = "", excused = /$^/) {
   child.stdin.on("error", () => {}).end(input);
   const status = await new Promise((resolve) => child.on("close", resolve));
   running.delete(child);
-  const diskWasFull = started < fullUntil && /STORE_UNAVAILABLE|ERASURE_PENDING/.test(output.stdout);
+  const diskWasFull = started < fullUntil && /STORE_UNAVAILABLE|ERASURE_PENDING|ENOSPC/.test(output.stdout);
   count(
     status === null
       ? "killed"

@@ -1,28 +1,15 @@
 // The Kafka bus, with the broker, one worker and the planner all on this machine.
-import { spawn } from "node:child_process";
+
 import { once } from "node:events";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { connectBus } from "../../dist/bus/client.js";
-import { clusterOf } from "../../dist/bus/cluster.js";
 import { kafkaAt } from "../../dist/bus/connection.js";
 import { createPublisher } from "../../dist/bus/publisher.js";
-import { offsetsAt } from "../../dist/bus/tail.js";
 import { ensureTopics, topicsOf } from "../../dist/bus/topics.js";
 import { openLedger } from "../../dist/index.js";
 import { startBroker } from "../../infra/kafka/broker.mjs";
-import {
-  bin,
-  elapsed,
-  freshFile,
-  LARGE,
-  mustSucceed,
-  percentile,
-  rate,
-  realCouncil,
-  report,
-  scratch,
-} from "../support.mjs";
+import { reached, startWorker } from "../clients/bus.mjs";
+import { elapsed, freshFile, LARGE, mustSucceed, percentile, rate, realCouncil, report, scratch } from "../support.mjs";
 
 const CALLERS = 64;
 /** Councils in the backlog. The first third warms the worker and the broker up. */
@@ -64,22 +51,6 @@ async function queueBacklog(topics, headers) {
   return commands;
 }
 
-/** A command counts once it has its reply and its event is on the feed. */
-async function drainRate(topics, commands, worker) {
-  const cluster = clusterOf(kafka);
-  const length = async (topic) => [...(await offsetsAt(cluster, topic, "end")).values()].reduce((a, b) => a + b);
-  const reached = async (goal) => {
-    for (; worker.exitCode === null; await sleep(50)) {
-      const done = Math.min(await length(topics.replies), await length(topics.events));
-      if (done >= goal) return { done, time: performance.now() };
-    }
-    throw new Error(`The worker stopped:\n${worker.log}`);
-  };
-  const [warm, end] = [await reached(commands / 3), await reached(commands)];
-  await cluster.disconnect();
-  return ((end.done - warm.done) / (end.time - warm.time)) * 1000;
-}
-
 /** The library's `send` builds no tasks. For the same work as a reply with them, its caller asks for each step's. */
 async function libraryRate(withTasks) {
   const ledger = await openLedger({ store: freshFile() });
@@ -96,22 +67,11 @@ async function libraryRate(withTasks) {
   return perSecond;
 }
 
-function startWorker(prefix) {
-  const child = spawn(process.execPath, [
-    bin,
-    "worker",
-    "--brokers",
-    brokers,
-    "--prefix",
-    prefix,
-    "--store",
-    freshFile(),
-  ]);
-  child.log = "";
-  child.stderr.on("data", (text) => {
-    child.log += text;
-  });
-  return child;
+/** A command counts once it has its reply and its event is on the feed. */
+async function drainRate({ replies, events }, commands, worker) {
+  const warm = await reached(kafka, worker, [replies, events], commands / 3);
+  const end = await reached(kafka, worker, [replies, events], commands);
+  return ((end.done - warm.done) / (end.time - warm.time)) * 1000;
 }
 
 async function deleteTopics(topics) {
@@ -129,7 +89,7 @@ async function measure(tasks) {
   const backlog = await queueBacklog(topics, tasks ? {} : { tasks: "none" });
   const library = await libraryRate(false);
   report(`library, ${CALLERS} callers`, library, "commands/s");
-  const worker = startWorker(prefix);
+  const worker = startWorker(brokers, prefix, freshFile());
   try {
     const drained = await drainRate(topics, backlog, worker);
     report(`one worker on a backlog, ${kind}, records and the feed`, drained, "commands/s");

@@ -1,12 +1,10 @@
 // What an agent waits for: the official client on `council mcp`, over stdio.
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+
+import { connect } from "../clients/mcp.mjs";
 import {
-  bin,
   elapsed,
   freshFile,
   LARGE,
-  mustSucceed,
   percentile,
   rate,
   realCouncil,
@@ -14,21 +12,6 @@ import {
   sharedLedger,
   threadIdOf,
 } from "../support.mjs";
-
-async function connect(store) {
-  const client = new Client({ name: "bench", version: "1" });
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: [bin, "mcp", "--store", store] }));
-  async function call(name, input) {
-    const { structuredContent: result, isError } = await client.callTool(
-      { name: `council_${name}`, arguments: input },
-      undefined,
-      { timeout: 600_000 },
-    );
-    if (isError) mustSucceed(result);
-    return result;
-  }
-  return { client, call };
-}
 
 async function latencies(name, work) {
   const times = [];

@@ -36,7 +36,7 @@ async function sendExamples(engine: Engine): Promise<ConsultationRecord[]> {
 }
 
 function whatNext(records: readonly ConsultationRecord[], options: VerbOptions): string {
-  const council = process.env.npm_lifecycle_event === "start" ? "npx council" : "council";
+  const council = process.env.npm_lifecycle_event === "start" ? "node dist/cli/main.js" : "council";
   const first = records[0]?.threadId;
   const awaiting = records.find(({ awaitingRuling }) => awaitingRuling)?.threadId;
   const steps = [

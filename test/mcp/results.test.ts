@@ -38,8 +38,8 @@ test("the five tools are described briefly, in plain schemas, with every field o
     "skip",
     "resolve",
   ]);
-  for (const { payloads } of protocols.values())
-    for (const field of Object.keys(payloads.brief.shape)) expect(BRIEFS).toContain(field);
+  for (const { schemas } of protocols.values())
+    for (const field of Object.keys(schemas.briefSchema.shape)) expect(BRIEFS).toContain(field);
 });
 
 test("a task too long for one result loses whole fields, says which, and can be read in parts", async () => {
