@@ -7,9 +7,17 @@ export default defineConfig({
   test: {
     projects: [
       // Needs only Node.
-      { test: { ...shared, name: "unit", include: ["test/**/*.test.ts"], exclude: [integration] } },
+      { test: { ...shared, name: "unit", maxWorkers: "100%", include: ["test/**/*.test.ts"], exclude: [integration] } },
       // Needs a Kafka broker, which it starts, and Chromium.
-      { test: { ...shared, name: "integration", include: [integration], fileParallelism: false } },
+      {
+        test: {
+          ...shared,
+          name: "integration",
+          include: [integration],
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+        },
+      },
     ],
   },
 });

@@ -17,7 +17,9 @@ const [fix, respond] = [
 const councils = {
   "cross-model": [
     (mark) => say.convene({ question: mark, maxRounds: 3 }),
-    ...["ash", "birch", "cedar"].map((seat, n) => (mark) => say.propose(seat, n ? "Red" : "Blue", { rationale: mark })),
+    ...["ash", "birch", "cedar"].map(
+      (seat, n) => (mark) => say.propose(seat, n ? "Red" : "Blue", { rationale: mark, risks: n === 1 ? [mark] : [] }),
+    ),
     (mark) => say.critique("ash", "Blue", { critiques: [mark] }),
     (mark) => say.critique("birch", "Red", { rationale: mark }),
     () => say.skipMember("cedar"),

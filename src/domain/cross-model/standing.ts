@@ -79,3 +79,9 @@ export function rationaleOf(thread: Council, transcript: Transcript, turn: Turn)
 
 export const dissentOf = (transcript: Transcript, { seq, facts }: Turn): string | null =>
   facts.dissents ? (said<Critique>(transcript, seq).residualDissent ?? null) : null;
+
+/** The member's proposal, whose assumptions and risks stand at this turn unless its answer has changed since. */
+export function standingProposal(thread: Council, turn: Turn): Turn | undefined {
+  const turns = turnsOf(thread, turn.actor).filter(({ seq }) => seq <= turn.seq);
+  return turns.some(({ facts }) => facts.changed) ? undefined : turns[0];
+}

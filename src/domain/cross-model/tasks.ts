@@ -21,10 +21,10 @@ import {
   isCountable,
   mayDebateOn,
   rationaleOf,
+  standingProposal,
   standings,
   type Turn,
   tally,
-  turnsOf,
 } from "./standing.js";
 
 type Session = Sitting<CrossModel>;
@@ -43,9 +43,7 @@ function relayed({ thread, transcript }: Session): Withhold {
 function present({ thread, transcript }: Session, turn: Turn, withhold: Withhold): Record<string, unknown> {
   const shown = (text: string | null): string | null => text && withhold(text);
   const answer = answerOf(thread, transcript, turn);
-  const [first, ...later] = turnsOf(thread, turn.actor).filter(({ seq }) => seq <= turn.seq);
-  // A proposal's assumptions and risks stand for as long as its answer does.
-  const { assumptions, risks } = later.some(({ facts }) => facts.changed) ? {} : said<Proposal>(transcript, first?.seq);
+  const { assumptions, risks } = said<Proposal>(transcript, standingProposal(thread, turn)?.seq);
   const { critiques } = turn.facts.round > 1 ? said<Critique>(transcript, turn.seq) : {};
   return {
     answer: thread.brief.options > 0 ? answer : shown(answer),

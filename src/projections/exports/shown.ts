@@ -1,5 +1,6 @@
 import type { Council as Advisors } from "../../domain/advisor/claims.js";
-import { type Council, rationaleOf, standings, turnsOf } from "../../domain/cross-model/standing.js";
+import type { Proposal } from "../../domain/cross-model/schemas.js";
+import { type Council, rationaleOf, standingProposal, standings, turnsOf } from "../../domain/cross-model/standing.js";
 import type { Step } from "../../domain/facts.js";
 import {
   ADVERSARY_STAGE,
@@ -7,10 +8,9 @@ import {
   type Item,
   lastReviews,
   objectionsFor,
-  openFixes,
   type Council as Specialists,
 } from "../../domain/specialist/items.js";
-import type { Convened, Transcript } from "../../domain/thread.js";
+import { type Convened, said, type Transcript } from "../../domain/thread.js";
 
 type Turns = readonly ({ readonly seq: number } | undefined)[];
 type Shown<Thread> = (thread: Thread, step: Step, actor: string, transcript: Transcript) => Turns;
@@ -25,7 +25,12 @@ const crossModel: Shown<Council> = (thread, { type, round }, _, transcript) => {
       ({ seq }) => rationale !== null && seq <= turn.seq && transcript[seq]?.data?.rationale === rationale,
     );
   });
-  return [...standing, ...carried, ...(type === "synthesize" ? thread.proposals : [])];
+  const grounds = standing.map((turn) => {
+    const proposal = standingProposal(thread, turn);
+    const { assumptions, risks } = said<Proposal>(transcript, proposal?.seq);
+    return assumptions?.length || risks?.length ? proposal : undefined;
+  });
+  return [...standing, ...carried, ...grounds, ...(type === "synthesize" ? thread.proposals : [])];
 };
 
 const advisor: Shown<Advisors> = ({ proposals, critiques, syntheses }, { type }, actor) => {
@@ -50,8 +55,8 @@ const specialist: Shown<Specialists> = (thread, { type, round, stage }, actor) =
   if (stage === ADVERSARY_STAGE) return [revision];
   if (type === "critique") return reviewsIn(objectionsFor(thread, actor));
   if (round === 1) return [];
-  const own = openFixes(thread).filter(({ review }) => review.actor === actor);
-  return [revision, ...reviewsIn([...own, ...objectionsFor(thread, actor)])];
+  const own = thread.proposals.find((turn) => turn.actor === actor && turn.facts.fixes > 0);
+  return [revision, own, ...reviewsIn(objectionsFor(thread, actor))];
 };
 
 const byProtocol: Readonly<Record<string, Shown<never>>> = { "cross-model": crossModel, advisor, specialist };
