@@ -3,6 +3,7 @@ import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import { listed, quoted, refuse } from "../domain/errors.js";
 import { normalized } from "../domain/normalized.js";
+import { MAX_DEPTH } from "../domain/vocabulary.js";
 import { counted } from "../projections/blocks.js";
 import { isObject, type JsonRecord, jsonRecords, LONGEST_RECORD, peek, textOf } from "./text-file.js";
 
@@ -132,12 +133,15 @@ async function separated(path: string, start: string, text: AsyncGenerator<strin
 const swallowsRows = (cell: string, separator: string, width: number): boolean =>
   cell.includes("\n") && cell.split(separator).length >= width && (separator === "\t" || !/^"[^\n]*"/.test(cell));
 
+const fitsDepth = (value: unknown, room: number): boolean =>
+  typeof value !== "object" ||
+  value === null ||
+  (room > 0 && Object.values(value).every((part) => fitsDepth(part, room - 1)));
+
 function cellOf(value: unknown): string | undefined {
-  try {
-    return typeof value === "string" ? tidy(value) : value === null ? "" : JSON.stringify(value);
-  } catch {
-    return undefined;
-  }
+  if (typeof value === "string") return tidy(value);
+  if (value === null) return "";
+  return fitsDepth(value, MAX_DEPTH) ? JSON.stringify(value) : undefined;
 }
 
 function jsonTable(path: string, text: AsyncGenerator<string>, required: readonly string[]): Table {
