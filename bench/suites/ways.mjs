@@ -68,6 +68,10 @@ try {
     await ledger.close();
 
     await serving(store, async (url) => {
+      // A server first catches its views up, which is not what is measured here either.
+      const first = connection(url);
+      await first.request("GET /v1/threads");
+      first.close();
       const idle = Array.from({ length: CALLERS }, () => connection(url));
       await measure(`${at} HTTP`, async (command) => {
         const client = idle.pop();
