@@ -2,6 +2,7 @@ import type { KafkaMessage } from "kafkajs";
 import type { Reply } from "../domain/command.js";
 import { type Problem, problemOf, refuse } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
+import { isErased } from "../domain/thread.js";
 import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/engine.js";
 import { refusal } from "../handlers/replies.js";
@@ -121,7 +122,7 @@ function withTasks(reply: Reply, histories: Histories): BusReply {
   if (!reply.ok) return { ...reply, tasks: [] };
   const events = histories.get(reply.threadId);
   const seq = reply.events.at(-1)?.seq ?? -1;
-  if (!events?.[seq]?.facts.opens || events.at(-1)?.kind === "council_erased") return { ...reply, tasks: [] };
+  if (!events?.[seq]?.facts.opens || isErased(events)) return { ...reply, tasks: [] };
   try {
     // Later commands of the batch may have landed, but the kill switch must judge these tasks as live.
     const { tasks, hardStop } = tasksOf(reply.threadId, events.slice(0, seq + 1));

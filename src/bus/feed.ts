@@ -1,5 +1,6 @@
 import type { Kafka } from "kafkajs";
 import type { LedgerEvent } from "../domain/facts.js";
+import { isErased } from "../domain/thread.js";
 import { eventsAt } from "../handlers/records.js";
 import { requireEvents } from "../handlers/storage.js";
 import { unseal } from "../integrity/seal.js";
@@ -46,7 +47,7 @@ async function publishBatch({ store, topics, publisher, log }: Feed, batch: read
       if (!bringsRecord(event)) continue;
       const events = await requireEvents(store, event.threadId);
       // Once a thread is erased, no earlier moment of it can be shown.
-      const shown = events.at(-1)?.kind === "council_erased" ? events : eventsAt(events, event.seq);
+      const shown = isErased(events) ? events : eventsAt(events, event.seq);
       const record = recordMessage(topics, recordOf(shown), events[0]?.hash as string);
       outgoing.push(record);
       bytes += record.value?.length ?? 0;

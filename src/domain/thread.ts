@@ -108,6 +108,9 @@ export function evolve(thread: Thread, { kind, actor, tokens, facts }: Entry): T
 
 export const fold = (entries: readonly Entry[]): Thread => entries.reduce(evolve, noThread);
 
+/** An erased thread takes no further event, so its erasure is always its last. */
+export const isErased = (entries: readonly Entry[]): boolean => entries.at(-1)?.kind === "council_erased";
+
 export const isConvened = (thread: Thread): thread is Convened => thread.brief !== undefined;
 
 /** The payload of event `seq`, which its schema accepted when it was written. After erasure every field is absent. */

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { isErased } from "../domain/thread.js";
 import { unseal } from "../integrity/seal.js";
 import type { EventStore, PlacedEvent } from "../stores/store.js";
 import { type Background, inBackground } from "../stores/views/background.js";
@@ -24,7 +25,7 @@ function threadsAfter(store: EventStore, step: readonly PlacedEvent[]): Promise<
   return Promise.all(
     [...byThread(step)].map(async ([threadId, sealed]) => {
       const whole = sealed[0]?.seq === 0 ? sealed.map(unseal) : undefined;
-      const events = whole && whole.at(-1)?.kind !== "council_erased" ? whole : await loadEvents(store, threadId);
+      const events = whole && !isErased(whole) ? whole : await loadEvents(store, threadId);
       return toSave(rowsOf(events.slice(0, (sealed.at(-1) as PlacedEvent).seq + 1)));
     }),
   );

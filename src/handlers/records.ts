@@ -1,5 +1,6 @@
 import { refuse } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
+import { isErased } from "../domain/thread.js";
 import { ENGINE } from "../domain/vocabulary.js";
 import { recordOf } from "../projections/record.js";
 import type { ConsultationRecord } from "../projections/record-schema.js";
@@ -19,5 +20,5 @@ export async function readRecord({ store }: Storage, threadId: string, at?: numb
   const events = await requireEvents(store, threadId);
   const record = recordOf(eventsAt(events, at));
   // Erasure reaches back: the text is gone from every earlier moment too.
-  return events.at(-1)?.kind === "council_erased" ? { ...record, erased: true } : record;
+  return isErased(events) ? { ...record, erased: true } : record;
 }

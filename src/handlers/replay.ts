@@ -2,7 +2,7 @@ import { decide } from "../domain/decide.js";
 import { LedgerError, messageOf } from "../domain/errors.js";
 import type { Entry, LedgerEvent } from "../domain/facts.js";
 import { commandsOf } from "../domain/history.js";
-import { noThread } from "../domain/thread.js";
+import { isErased, noThread } from "../domain/thread.js";
 import { RULES_VERSION } from "../domain/vocabulary.js";
 import { canonicalJson } from "../integrity/canonical.js";
 import { type OnProgress, requireEvents, type Storage, threadIds } from "./storage.js";
@@ -67,7 +67,7 @@ export async function replay({ store }: Storage, only?: string, onProgress?: OnP
     try {
       const events = await requireEvents(store, threadId);
       totals.events += events.length;
-      if (events.at(-1)?.kind === "council_erased") totals.erased++;
+      if (isErased(events)) totals.erased++;
       else divergences.push(...[replayThread(events) ?? []].flat());
     } catch (error) {
       // A damaged thread is a finding, and must not hide the others.

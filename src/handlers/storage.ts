@@ -1,5 +1,6 @@
 import { threadNotFound } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
+import { isErased } from "../domain/thread.js";
 import { unseal } from "../integrity/seal.js";
 import { type OpenedStore, openStore } from "../stores/open.js";
 import type { EventStore, Presence } from "../stores/store.js";
@@ -37,7 +38,7 @@ export const openStorage = async (location: string, presence: Presence): Promise
 /** A thread's events, or none. Text that an unfinished erasure has yet to remove is left out already. */
 export async function loadEvents(store: EventStore, threadId: string): Promise<LedgerEvent[]> {
   const events = (await store.readThread(threadId)).map(unseal);
-  return events.at(-1)?.kind === "council_erased" ? events.map(({ data, salt, ...event }) => event) : events;
+  return isErased(events) ? events.map(({ data, salt, ...event }) => event) : events;
 }
 
 export async function requireEvents(store: EventStore, threadId: string): Promise<LedgerEvent[]> {

@@ -2,7 +2,7 @@ import { refuse } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { next } from "../domain/next.js";
 import type { Tasks } from "../domain/task.js";
-import { fold } from "../domain/thread.js";
+import { fold, isErased } from "../domain/thread.js";
 import { isHardStopped } from "./hard-stop.js";
 import { eventsAt } from "./records.js";
 import { requireEvents, type Storage } from "./storage.js";
@@ -12,7 +12,7 @@ export function tasksOf(threadId: string, all: readonly LedgerEvent[], at?: numb
   const events = eventsAt(all, at);
   const thread = fold(events);
   const { status } = thread;
-  if (status === "open" && all.at(-1)?.kind === "council_erased") {
+  if (status === "open" && isErased(all)) {
     refuse("THREAD_ERASED", `Thread ${threadId} was erased, so its past tasks cannot be shown.`, "threadId");
   }
   const live = status === "open" && events.length === all.length;

@@ -4,7 +4,7 @@ import { refuse } from "../domain/errors.js";
 import { count, threadId } from "../domain/fields.js";
 import { next } from "../domain/next.js";
 import { type Task, taskSchema } from "../domain/task.js";
-import { fold } from "../domain/thread.js";
+import { fold, isErased } from "../domain/thread.js";
 import { CHAIR, commandTypeOf, ENGINE } from "../domain/vocabulary.js";
 import { requireEvents, type Storage } from "../handlers/storage.js";
 
@@ -22,7 +22,7 @@ export type Seen = z.infer<typeof seenSchema>;
 /** The task that the turn at `seq` answered, rebuilt from the events before it. */
 export async function readSeen({ store }: Storage, threadId: string, seq: number): Promise<Seen> {
   const events = await requireEvents(store, threadId);
-  if (events.at(-1)?.kind === "council_erased") {
+  if (isErased(events)) {
     refuse("THREAD_ERASED", `Thread ${threadId} was erased, so what its members saw cannot be shown.`, "threadId");
   }
   const turn = events[seq];

@@ -6,7 +6,7 @@ import { refuse, threadNotFound } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { count, identifier, threadId } from "../domain/fields.js";
 import { commandsOf, type PastCommand } from "../domain/history.js";
-import { fold, isSeated } from "../domain/thread.js";
+import { fold, isErased, isSeated } from "../domain/thread.js";
 import { checkMember } from "../domain/turn-order.js";
 import { CHAIR, type Clearance, MAX_ROUNDS, type Status } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/engine.js";
@@ -101,8 +101,7 @@ async function intactEvents({ store }: Engine, parent: string): Promise<LedgerEv
 export async function fork(engine: Engine, sender: Sender, parent: string, options: ForkOptions): Promise<Forked> {
   checked(optionsSchema, options ?? {}, "", "INVALID_USAGE");
   const all = await intactEvents(engine, parent);
-  if (all.at(-1)?.kind === "council_erased")
-    refuse("THREAD_ERASED", `Thread ${parent} was erased, so it has no turns to copy.`, "threadId");
+  if (isErased(all)) refuse("THREAD_ERASED", `Thread ${parent} was erased, so it has no turns to copy.`, "threadId");
   // Before the command that closed it, so that a stopped council can be taken up again.
   const closing = commandsOf(all).find((past) => past.events.at(-1)?.facts.status !== "open")?.events[0];
   const events = eventsAt(all, options.at ?? (closing && Math.max(0, closing.seq - 1)));

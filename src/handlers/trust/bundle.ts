@@ -1,5 +1,6 @@
 import { refuse } from "../../domain/errors.js";
 import type { LedgerEvent } from "../../domain/facts.js";
+import { isErased } from "../../domain/thread.js";
 import { claimOf, headText } from "../../integrity/checkpoint.js";
 import { base64Of, signNote } from "../../integrity/note.js";
 import { consistencyProof, extendsTree } from "../../integrity/proofs.js";
@@ -40,7 +41,7 @@ async function sealedThread(opened: OpenedStore, threadId: string): Promise<[Sto
 
 /** Hashes alone, which need no schema compiled: the key must not vouch for a thread that was edited. */
 function isWhole(events: readonly LedgerEvent[]): boolean {
-  const erased = events.at(-1)?.kind === "council_erased";
+  const erased = isErased(events);
   return events.every((event, seq) => {
     const { record, text = "", salt = "" } = asSealed(event);
     const linked = event.seq === seq && event.prev === (events[seq - 1]?.hash ?? null);

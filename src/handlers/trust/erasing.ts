@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Command, Reply, Sender } from "../../domain/command.js";
 import { refuse } from "../../domain/errors.js";
 import type { LedgerEvent } from "../../domain/facts.js";
+import { isErased } from "../../domain/thread.js";
 import { purgeViews } from "../follow.js";
 import { forksOfAll } from "../forks.js";
 import { loadEvents, type Storage } from "../storage.js";
@@ -10,7 +11,7 @@ import { loadEvents, type Storage } from "../storage.js";
 export type Write = (command: Command, sender: Sender) => Promise<Reply>;
 
 export const erasureOf = (events: readonly LedgerEvent[]): LedgerEvent | undefined =>
-  events.at(-1)?.kind === "council_erased" ? events.at(-1) : undefined;
+  isErased(events) ? events.at(-1) : undefined;
 
 /** Forks, their forks and so on, each with the one of these threads that it descends from. */
 export async function descendantsOf(storage: Storage, threadIds: readonly string[]): Promise<Map<string, string>> {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { quoted } from "../../domain/errors.js";
 import { count, threadId } from "../../domain/fields.js";
+import { isErased } from "../../domain/thread.js";
 import { headText, openCheckpoint } from "../../integrity/checkpoint.js";
 import { fromBase64, openNote, type Verifier } from "../../integrity/note.js";
 import { extendsTree, provesInclusion, type TreeHead } from "../../integrity/proofs.js";
@@ -93,5 +94,5 @@ export function verifyBundle(value: unknown, { checkpoint, key }: Witness = {}):
 /** An erased thread's record has no text, even where someone has kept it and put it back. */
 function recordFrom(sealed: readonly SealedEvent[]): ConsultationRecord {
   const events = sealed.map(unseal);
-  return recordOf(events.at(-1)?.kind === "council_erased" ? events.map(({ data, salt, ...event }) => event) : events);
+  return recordOf(isErased(events) ? events.map(({ data, salt, ...event }) => event) : events);
 }

@@ -1,4 +1,5 @@
 import { LedgerError, messageOf, threadNotFound } from "../../domain/errors.js";
+import { isErased } from "../../domain/thread.js";
 import { type SealedEvent, unseal } from "../../integrity/seal.js";
 import type { OpenedStore } from "../../stores/open.js";
 import { replayThread } from "../replay.js";
@@ -12,7 +13,7 @@ export function auditThread(sealed: readonly SealedEvent[]): Fault[] {
   const faults = faultsOfThread(sealed);
   if (faults.length > 0) return faults;
   const events = sealed.map(unseal);
-  if (events.at(-1)?.kind === "council_erased") return [];
+  if (isErased(events)) return [];
   try {
     const found = replayThread(events);
     return found ? [fault("REPLAY_DIVERGES", found.threadId, found.seq, found.message)] : [];

@@ -2,6 +2,7 @@ import type { Command } from "../../domain/command.js";
 import { listed, quoted, refuse } from "../../domain/errors.js";
 import type { LedgerEvent } from "../../domain/facts.js";
 import { commandsOf } from "../../domain/history.js";
+import { isErased } from "../../domain/thread.js";
 import type { Data } from "../../domain/vocabulary.js";
 import { canonicalJson } from "../../integrity/canonical.js";
 import type { Draft } from "../draft.js";
@@ -38,7 +39,7 @@ export const takenId = (threadId: string, how: string): never =>
 /** How many of a draft's commands the ledger holds already. It refuses a draft that is another thread. */
 export function heldAlready({ threadId, steps }: Draft, events: readonly LedgerEvent[], isTable: boolean): number {
   if (events.length === 0) return 0;
-  const erased = events.at(-1)?.kind === "council_erased";
+  const erased = isErased(events);
   const stored = commandsOf(events).filter(({ command }) => command.type !== "rule" && command.type !== "erase");
   stored.slice(0, steps.length).forEach(({ command: held, events: [event] }, place) => {
     const { command } = steps[place] as Draft["steps"][number];
