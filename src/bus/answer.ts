@@ -6,15 +6,15 @@ import { isErased } from "../domain/thread.js";
 import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/engine.js";
 import { refusal } from "../handlers/replies.js";
-import { loadEvents } from "../handlers/storage.js";
-import { tasksOf } from "../handlers/tasks.js";
+import { owedIn } from "../handlers/tasks.js";
 import { isOutage } from "./connection.js";
 import { type Incoming, isCommand, readMessage } from "./incoming.js";
 import type { Log } from "./log.js";
-import { correlationOf, deadLetter, replyMessage } from "./outgoing.js";
+import { createOutbox } from "./outbox.js";
+import { type Answer, correlationOf, deadLetter, replyMessage } from "./outgoing.js";
 import { backoff, pause } from "./pause.js";
 import type { Outgoing } from "./producer.js";
-import type { BusReply } from "./shapes.js";
+import { createTaskWriter, type TaskWriter } from "./task-bytes.js";
 import { TASKS, type Topics } from "./topics.js";
 
 /** Consecutive messages of one partition. */
@@ -39,10 +39,9 @@ export interface Desk {
 type Job = Incoming & {
   readonly message: KafkaMessage;
   reply?: Reply | undefined;
+  /** Its thread's events, if it was accepted and its sender wants tasks. */
+  history?: readonly LedgerEvent[];
 };
-
-/** Small commands can open long tasks, so replies leave before too many gather. */
-const MOST_WAITING_BYTES = 4 * 1024 * 1024;
 
 const wantsTasks = ({ message }: Job): boolean => String(message.headers?.[TASKS]) !== "none";
 const asksToRun = ({ command }: Job): boolean => command?.type === "convene" && (command.data as Data)?.run === true;
@@ -68,9 +67,10 @@ async function attempt(desk: Desk, source: string, all: readonly Job[]): Promise
     jobs.map((job) => {
       const problem = refusals.get(job);
       const delivery = { source, offset: Number(job.message.offset) };
+      const onAccepted = wantsTasks(job) ? (events: readonly LedgerEvent[]) => (job.history = events) : undefined;
       return problem
         ? refusal(job.command, problem)
-        : desk.engine.send(job.command, { via: "bus", role: "planner", delivery });
+        : desk.engine.send(job.command, { via: "bus", role: "planner", delivery }, { onAccepted });
     }),
   );
   let outage: Problem | undefined;
@@ -81,35 +81,12 @@ async function attempt(desk: Desk, source: string, all: readonly Job[]): Promise
   if (outage) refuse(outage.code, outage.message);
 }
 
-type Histories = ReadonlyMap<string, readonly LedgerEvent[]>;
-
-/** The events of each thread in which a command may have opened tasks: from the writer's memory where it has them. */
-async function historiesFor({ engine }: Desk, jobs: readonly Job[]): Promise<Histories> {
-  const needed = new Map<string, number>();
-  for (const { reply } of jobs.filter(wantsTasks)) {
-    if (!reply?.ok || reply.status !== "open") continue;
-    needed.set(reply.threadId, Math.max(needed.get(reply.threadId) ?? 0, reply.events.at(-1)?.seq ?? 0));
-  }
-  const histories = [...needed].map(async ([threadId, seq]) => {
-    const recalled = engine.recall(threadId);
-    if (recalled?.[seq]) return [threadId, recalled] as const;
-    // A damaged thread has no tasks to give, and must not hold up its partition.
-    const loaded = await loadEvents(engine.store, threadId).catch((error) =>
-      isOutage(error) ? Promise.reject(error) : [],
-    );
-    return [threadId, loaded] as const;
-  });
-  return new Map(await Promise.all(histories));
-}
-
 /** Gives each command a reply that stands, however long the store is down. */
-async function decideAll(desk: Desk, { source, signal }: Delivery, jobs: readonly Job[]): Promise<Histories> {
+async function decideAll(desk: Desk, { source, signal }: Delivery, jobs: readonly Job[]): Promise<void> {
   for (let failures = 0; ; failures++) {
     try {
       await attempt(desk, source, jobs);
-      const histories = await historiesFor(desk, jobs);
-      desk.log.recovered("commands");
-      return histories;
+      return desk.log.recovered("commands");
     } catch (error) {
       desk.log.failing("commands", error);
       await pause(backoff(failures), signal);
@@ -118,22 +95,25 @@ async function decideAll(desk: Desk, { source, signal }: Delivery, jobs: readonl
   }
 }
 
-function withTasks(reply: Reply, histories: Histories): BusReply {
-  if (!reply.ok) return { ...reply, tasks: [] };
-  const events = histories.get(reply.threadId);
+function withTasks(reply: Reply, events: readonly LedgerEvent[] = []): Answer {
+  if (!reply.ok) return reply;
   const seq = reply.events.at(-1)?.seq ?? -1;
-  if (!events?.[seq]?.facts.opens || isErased(events)) return { ...reply, tasks: [] };
+  if (!events[seq]?.facts.opens || isErased(events)) return reply;
+  // Later commands of the batch may have landed, but the kill switch must judge these tasks as live.
+  const { turns, hardStop } = owedIn(reply.threadId, events.slice(0, seq + 1));
+  return { ...reply, turns, hardStop };
+}
+
+function replyTo(topics: Topics, { message, history }: Job, reply: Reply, writeTask: TaskWriter): Outgoing {
   try {
-    // Later commands of the batch may have landed, but the kill switch must judge these tasks as live.
-    const { tasks, hardStop } = tasksOf(reply.threadId, events.slice(0, seq + 1));
-    return { ...reply, tasks, hardStop };
+    return replyMessage(topics, message, withTasks(reply, history), writeTask);
   } catch {
     // The command is stored, and tasks that cannot be built must not stop its partition. `council next` says why.
-    return { ...reply, tasks: [], truncated: true };
+    return replyMessage(topics, message, { ...reply, truncated: true }, writeTask);
   }
 }
 
-function* messagesFor({ topics, log }: Desk, partition: number, job: Job, histories: Histories): Generator<Outgoing> {
+function* messagesFor({ topics, log }: Desk, partition: number, job: Job, writeTask: TaskWriter): Generator<Outgoing> {
   const { command, message } = job;
   const reply = job.reply ?? refusal(undefined, job.problem as Problem);
   if (!reply.ok && !(command && isCommand(command))) {
@@ -141,25 +121,20 @@ function* messagesFor({ topics, log }: Desk, partition: number, job: Job, histor
     yield deadLetter(topics, partition, message, reply.error);
     if (!command && !correlationOf(message)) return;
   }
-  yield replyMessage(topics, message, wantsTasks(job) ? withTasks(reply, histories) : { ...reply, tasks: [] });
+  yield replyTo(topics, job, reply, writeTask);
 }
 
 /** Resolves once every command is durable or refused and every reply is sent. Only then may the offsets be committed. */
 export async function answer(desk: Desk, delivery: Delivery): Promise<void> {
   const { partition, messages } = delivery;
   const jobs = messages.map((message): Job => ({ message, ...readMessage(desk.topics.commands, partition, message) }));
-  const histories = await decideAll(desk, delivery, jobs);
+  await decideAll(desk, delivery, jobs);
 
-  const outgoing: Outgoing[] = [];
-  let bytes = 0;
+  const outbox = createOutbox(desk.publish);
+  const writeTask = createTaskWriter();
   for (const job of jobs) {
-    for (const message of messagesFor(desk, partition, job, histories)) {
-      outgoing.push(message);
-      bytes += message.value?.length ?? 0;
-    }
-    if (bytes < MOST_WAITING_BYTES) continue;
-    await desk.publish(outgoing.splice(0));
-    bytes = 0;
+    for (const message of messagesFor(desk, partition, job, writeTask)) outbox.add(message);
+    if (outbox.isFull()) await outbox.send();
   }
-  await desk.publish(outgoing);
+  await outbox.flush();
 }

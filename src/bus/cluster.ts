@@ -1,5 +1,6 @@
 // Where the bus reaches beneath kafkajs's consumers, to its connections. Its version is pinned for this.
 import { hash } from "node:crypto";
+import type { Socket } from "node:net";
 import type { Broker, Cluster, Kafka } from "kafkajs";
 import { LRUCache } from "lru-cache";
 import { internal, kafkajs } from "./connection.js";
@@ -45,25 +46,61 @@ interface Fields {
 
 export const Encoder: new (bytes?: number) => Fields = internal("protocol/encoder");
 
+interface Api {
+  readonly apiKey: number;
+  readonly apiVersion: number;
+  readonly apiName: string;
+}
+
+interface Connection {
+  readonly clientId: string;
+  readonly socket: Socket;
+  readonly requestQueue: { push(request: object): void };
+  /** Does nothing while it is signed in, or where it need not be. */
+  authenticate(): Promise<void>;
+  failIfNotConnected(): void;
+  nextCorrelationId(): number;
+}
+
 interface BrokerInternals {
   readonly versions: Record<number, { readonly maxVersion: number } | undefined>;
-  readonly connectionPool: { send(request: object): Promise<Buffer> };
+  readonly connectionPool: { getConnection(): Promise<Connection> };
   initProducerId(options: object): Promise<{ readonly producerId: string; readonly producerEpoch: number }>;
 }
 
 const internalsOf = (broker: Broker): BrokerInternals => broker as unknown as BrokerInternals;
-const unchanged = (bytes: Buffer): Buffer => bytes;
 
-/** Sends a request whose body is ready, over a connection that kafkajs has secured and signed in. */
-export const request = (
-  broker: Broker,
-  api: { apiKey: number; apiVersion: number; apiName: string },
-  body: Buffer,
-): Promise<Buffer> =>
-  internalsOf(broker).connectionPool.send({
-    request: { ...api, encode: async () => ({ buf: body, buffer: body }) },
-    response: { decode: unchanged, parse: unchanged },
-  });
+/**
+ * Sends a request whose body is ready, over a connection that kafkajs has secured and signed in. Its own `send` would
+ * copy the body twice.
+ */
+export async function request(broker: Broker, api: Api, body: readonly Buffer[]): Promise<Buffer> {
+  const connection = await internalsOf(broker).connectionPool.getConnection();
+  await connection.authenticate();
+  connection.failIfNotConnected();
+  const { socket, clientId } = connection;
+  const correlationId = connection.nextCorrelationId();
+  const head = new Encoder(63)
+    .writeInt32(0)
+    .writeInt16(api.apiKey)
+    .writeInt16(api.apiVersion)
+    .writeInt32(correlationId)
+    .writeString(clientId).buffer;
+  head.writeInt32BE(body.reduce((size, part) => size + part.length, head.length - 4));
+  function sendRequest(): void {
+    socket.cork();
+    for (const part of [head, ...body]) socket.write(part);
+    socket.uncork();
+  }
+  const { payload } = await new Promise<{ payload: Buffer }>((resolve, reject) =>
+    connection.requestQueue.push({
+      entry: { ...api, correlationId, resolve, reject },
+      expectResponse: true,
+      sendRequest,
+    }),
+  );
+  return payload;
+}
 
 export async function newIdentity(cluster: Cluster): Promise<{ producerId: bigint; epoch: number }> {
   const broker = internalsOf(await cluster.findControllerBroker());
@@ -88,7 +125,7 @@ export async function topicIdOf(kafka: Kafka, topic: string): Promise<string> {
     if ((internalsOf(broker).versions[METADATA.apiKey]?.maxVersion ?? 0) >= METADATA.apiVersion) {
       const name = Buffer.concat([Buffer.of(topic.length + 1), Buffer.from(topic)]);
       // No header tags; a list of one topic, with no id, its name and no tags; three flags that are off; no tags.
-      const body = Buffer.concat([Buffer.of(0, 2), Buffer.alloc(ID_BYTES), name, Buffer.alloc(5)]);
+      const body = [Buffer.of(0, 2), Buffer.alloc(ID_BYTES), name, Buffer.alloc(5)];
       const response = await request(broker, METADATA, body);
       // A topic is answered with an error code of zero, its name, and its id.
       const at = response.lastIndexOf(Buffer.concat([Buffer.alloc(2), name]));

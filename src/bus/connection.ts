@@ -8,6 +8,12 @@ export const kafkajs: typeof import("kafkajs") = require("kafkajs");
 /** One of kafkajs's own modules. */
 export const internal = <Module>(path: string): Module => require(`kafkajs/src/${path}.js`);
 
+/** Takes effect in those of kafkajs's modules that it has yet to load. */
+export function replaceInternal(path: string, replacement: unknown): void {
+  internal(path);
+  (require.cache[require.resolve(`kafkajs/src/${path}.js`)] as NodeJS.Module).exports = replacement;
+}
+
 const openSocket = internal<() => ISocketFactory>("network/socketFactory")();
 
 interface RequestQueue {

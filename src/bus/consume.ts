@@ -17,6 +17,8 @@ export interface Membership {
 const SESSION_MS = 6000;
 const HEARTBEAT_MS = 1000;
 const COMMIT_MS = 100;
+/** In one delivery. A batch can hold a million, and reading them at one go would outlast the session. */
+const MOST_MESSAGES = 2048;
 /** Partitions that are handled side by side, and so share the store's commits. */
 const MOST_PARTITIONS_AT_ONCE = 64;
 
@@ -63,8 +65,13 @@ export async function consume(kafka: Kafka, membership: Membership, stop: AbortS
       if (Number(first) <= (lastOffsets.get(partition) ?? -1)) topicId = undefined;
       lastOffsets.set(partition, Number(last));
       topicId ??= topicIdOf(kafka, topic);
-      await handle({ source: `kafka:${await topicId}:${partition}`, partition, messages, signal: controller.signal });
-      payload.resolveOffset(last);
+      const source = `kafka:${await topicId}:${partition}`;
+      for (let from = 0; from < messages.length; from += MOST_MESSAGES) {
+        controller.signal.throwIfAborted();
+        const some = messages.slice(from, from + MOST_MESSAGES);
+        await handle({ source, partition, messages: some, signal: controller.signal });
+        payload.resolveOffset(some.at(-1)?.offset as string);
+      }
     } catch (error) {
       if (!stop.aborted) throw error;
     } finally {

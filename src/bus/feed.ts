@@ -1,66 +1,23 @@
 import type { Kafka } from "kafkajs";
-import type { LedgerEvent } from "../domain/facts.js";
-import { isErased } from "../domain/thread.js";
-import { eventsAt } from "../handlers/records.js";
-import { requireEvents } from "../handlers/storage.js";
-import { unseal } from "../integrity/seal.js";
-import { recordOf } from "../projections/record.js";
-import type { EventStore, PlacedEvent } from "../stores/store.js";
+import type { EventStore } from "../stores/store.js";
 import { topicIdOf } from "./cluster.js";
-import { isOutage } from "./connection.js";
 import type { Log } from "./log.js";
-import { eventMessage, recordMessage } from "./outgoing.js";
 import { pause } from "./pause.js";
-import type { Outgoing } from "./producer.js";
-import type { Publisher } from "./publisher.js";
+import type { Checkpoint, Relay } from "./relay.js";
 import type { Topics } from "./topics.js";
 
 export interface Feed {
   readonly kafka: Kafka;
   readonly store: EventStore;
   readonly topics: Topics;
-  readonly publisher: Publisher;
   readonly log: Log;
+  openRelay(): Relay;
   /** Whether it is this worker's turn to publish. Two that think so at once only repeat each other. */
   leading(): boolean;
 }
 
-interface Checkpoint {
-  readonly position: string;
-  readonly hash: string;
-}
-
 const POLL_MS = 50;
 const CHECKPOINT_MS = 3000;
-const MOST_WAITING_BYTES = 4 * 1024 * 1024;
-
-/** Closing, ruling and erasing can each settle the clearance. An outcome cannot. */
-const bringsRecord = ({ kind, facts }: LedgerEvent): boolean => facts.status !== "open" && kind !== "council_resolved";
-
-async function publishBatch({ store, topics, publisher, log }: Feed, batch: readonly PlacedEvent[]): Promise<void> {
-  const outgoing: Outgoing[] = [];
-  let bytes = 0;
-  for (const sealed of batch) {
-    try {
-      const event = unseal(sealed);
-      outgoing.push(eventMessage(topics, sealed, event));
-      if (!bringsRecord(event)) continue;
-      const events = await requireEvents(store, event.threadId);
-      // Once a thread is erased, no earlier moment of it can be shown.
-      const shown = isErased(events) ? events : eventsAt(events, event.seq);
-      const record = recordMessage(topics, recordOf(shown), events[0]?.hash as string);
-      outgoing.push(record);
-      bytes += record.value?.length ?? 0;
-    } catch (error) {
-      if (isOutage(error)) throw error;
-      log.note(`The feed cannot read thread ${sealed.threadId} at event ${sealed.seq}. Run council verify.`);
-    }
-    if (bytes < MOST_WAITING_BYTES) continue;
-    await publisher.publish(outgoing.splice(0));
-    bytes = 0;
-  }
-  await publisher.publish(outgoing);
-}
 
 /** Publishes the log from its checkpoint on, while this worker leads. The checkpoint moves only past what was sent. */
 export async function feedWhileLeading(feed: Feed, stop: AbortSignal): Promise<void> {
@@ -85,15 +42,18 @@ export async function feedWhileLeading(feed: Feed, stop: AbortSignal): Promise<v
   const goesOn = async (): Promise<boolean> =>
     !stop.aborted && feed.leading() && (Date.now() - savedAt < CHECKPOINT_MS || (await save()));
 
-  polling: while (await goesOn()) {
-    for await (const batch of store.readAll({ after: sent?.position, withText: false })) {
-      await publishBatch(feed, batch);
-      const { position, hash } = batch.at(-1) as PlacedEvent;
-      sent = { position, hash };
-      if (!(await goesOn())) break polling;
+  const relay = feed.openRelay();
+  try {
+    while (await goesOn()) {
+      const { last, cutShort, unreadable } = await relay.publishAfter(sent?.position);
+      sent = last ?? sent;
+      for (const { threadId, seq } of unreadable)
+        log.note(`The feed cannot read thread ${threadId} at event ${seq}. Run council verify.`);
+      log.recovered("feed");
+      if (!cutShort) await pause(POLL_MS, stop);
     }
-    log.recovered("feed");
-    await pause(POLL_MS, stop);
+    await save();
+  } finally {
+    await relay.close();
   }
-  await save();
 }

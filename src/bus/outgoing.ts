@@ -1,11 +1,14 @@
 // What a worker publishes. Nothing here may outgrow the broker, since it would be sent again for ever.
 import type { KafkaMessage } from "kafkajs";
+import type { Reply } from "../domain/command.js";
 import type { Problem } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
+import type { OwedTurn } from "../domain/next.js";
 import { eventLine, type SealedEvent } from "../integrity/seal.js";
 import type { ConsultationRecord } from "../projections/record-schema.js";
 import type { Outgoing } from "./producer.js";
 import { type BusReply, essentials } from "./shapes.js";
+import { bytesOf, type TaskWriter } from "./task-bytes.js";
 import { CORRELATION_ID, FIRST_HASH, type Topics } from "./topics.js";
 
 export const MOST_VALUE_BYTES = 900 * 1024;
@@ -16,11 +19,8 @@ const MOST_REASON_CHARACTERS = 2000;
 const encoded = (value: unknown): Buffer => Buffer.from(JSON.stringify(value));
 const shortened = (text: string): string => text.slice(0, MOST_REASON_CHARACTERS).toWellFormed();
 
-/** The first, if the header is repeated. */
-export function correlationOf({ headers }: KafkaMessage): Buffer | undefined {
-  const header = headers?.[CORRELATION_ID];
-  return ((Array.isArray(header) ? header[0] : header) as Buffer | null | undefined) ?? undefined;
-}
+export const correlationOf = ({ headers }: KafkaMessage): Buffer | undefined =>
+  (headers?.[CORRELATION_ID] as Buffer | null | undefined) ?? undefined;
 
 function copiedHeaders(message: KafkaMessage): Outgoing["headers"] {
   const id = correlationOf(message);
@@ -29,19 +29,28 @@ function copiedHeaders(message: KafkaMessage): Outgoing["headers"] {
 
 const copiedKey = ({ key }: KafkaMessage): Buffer | null => key?.subarray(0, MOST_LABEL_BYTES) ?? null;
 
-function fittedReply(reply: BusReply): Buffer {
-  const promptCharacters = reply.tasks.reduce((sum, { prompt = "" }) => sum + prompt.length, 0);
-  const whole = promptCharacters <= MOST_VALUE_BYTES && encoded(reply);
-  if (whole && whole.length <= MOST_VALUE_BYTES) return whole;
-  const tasks = reply.tasks.map(({ packet, prompt, schema, ...task }) => task);
-  const error = reply.ok ? undefined : { code: reply.error.code, message: shortened(reply.error.message) };
-  return encoded({ ...reply, error, tasks, truncated: true });
+/** A reply whose tasks are yet to be written out. */
+export type Answer = Reply & Pick<BusReply, "hardStop" | "truncated"> & { readonly turns?: readonly OwedTurn[] };
+
+function wholeReply({ turns = [], ...reply }: Answer, writeTask: TaskWriter): Buffer | undefined {
+  let bytes = `${bytesOf(JSON.stringify(reply)).slice(0, -1)},"tasks":[`;
+  for (const [place, turn] of turns.entries()) {
+    if (bytes.length > MOST_VALUE_BYTES) return undefined;
+    bytes += (place > 0 ? "," : "") + writeTask(turn);
+  }
+  bytes += "]}";
+  return bytes.length <= MOST_VALUE_BYTES ? Buffer.from(bytes, "latin1") : undefined;
 }
 
-export const replyMessage = ({ replies }: Topics, asked: KafkaMessage, reply: BusReply): Outgoing => ({
-  topic: replies,
-  key: reply.threadId ?? copiedKey(asked),
-  value: fittedReply(reply),
+function shortReply({ turns = [], ...reply }: Answer): Buffer {
+  const error = reply.ok ? undefined : { code: reply.error.code, message: shortened(reply.error.message) };
+  return encoded({ ...reply, error, tasks: turns.map(({ heading }) => heading), truncated: true });
+}
+
+export const replyMessage = (topics: Topics, asked: KafkaMessage, answer: Answer, writeTask: TaskWriter): Outgoing => ({
+  topic: topics.replies,
+  key: answer.threadId ?? copiedKey(asked),
+  value: wholeReply(answer, writeTask) ?? shortReply(answer),
   headers: copiedHeaders(asked),
 });
 

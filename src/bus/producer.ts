@@ -70,7 +70,7 @@ export function createProducer(kafka: Kafka): Producer {
         parts.push(new Encoder(7).writeInt32(partition).writeInt32(bytes.length).buffer, bytes);
       }
     }
-    const answer = await produced.decode(await request(broker, PRODUCE, Buffer.concat(parts)));
+    const answer = await produced.decode(await request(broker, PRODUCE, parts));
     for (const { topicName, partitions } of answer.topics) {
       for (const { partition, errorCode } of partitions) {
         if (errorCode !== 0 && errorCode !== DUPLICATE_SEQUENCE) continue;

@@ -11,6 +11,9 @@ export interface Publisher {
   close(): Promise<void>;
 }
 
+/** After this a worker starts again from its last checkpoint or offset. */
+export const WORKER_PATIENCE_MS = 10_000;
+
 /** A broker takes 1 MiB for one partition, and all of a request's messages may be for the same. */
 const MOST_REQUEST_BYTES = 1000 * 1000;
 
@@ -57,8 +60,8 @@ export function createPublisher(kafka: Kafka, patienceMs: number): Publisher {
   }
 
   async function run(): Promise<void> {
+    await nextTurn();
     do {
-      await nextTurn();
       const calls = waiting.splice(0);
       try {
         for (const request of requestsFor(calls.flatMap(({ messages }) => messages))) await send(request);

@@ -1,8 +1,6 @@
 // Kafka's record batch, version 2: https://kafka.apache.org/documentation/#recordbatch
 // kafkajs allocates a buffer for each header and copies a batch seven times, which cost more than deciding the commands.
-import { createRequire } from "node:module";
-
-const crc32c: { buf(bytes: Uint8Array): number } = createRequire(import.meta.url)("crc-32/crc32c.js");
+import { crc32c } from "@node-rs/crc32";
 
 export interface Message {
   readonly key: string | Buffer | null;
@@ -80,6 +78,6 @@ export function recordBatch(messages: readonly Message[], { producerId, epoch, s
       writeField(headers[name] as Field);
     }
   }
-  batch.writeInt32BE(crc32c.buf(batch.subarray(CRC_AT + 4)), CRC_AT);
+  batch.writeUInt32BE(crc32c(batch.subarray(CRC_AT + 4)), CRC_AT);
   return batch;
 }

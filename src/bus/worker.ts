@@ -3,19 +3,24 @@ import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/engine.js";
 import { CALLER } from "../runner/run.js";
 import type { Runner } from "../runner/runner.js";
+import { IN_MEMORY } from "../stores/open.js";
 import { answer, type Desk } from "./answer.js";
 import { partitionOf } from "./cluster.js";
 import { registerCodecs } from "./codecs.js";
 import { type BusAddress, busFault, kafkaAt } from "./connection.js";
 import { consume, type Membership } from "./consume.js";
 import { runCouncils } from "./councils.js";
+import { replaceDecoders } from "./decoders.js";
 import { type Feed, feedWhileLeading } from "./feed.js";
 import { createLog } from "./log.js";
 import { anyOf, backoff, pause } from "./pause.js";
-import { createPublisher } from "./publisher.js";
+import { createPublisher, WORKER_PATIENCE_MS } from "./publisher.js";
+import { createRelay, type Relay, relayInBackground } from "./relay.js";
 import { ensureTopics, topicsOf } from "./topics.js";
 
 export interface WorkerOptions extends BusAddress {
+  /** Where the engine's store is, password and all. */
+  readonly location: string;
   readonly group?: string | undefined;
   /** For each topic that must be created. */
   readonly partitions: number;
@@ -26,7 +31,6 @@ export interface WorkerOptions extends BusAddress {
   onHealthy?(): void;
 }
 
-const PUBLISH_PATIENCE_MS = 10_000;
 const IDLE_MS = 100;
 
 async function checkRun(runner: Runner | undefined, data: Data): Promise<void> {
@@ -47,11 +51,9 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
   const { runner, prefix = "council", group = `${prefix}.workers` } = options;
   const { store } = engine;
   const [topics, kafka, log] = [topicsOf(prefix), kafkaAt(options), createLog(options.note)];
-  const [replies, publisher] = [
-    createPublisher(kafka, PUBLISH_PATIENCE_MS),
-    createPublisher(kafka, PUBLISH_PATIENCE_MS),
-  ];
+  const replies = createPublisher(kafka, WORKER_PATIENCE_MS);
   registerCodecs();
+  replaceDecoders();
 
   let assigned: readonly number[] = [];
   let partitions = 0;
@@ -95,8 +97,13 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
     }
   }
 
+  const { location, brokers, ssl, sasl } = options;
+  const address: BusAddress = { brokers, prefix, ssl, sasl };
+  // No other thread can see a ledger in memory.
+  const openRelay = (): Relay =>
+    location === IN_MEMORY ? createRelay(store, address) : relayInBackground({ location, address });
   // The group gives partition 0 to one worker at a time, which makes it the one that publishes the feed.
-  const feed: Feed = { kafka, store, topics, publisher, log, leading: () => assigned.includes(0) };
+  const feed: Feed = { kafka, store, topics, log, openRelay, leading: () => assigned.includes(0) };
   async function keepFeeding(): Promise<void> {
     while (!ending.aborted) {
       try {
@@ -115,6 +122,6 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
   const owns = (threadId: string): boolean =>
     assigned.length > 0 && assigned.includes(partitionOf(threadId, partitions));
   await Promise.all([keepConsuming(), keepFeeding(), runner && runCouncils({ store, runner, log, owns }, ending)]);
-  await Promise.all([replies.close(), publisher.close()]);
+  await replies.close();
   failed.signal.throwIfAborted();
 }

@@ -2,7 +2,7 @@ import type { Sender } from "../domain/command.js";
 import { LedgerError } from "../domain/errors.js";
 import type { Engine } from "../handlers/engine.js";
 import { openStorage, type Storage } from "../handlers/storage.js";
-import { storeLocation } from "../stores/open.js";
+import { type StoreOptions, storeLocation } from "../stores/open.js";
 import { NoLedgerError } from "../stores/sqlite/format.js";
 import type { Presence } from "../stores/store.js";
 import type { VerbOptions, WriterOptions } from "./define.js";
@@ -26,7 +26,7 @@ export const reading = async ({ store }: VerbOptions, work: (storage: Storage) =
   using(await openStorage(storeLocation(store), "existing"), work);
 
 export async function writing(
-  { store, config }: WriterOptions,
+  { store, config, commitsInBackground }: WriterOptions & StoreOptions,
   presence: Presence,
   work: (engine: Engine) => Promise<unknown>,
 ): Promise<void> {
@@ -34,7 +34,10 @@ export async function writing(
     import("../handlers/engine.js"),
     import("../runner/config.js"),
   ]);
-  return using(await openEngine(storeLocation(store), presence, await loadConfig(config)), work);
+  return using(
+    await openEngine(storeLocation(store), presence, await loadConfig(config), { commitsInBackground }),
+    work,
+  );
 }
 
 /** For a verb about one thread: where there is no ledger, there is no such thread. */

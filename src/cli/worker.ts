@@ -7,6 +7,7 @@ import { messageOf, refuse } from "../domain/errors.js";
 import type { Engine } from "../handlers/engine.js";
 import { loadConfig } from "../runner/config.js";
 import type { Runner } from "../runner/runner.js";
+import { storeLocation } from "../stores/open.js";
 import type { WriterOptions } from "./define.js";
 import { writing } from "./ledger.js";
 import { tell } from "./output.js";
@@ -57,8 +58,12 @@ export async function worker(options: Options): Promise<void> {
   process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
 
   const onHealthy = healthFile ? () => writeFileSync(healthFile, `${new Date().toISOString()}\n`) : undefined;
-  await writing(options, "create", async (engine) => {
+  await writing({ ...options, commitsInBackground: true }, "create", async (engine) => {
     const runner = options.run ? await runnerFor(engine, options) : undefined;
-    await runWorker(engine, { ...options, runner, note, onHealthy }, stop.signal);
+    await runWorker(
+      engine,
+      { ...options, location: storeLocation(options.store), runner, note, onHealthy },
+      stop.signal,
+    );
   });
 }

@@ -7,7 +7,8 @@ const START = String.raw`(?<![\p{sc=Latin}\p{N}])`;
 const END = String.raw`(?![\p{sc=Latin}\p{N}])`;
 const HYPHEN = String.raw`[-\u2010-\u2015]`;
 const OPENERS = "*_\"“'‘`";
-const INTRODUCTION = String.raw`(?:(?<!such |well )as|I\s{1,3}am|I['’]m|made\s{1,3}by)\s{1,3}(?:an?\s)?[${OPENERS}]{0,2}`;
+const AFTER_INTRODUCTION = String.raw`\s{1,3}(?:an?\s)?[${OPENERS}]{0,2}`;
+const INTRODUCTION = String.raw`(?:(?<!such |well )as|I\s{1,3}am|I['’]m|made\s{1,3}by)${AFTER_INTRODUCTION}`;
 const VERSION = String.raw`(?:(?:${HYPHEN}| )?\d[a-z\d]{0,8}(?![a-z\d])(?:\.\d{1,3})?|(?:${HYPHEN}| )(?:opus|sonnet|haiku|pro|flash|mini|turbo)){0,4}`;
 /** What leads from one name to the next within an introduction, as in "Google's Gemini" or "Claude, built by Anthropic". */
 const LINK = String.raw`(?:['’]s | \(?|,? (?:from|by) |,? (?:[a-z ]{0,30} )?(?:created|developed|trained|built) by )`;
@@ -20,7 +21,7 @@ const anyOf = (names: readonly string[]): string =>
     .join("|")})`;
 
 interface Patterns {
-  readonly hint: RegExp;
+  readonly hints: readonly RegExp[];
   readonly name: RegExp | undefined;
   readonly introduction: RegExp;
   readonly introduced: RegExp;
@@ -30,8 +31,11 @@ function patternsFor(names: readonly string[], families: readonly string[]): Pat
   // "As meta-analyses show" introduces no one.
   const introduced = `${anyOf([...names, ...families])}${VERSION}${END}(?!${HYPHEN}[a-z]{4})`;
   return {
-    // Most texts name nobody, and this plain search tells so several times faster than the exact patterns.
-    hint: new RegExp(`[\\s${OPENERS}]${anyOf(families)}${names.length > 0 ? `|${anyOf(names)}` : ""}`, "i"),
+    // Most texts name nobody, and these plain searches tell so several times faster than the exact patterns.
+    hints: [
+      new RegExp(`(?:as|m|by)${AFTER_INTRODUCTION}${anyOf(families)}`, "i"),
+      ...(names.length > 0 ? [new RegExp(anyOf(names), "i")] : []),
+    ],
     name: names.length > 0 ? new RegExp(START + anyOf(names) + END, "giu") : undefined,
     introduction: new RegExp(`${START}(${INTRODUCTION})(${introduced}(?:${LINK}${introduced}){0,3})`, "giu"),
     introduced: new RegExp(START + introduced, "giu"),
@@ -56,13 +60,13 @@ export function withholder(
     folded.includes(name.toLowerCase()) && new RegExp(START + anyOf([name]) + END, "iu").test(subject);
   const spellings = members.flatMap(({ id, model = id }) => [id, model, bareName(id), bareName(model)]);
   const names = [...new Set(spellings)].filter((name) => name.length > 3 && !isSubject(name));
-  const families = [...new Set([...familyNames, ...members.flatMap(({ family }) => family ?? [])])];
+  const families = members.flatMap(({ family }) => family ?? []);
 
-  const key = `${names} ${families.slice(familyNames.length)}`;
+  const key = `${names} ${families}`;
   if (built.size > 200) built.clear();
-  const patterns = built.get(key) ?? patternsFor(names, families);
+  const patterns = built.get(key) ?? patternsFor(names, [...new Set([...familyNames, ...families])]);
   built.set(key, patterns);
-  const { hint, name, introduction, introduced } = patterns;
+  const { hints, name, introduction, introduced } = patterns;
 
   // "I am Google's model" always introduces; in a debate about Google, "as Google is cheaper" does not.
   const hide = (whole: string, opening: string, who: string): string =>
@@ -70,7 +74,7 @@ export function withholder(
       ? whole
       : opening + who.replace(introduced, standIn);
   return (text) => {
-    if (!hint.test(text)) return text;
+    if (!hints.some((hint) => hint.test(text))) return text;
     const anonymous = text.replace(introduction, hide);
     return name ? anonymous.replace(name, standIn) : anonymous;
   };

@@ -4,6 +4,7 @@ import { type Reply, readCommand, type Sender } from "../domain/command.js";
 import type { Circumstances } from "../domain/decide.js";
 import { problemOf } from "../domain/errors.js";
 import { type Settings, settingsSchema } from "../domain/settings.js";
+import type { StoreOptions } from "../stores/open.js";
 import type { Presence } from "../stores/store.js";
 import { newThreadId, randomHex } from "./random.js";
 import { refusal } from "./replies.js";
@@ -11,17 +12,23 @@ import { snapshot } from "./snapshot.js";
 import { openStorage, type Storage } from "./storage.js";
 import { createEraser } from "./trust/eraser.js";
 import { startUpkeep, type Upkeep } from "./trust/upkeep.js";
-import { createWriter, type Writer } from "./writer.js";
+import { createWriter, type OnAccepted } from "./writer.js";
+
+export interface SendOptions {
+  /** A fork convenes with its parent's seed and settings. */
+  readonly inherited?: Omit<Circumstances, "sender">;
+  /** Called just before the reply, to spare reading the thread back. */
+  readonly onAccepted?: OnAccepted | undefined;
+}
 
 /** A ledger opened for writing. Every way in sends its commands through here. */
 export interface Engine extends Storage {
   readonly settings: Settings;
   /**
    * Never rejects: every failure is a reply. Commands need not be awaited one by one, as each thread's are decided
-   * in the order of the calls. A fork passes `inherited`, to convene with its parent's seed and settings.
+   * in the order of the calls.
    */
-  send(command: unknown, sender: Sender, inherited?: Omit<Circumstances, "sender">): Promise<Reply>;
-  readonly recall: Writer["recall"];
+  send(command: unknown, sender: Sender, options?: SendOptions): Promise<Reply>;
   readonly upkeep: Omit<Upkeep, "end">;
 }
 
@@ -32,14 +39,13 @@ export function engineOn(storage: Storage, settings: Settings): Engine {
   return {
     ...storage,
     settings,
-    recall: writer.recall,
     upkeep,
-    send(sent, sender, inherited) {
+    send(sent, sender, options) {
       try {
         const command = readCommand(snapshot(sent), newThreadId);
         checkAccess(command, sender.role, settings);
         const seed = command.type === "convene" ? Number.parseInt(randomHex(4), 16) : 0;
-        const stored = writer.write(command, { sender, settings, seed, ...inherited });
+        const stored = writer.write(command, { sender, settings, seed, ...options?.inherited }, options?.onAccepted);
         if (command.type === "erase") return eraser.afterErase(stored);
         const origin = command.type === "convene" ? sender.origin : undefined;
         return origin?.kind === "fork" ? eraser.afterFork(stored, origin.parent) : stored;
@@ -56,9 +62,14 @@ export function engineOn(storage: Storage, settings: Settings): Engine {
   };
 }
 
-export async function openEngine(location: string, presence: Presence, { policy, routing }: Settings): Promise<Engine> {
+export async function openEngine(
+  location: string,
+  presence: Presence,
+  { policy, routing }: Settings,
+  options?: StoreOptions,
+): Promise<Engine> {
   const settings = structuredClone(checked(settingsSchema, { policy, routing }, "", "INVALID_CONFIG"));
-  const engine = engineOn(await openStorage(location, presence), settings);
+  const engine = engineOn(await openStorage(location, presence, options), settings);
   await engine.upkeep.resumeErasures();
   return engine;
 }

@@ -2,7 +2,7 @@ import { threadNotFound } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { isErased } from "../domain/thread.js";
 import { unseal } from "../integrity/seal.js";
-import { type OpenedStore, openStore } from "../stores/open.js";
+import { type OpenedStore, openStore, type StoreOptions } from "../stores/open.js";
 import type { EventStore, Presence } from "../stores/store.js";
 import type { Views } from "../stores/views/views.js";
 
@@ -32,8 +32,8 @@ function storageOn(opened: OpenedStore): Storage {
   };
 }
 
-export const openStorage = async (location: string, presence: Presence): Promise<Storage> =>
-  storageOn(await openStore(location, presence));
+export const openStorage = async (location: string, presence: Presence, options?: StoreOptions): Promise<Storage> =>
+  storageOn(await openStore(location, presence, options));
 
 /** A thread's events, or none. Text that an unfinished erasure has yet to remove is left out already. */
 export async function loadEvents(store: EventStore, threadId: string): Promise<LedgerEvent[]> {

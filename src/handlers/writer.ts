@@ -16,18 +16,20 @@ const MOST_TURNS = 8;
 const MOST_ATTEMPTS = 200;
 const CACHED_CHARACTERS = 32 * 1024 * 1024;
 
+/** Told a thread's events, as the store has just confirmed them. Later commands of the same commit are among them. */
+export type OnAccepted = (events: readonly LedgerEvent[]) => void;
+
 interface Job {
   readonly command: Command;
   readonly circumstances: Circumstances;
   readonly answer: (reply: Reply) => void;
+  readonly onAccepted: OnAccepted | undefined;
   attempts: number;
 }
 
 export interface Writer {
   /** Resolves once the reply is durable. One thread's commands are decided in the order in which they were given. */
-  write(command: Command, circumstances: Circumstances): Promise<Reply>;
-  /** An open thread's stored events as this writer last saw them, if it still has them. Others may have added more. */
-  recall(threadId: string): readonly LedgerEvent[] | undefined;
+  write(command: Command, circumstances: Circumstances, onAccepted?: OnAccepted): Promise<Reply>;
   idle(): Promise<void>;
 }
 
@@ -102,8 +104,10 @@ export function createWriter(store: EventStore): Writer {
     return jobs.filter((job, place) => {
       const reply = replies[place];
       if (!reply) return true;
-      if (!stale.has(job.command.threadId)) job.answer(reply);
-      else if (++job.attempts < MOST_ATTEMPTS) return true;
+      if (!stale.has(job.command.threadId)) {
+        if (reply.ok) job.onAccepted?.((threads.get(reply.threadId) as WorkingThread).events.slice());
+        job.answer(reply);
+      } else if (++job.attempts < MOST_ATTEMPTS) return true;
       else
         job.answer(
           refusal(job.command, {
@@ -136,12 +140,11 @@ export function createWriter(store: EventStore): Writer {
   }
 
   return {
-    write: (command, circumstances) =>
+    write: (command, circumstances, onAccepted) =>
       new Promise((answer) => {
-        waiting.push({ command, circumstances, answer, attempts: 0 });
+        waiting.push({ command, circumstances, answer, onAccepted, attempts: 0 });
         running ??= run();
       }),
-    recall: (threadId) => remembered.peek(threadId)?.events.slice(),
     async idle() {
       while (running) await running;
     },

@@ -1,18 +1,16 @@
 import { z } from "zod";
 import { envelopeSchema } from "../domain/command.js";
+import type { LedgerEvent } from "../domain/facts.js";
 import { fold, isConvened, taskKey } from "../domain/thread.js";
 import { commandTypes } from "../domain/vocabulary.js";
-import type { Engine } from "../handlers/engine.js";
 import { isHardStopped } from "../handlers/hard-stop.js";
-import { requireEvents } from "../handlers/storage.js";
 import { BRIEFS, SEND } from "./guide.js";
 import { asPlanner, type Tool } from "./tool.js";
 
 /** Only whose turn it is, which spares building the prompts after every command. */
-async function owedIn(engine: Engine, threadId: string): Promise<object> {
+function whoseTurn(events: readonly LedgerEvent[]): object {
   if (isHardStopped()) return { owed: [], hardStop: true };
-  // The store has just confirmed what the writer remembers.
-  const thread = fold(engine.recall(threadId) ?? (await requireEvents(engine.store, threadId)));
+  const thread = fold(events);
   const { step } = thread;
   if (!step || !isConvened(thread)) return { owed: [] };
   const { type, stage, actors } = step;
@@ -31,9 +29,8 @@ export const sendTool: Tool = {
   // The engine alone judges the command, so a refusal reads as it does through any other interface.
   async answer(command, call) {
     const engine = await call.engine("create");
-    const reply = await engine.send(command, asPlanner);
-    if (!reply.ok || reply.status !== "open") return reply;
-    // The command is stored, whatever becomes of this read.
-    return { ...reply, ...(await owedIn(engine, reply.threadId).catch(() => ({}))) };
+    let history: readonly LedgerEvent[] = [];
+    const reply = await engine.send(command, asPlanner, { onAccepted: (events) => (history = events) });
+    return reply.ok && reply.status === "open" ? { ...reply, ...whoseTurn(history) } : reply;
   },
 };

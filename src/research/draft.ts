@@ -69,7 +69,7 @@ export class Draft {
  */
 export async function writeDraft(engine: Engine, draft: Draft, from: number): Promise<Problem | undefined> {
   for (const { command, sender } of draft.steps.slice(from)) {
-    const reply = await engine.send(command, sender, draft.inherited);
+    const reply = await engine.send(command, sender, { inherited: draft.inherited });
     if (!reply.ok) return reply.error;
   }
   return undefined;

@@ -25,7 +25,16 @@ function cacheFolder(): string {
   return join(named && isAbsolute(named) ? named : join(homedir(), ".cache"), "council-ledger");
 }
 
-export async function openStore(location: string, presence: Presence): Promise<OpenedStore> {
+export interface StoreOptions {
+  /** For a process that has other work to do while a commit is under way. It costs a thread. */
+  readonly commitsInBackground?: boolean | undefined;
+}
+
+export async function openStore(
+  location: string,
+  presence: Presence,
+  options: StoreOptions = {},
+): Promise<OpenedStore> {
   if (/^\s*(esdb|kurrentdb)(\+\w+)?:/i.test(location)) {
     const { openEventStoreDb } = await import("./eventstore/store.js");
     const store = await openEventStoreDb(location, presence);
@@ -39,6 +48,10 @@ export async function openStore(location: string, presence: Presence): Promise<O
       "store",
     );
   }
-  const store = openSqliteStore(location, presence);
-  return { store, name: location, filePrefix: location === IN_MEMORY ? undefined : store.path, remote: false };
+  const file = openSqliteStore(location, presence);
+  if (location === IN_MEMORY) return { store: file, name: location, filePrefix: undefined, remote: false };
+  const store = options.commitsInBackground
+    ? (await import("./sqlite/background.js")).appendingInBackground(file, file.path)
+    : file;
+  return { store, name: location, filePrefix: file.path, remote: false };
 }

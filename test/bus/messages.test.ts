@@ -5,6 +5,7 @@ import { internal, kafkajs } from "../../src/bus/connection.js";
 import { readMessage } from "../../src/bus/incoming.js";
 import { deadLetter, replyMessage } from "../../src/bus/outgoing.js";
 import { FRAMING_BYTES, recordBatch, sizeOf } from "../../src/bus/record-batch.js";
+import { createTaskWriter } from "../../src/bus/task-bytes.js";
 import { topicsOf } from "../../src/bus/topics.js";
 
 const seeded = { seed: 4, numRuns: 200 };
@@ -89,7 +90,7 @@ test("nothing that a planner sends makes a reply or a dead letter outgrow the br
   const huge = Buffer.alloc(3_000_000, "é");
   const asked = message(huge, { key: huge, headers: { "correlation-id": huge } });
   const error = { code: "INVALID_COMMAND", message: String(huge), path: String(huge) };
-  const reply = replyMessage(topicsOf(), asked, { id: null, threadId: null, ok: false, error, tasks: [] });
+  const reply = replyMessage(topicsOf(), asked, { id: null, threadId: null, ok: false, error }, createTaskWriter());
   expect(JSON.parse(reply.value)).toMatchObject({ truncated: true, error: { code: "INVALID_COMMAND" } });
   for (const outgoing of [reply, deadLetter(topicsOf(), 0, asked, error)])
     expect(sizeOf(outgoing)).toBeLessThan(1_000_000);

@@ -2,12 +2,14 @@ import { execFile, spawn } from "node:child_process";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { freePort } from "../../infra/kafka/broker.mjs";
 import { kafkajs } from "../../src/bus/connection.js";
 import { createPublisher } from "../../src/bus/publisher.js";
 import { ensureTopics } from "../../src/bus/topics.js";
+import { Database } from "../../src/stores/sqlite/connection.js";
 import { testStandIn } from "../eventstore/support.js";
 import { finished } from "../support/cli.js";
 import {
@@ -28,6 +30,7 @@ import { useBroker } from "./broker.js";
 import { asMessage, filled, kcat, testBus, until } from "./support.js";
 
 const PASSWORD = "only-for-this-test";
+const SIGN_IN_MS = 12_000;
 let securePort = 0;
 
 /** A second listener, which wants TLS and a password. */
@@ -46,6 +49,7 @@ async function withSecureListener(dir) {
       "ssl.keystore.type": "PKCS12",
       "ssl.keystore.location": keystore,
       "ssl.keystore.password": PASSWORD,
+      "connections.max.reauth.ms": SIGN_IN_MS,
       "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
       "listener.name.sasl_ssl.plain.sasl.jaas.config": `${login}.plain.PlainLoginModule required user_planner="${PASSWORD}";`,
       "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": `${login}.scram.ScramLoginModule required;`,
@@ -190,6 +194,21 @@ describe("bad and long messages", () => {
     expect(replies[0].headers).toEqual({ "correlation-id": "one" });
   });
 
+  test("one batch of 150,000 empty messages holds up no partition", async () => {
+    const bus = testBus(broker);
+    await ensureTopics(bus.kafka, bus.topics, 1);
+    const flood = ["-X", "batch.num.messages=200000", "-X", "batch.size=4000000", "-X", "message.max.bytes=4000000"];
+    const patient = ["-X", "queue.buffering.max.messages=200000", "-X", "linger.ms=2000"];
+    await kcat(
+      ["-P", "-b", broker.address, "-t", bus.topics.commands, "-K:", ...flood, ...patient],
+      ":\n".repeat(150_000),
+    );
+    await bus.worker();
+    expect((await (await bus.client()).send(convene())).ok).toBe(true);
+    const ends = await bus.admin((admin) => admin.fetchTopicOffsets(bus.topics.deadLetters));
+    expect(ends).toMatchObject([{ offset: "150000" }]);
+  });
+
   test.for(["the worker's own topic", "a topic that keeps batches compressed"])(
     "every codec is read from %s",
     async (kind) => {
@@ -273,6 +292,26 @@ describe("the feed", () => {
     const described = await bus.admin((admin) => admin.describeConfigs({ resources, includeSynonyms: false }));
     for (const { resourceName, configEntries } of described.resources)
       expect(configEntries[0].configValue).toBe(resourceName === bus.topics.events ? "-1" : "604800000");
+  });
+
+  test("comes from a ledger in memory too", async () => {
+    const bus = testBus(broker);
+    const worker = await bus.worker("--store", ":memory:");
+    const client = await bus.client();
+    await sendAll(client, inThread("t", wholeCouncil()));
+    expect(await client.awaitClearance("t")).toMatchObject({ clearance: "go", events: 8 });
+    expect(await worker.stop()).toBe(0);
+  });
+
+  test("passes over an event that cannot be read, and says which", async () => {
+    const bus = testBus(broker);
+    await bus.cli.send(...inThread("hurt", [convene()]), ...inThread("whole", wholeCouncil()));
+    const db = new Database(bus.cli.store);
+    db.exec("UPDATE events SET record = '{' WHERE position = 1");
+    db.close();
+    const worker = await bus.worker();
+    expect((await (await bus.client()).awaitClearance("whole")).clearance).toBe("go");
+    await worker.says(/cannot read thread hurt at event 0/);
   });
 
   test("a clearance reaches a planner that waits, one that comes later, and no namesake", async () => {
@@ -374,8 +413,11 @@ describe("connecting", () => {
     function socketFactory({ host, port, onConnect }) {
       const socket = connect({ host, port }, onConnect);
       const write = socket.write.bind(socket);
+      let owed = 0;
       socket.write = (bytes) => {
-        const produces = bytes.readInt16BE(4) === 0;
+        // A request comes in parts, of which the first has its length and its kind.
+        const produces = owed === 0 && bytes.readInt16BE(4) === 0;
+        owed = (owed || bytes.readInt32BE(0) + 4) - bytes.length;
         if (produces && losses-- > 0)
           socket.removeAllListeners("data").once("data", () => socket.destroy(new Error("cut")));
         return write(bytes);
@@ -408,12 +450,17 @@ describe("connecting", () => {
       COUNCIL_KAFKA_SASL_PASSWORD: PASSWORD,
     };
     const bus = testBus(broker, { environment: { ...signedIn, COUNCIL_KAFKA_SASL_MECHANISM: "SCRAM-SHA-512" } });
-    await bus.worker(...secure);
+    const worker = await bus.worker(...secure);
     const run = (verb, changes) => {
       Object.assign(bus.cli.env, signedIn, { COUNCIL_KAFKA_SASL_MECHANISM: "plain" }, changes);
       return bus.cli.run([verb, "--json", ...bus.flags, ...secure], toLines([convene()]));
     };
     expect(codes(parseLines((await run("send", {})).stdout))).toEqual(["ok"]);
+    // The worker's connections outlive their first sign-in.
+    await sleep(SIGN_IN_MS);
+    expect(codes(parseLines((await run("send", {})).stdout))).toEqual(["ok"]);
+    await filled(await bus.watch("events"), 2);
+    expect(worker.log).not.toMatch(/Held up/);
     for (const changes of [{ COUNCIL_KAFKA_SASL_PASSWORD: "mistyped" }, { COUNCIL_KAFKA_TLS_CA: "" }]) {
       for (const verb of ["send", "worker"]) {
         const { status, stdout } = await run(verb, changes);

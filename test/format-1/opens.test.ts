@@ -1,6 +1,8 @@
+import { hash } from "node:crypto";
 import { copyFileSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
+import { openLedger } from "../../src/index.js";
 import { testCli } from "../support/cli.js";
 import { critique, inThread, synthesize } from "../support/commands.js";
 
@@ -42,4 +44,21 @@ test("a ledger of format 1 opens whole, verifies, replays and goes on", async ()
   );
   expect(replies.map(({ ok }) => ok)).toEqual([true, true, true]);
   expect(await verify()).toMatchObject({ ok: true, events: 43 });
+});
+
+// The viewer calls a prompt proven only while it can be built again with the hash that its turn recorded.
+test("its past prompts are built again byte for byte", async () => {
+  const { store } = testCli();
+  copyFileSync(beside("ledger.db"), store);
+  const ledger = await openLedger({ store });
+  const prompts = [];
+  for await (const { threadId, seq } of ledger.log()) {
+    if (threadId !== "erased")
+      prompts.push(...(await ledger.next(threadId, { at: seq })).tasks.map((task) => task.prompt));
+  }
+  await ledger.close();
+  expect([prompts.length, hash("sha256", prompts.join(""))]).toEqual([
+    48,
+    "04fb0cc3684fb716825057a6de360cc9e80c26ec24a7c982c6d209aba23a49bc",
+  ]);
 });

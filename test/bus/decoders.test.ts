@@ -1,0 +1,54 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { internal } from "../../src/bus/connection.js";
+import { replaceDecoders } from "../../src/bus/decoders.js";
+import { recordBatch } from "../../src/bus/record-batch.js";
+
+const [Decoder, Encoder, Record] = ["decoder", "encoder", "recordBatch/record/v0/index"].map((path) =>
+  internal(`protocol/${path}`),
+);
+const theirRecord = internal("protocol/recordBatch/record/v0/decoder");
+replaceDecoders();
+const ourRecord = internal("protocol/recordBatch/record/v0/decoder");
+
+const batchOf = (messages) => recordBatch(messages, { producerId: 1n, epoch: 0, sequence: 0 });
+const fetched = (bytes) =>
+  internal("protocol/requests/fetch/v4/decodeMessages")(new Decoder(new Encoder().writeBytes(bytes).buffer));
+const empty = { key: null, value: null, headers: {} };
+
+// Missing ids are made from the offset and the timestamp, so these must never be spelled another way.
+test("a record is read as kafkajs reads it", () => {
+  const bytes = fc.uint8Array().map(Buffer.from);
+  const record = fc.record({
+    key: fc.option(bytes),
+    value: fc.option(bytes),
+    headers: fc.dictionary(fc.stringMatching(/^h-\w*$/), bytes),
+    offsetDelta: fc.nat(1_000_000),
+    timestampDelta: fc.integer({ min: -100_000, max: 100_000 }),
+  });
+  const context = fc.record({
+    firstOffset: fc.nat().map((n) => String(n * 1000)),
+    firstTimestamp: fc.constant("1800000000000"),
+    maxTimestamp: fc.constant("1800000000777"),
+    timestampType: fc.constantFrom(0, 1),
+    isControlBatch: fc.boolean(),
+  });
+  const property = fc.property(record, context, (fields, batch) => {
+    const body = new Decoder(Record(fields).buffer).readVarIntBytes();
+    const { magicByte, attributes, ...theirs } = theirRecord(new Decoder(body), batch);
+    expect(ourRecord(new Decoder(body), batch)).toEqual(theirs);
+  });
+  fc.assert(property, { seed: 4, numRuns: 200 });
+});
+
+test("a batch of 200,000 messages is read, and a batch that the fetch cut off is left for the next", async () => {
+  const cut = batchOf(Array(50).fill(empty)).subarray(0, 100);
+  const messages = await fetched(Buffer.concat([batchOf(Array(200_000).fill(empty)), cut]));
+  expect([messages.length, messages.at(-1).offset]).toEqual([200_000, "199999"]);
+});
+
+test("a message with 200,000 headers is read", async () => {
+  const headers = Object.fromEntries(Array.from({ length: 200_000 }, (_, n) => [`h${n}`, "x"]));
+  const [message] = await fetched(batchOf([{ ...empty, headers }]));
+  expect([Object.keys(message.headers).length, String(message.headers.h199999)]).toEqual([200_000, "x"]);
+});
