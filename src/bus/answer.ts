@@ -124,12 +124,7 @@ function* messagesFor({ topics, log }: Desk, partition: number, job: Job, writeT
   yield replyTo(topics, job, reply, writeTask);
 }
 
-/** Resolves once every command is durable or refused and every reply is sent. Only then may the offsets be committed. */
-export async function answer(desk: Desk, delivery: Delivery): Promise<void> {
-  const { partition, messages } = delivery;
-  const jobs = messages.map((message): Job => ({ message, ...readMessage(desk.topics.commands, partition, message) }));
-  await decideAll(desk, delivery, jobs);
-
+async function sendReplies(desk: Desk, partition: number, jobs: readonly Job[]): Promise<void> {
   const outbox = createOutbox(desk.publish);
   const writeTask = createTaskWriter();
   for (const job of jobs) {
@@ -137,4 +132,15 @@ export async function answer(desk: Desk, delivery: Delivery): Promise<void> {
     if (outbox.isFull()) await outbox.send();
   }
   await outbox.flush();
+}
+
+/** Resolves once the broker has every reply. Only then may the offsets be committed. */
+export type SendReplies = () => Promise<void>;
+
+/** Resolves once every command is durable or refused. */
+export async function answer(desk: Desk, delivery: Delivery): Promise<SendReplies> {
+  const { partition, messages } = delivery;
+  const jobs = messages.map((message): Job => ({ message, ...readMessage(desk.topics.commands, partition, message) }));
+  await decideAll(desk, delivery, jobs);
+  return () => sendReplies(desk, partition, jobs);
 }

@@ -1,16 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { EachBatchPayload, Kafka } from "kafkajs";
-import type { Delivery } from "./answer.js";
+import type { EachBatchPayload, Kafka, OffsetsByTopicPartition, PartitionOffset } from "kafkajs";
+import type { Delivery, SendReplies } from "./answer.js";
 import { topicIdOf } from "./cluster.js";
 
 export interface Membership {
   readonly topic: string;
   readonly group: string;
-  /** A delivery's offsets are committed once this resolves. */
-  handle(delivery: Delivery): Promise<void>;
+  /** Resolves once the commands are decided. Their offsets are committed once their replies are sent too. */
+  handle(delivery: Delivery): Promise<SendReplies>;
   /** Told this worker's partitions, each time the group has shared them out. */
   onAssigned(partitions: readonly number[]): void;
   onHeartbeat(): void;
+}
+
+/** A delivery whose replies are on their way, while its partition's next is fetched and decided. */
+interface Replying {
+  readonly firstOffset: string;
+  readonly sent: Promise<void>;
 }
 
 /** The least that brokers allow by default. A killed worker's partitions wait this long for another. */
@@ -42,15 +48,39 @@ export async function consume(kafka: Kafka, membership: Membership, stop: AbortS
   let latest: EachBatchPayload | undefined;
   let committing: Promise<void> | undefined;
 
+  const replying = new Map<number, Replying>();
+  const repliesEnded = (): Promise<unknown> => Promise.allSettled([...replying.values()].map(({ sent }) => sent));
+  let end: (fault?: { error: unknown }) => void = () => {};
+  const ended = new Promise<{ error: unknown } | undefined>((resolve) => (end = resolve));
+
+  /** kafkajs's offsets run ahead of the replies, so that it goes on fetching. */
+  function answered({ topics }: OffsetsByTopicPartition): OffsetsByTopicPartition {
+    const heldBack = ({ partition, offset }: PartitionOffset): PartitionOffset => ({
+      partition,
+      offset: String(Math.min(Number(offset), Number(replying.get(Number(partition))?.firstOffset ?? offset))),
+    });
+    return { topics: topics.map(({ topic, partitions }) => ({ topic, partitions: partitions.map(heldBack) })) };
+  }
+
   // In the background, so that no fetch waits for it. A commit that fails only means a redelivery.
   function commit(): Promise<void> | undefined {
     committing ??= latest
-      ?.commitOffsetsIfNecessary(latest.uncommittedOffsets())
+      ?.commitOffsetsIfNecessary(answered(latest.uncommittedOffsets()))
       .catch(() => {})
       .finally(() => {
         committing = undefined;
       });
     return committing;
+  }
+
+  async function deliver(delivery: Delivery): Promise<void> {
+    const { partition, messages } = delivery;
+    const sendReplies = await handle(delivery);
+    await replying.get(partition)?.sent;
+    const sent = sendReplies().then(() => void replying.delete(partition));
+    replying.set(partition, { firstOffset: messages[0]?.offset as string, sent });
+    // The next stay begins at the committed offsets, and so answers these commands again.
+    sent.catch((error: unknown) => end({ error }));
   }
 
   async function eachBatch(payload: EachBatchPayload): Promise<void> {
@@ -69,7 +99,7 @@ export async function consume(kafka: Kafka, membership: Membership, stop: AbortS
       for (let from = 0; from < messages.length; from += MOST_MESSAGES) {
         controller.signal.throwIfAborted();
         const some = messages.slice(from, from + MOST_MESSAGES);
-        await handle({ source, partition, messages: some, signal: controller.signal });
+        await deliver({ source, partition, messages: some, signal: controller.signal });
         payload.resolveOffset(some.at(-1)?.offset as string);
       }
     } catch (error) {
@@ -86,12 +116,9 @@ export async function consume(kafka: Kafka, membership: Membership, stop: AbortS
   });
   consumer.on(consumer.events.REBALANCING, commit);
   consumer.on(consumer.events.HEARTBEAT, membership.onHeartbeat);
-  let end = (): void => {};
-  const ended = new Promise<{ error: Error } | undefined>((resolve) => {
-    consumer.on(consumer.events.CRASH, ({ payload }) => resolve(payload));
-    end = () => resolve(undefined);
-  });
-  stop.addEventListener("abort", end);
+  consumer.on(consumer.events.CRASH, ({ payload }) => end(payload));
+  const onStop = (): void => end();
+  stop.addEventListener("abort", onStop);
   const timers = [
     setInterval(commit, COMMIT_MS),
     // kafkajs sends none while a batch waits for the store. One that fails means that the partitions may have moved.
@@ -106,15 +133,17 @@ export async function consume(kafka: Kafka, membership: Membership, stop: AbortS
       partitionsConsumedConcurrently: MOST_PARTITIONS_AT_ONCE,
       eachBatch,
     });
-    const crash = stop.aborted ? undefined : await ended;
-    if (crash) throw crash.error;
-    abortAll(stop.reason);
+    const fault = stop.aborted ? undefined : await ended;
+    abortAll(fault?.error ?? stop.reason);
+    if (fault) throw fault.error;
     while (underWay.size > 0) await sleep(10);
+    await repliesEnded();
     await committing;
     await commit();
   } finally {
-    stop.removeEventListener("abort", end);
+    stop.removeEventListener("abort", onStop);
     timers.forEach(clearInterval);
     await consumer.disconnect().catch(() => {});
+    await repliesEnded();
   }
 }

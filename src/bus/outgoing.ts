@@ -7,6 +7,7 @@ import type { OwedTurn } from "../domain/next.js";
 import { eventLine, type SealedEvent } from "../integrity/seal.js";
 import type { ConsultationRecord } from "../projections/record-schema.js";
 import type { Outgoing } from "./producer.js";
+import type { Joined } from "./record-batch.js";
 import { type BusReply, essentials } from "./shapes.js";
 import { bytesOf, type TaskWriter } from "./task-bytes.js";
 import { CORRELATION_ID, FIRST_HASH, type Topics } from "./topics.js";
@@ -32,14 +33,14 @@ const copiedKey = ({ key }: KafkaMessage): Buffer | null => key?.subarray(0, MOS
 /** A reply whose tasks are yet to be written out. */
 export type Answer = Reply & Pick<BusReply, "hardStop" | "truncated"> & { readonly turns?: readonly OwedTurn[] };
 
-function wholeReply({ turns = [], ...reply }: Answer, writeTask: TaskWriter): Buffer | undefined {
+function wholeReply({ turns = [], ...reply }: Answer, writeTask: TaskWriter): Joined | undefined {
   let bytes = `${bytesOf(JSON.stringify(reply)).slice(0, -1)},"tasks":[`;
   for (const [place, turn] of turns.entries()) {
     if (bytes.length > MOST_VALUE_BYTES) return undefined;
     bytes += (place > 0 ? "," : "") + writeTask(turn);
   }
   bytes += "]}";
-  return bytes.length <= MOST_VALUE_BYTES ? Buffer.from(bytes, "latin1") : undefined;
+  return bytes.length <= MOST_VALUE_BYTES ? { bytes, length: bytes.length } : undefined;
 }
 
 function shortReply({ turns = [], ...reply }: Answer): Buffer {

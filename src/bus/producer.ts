@@ -40,6 +40,16 @@ export function createProducer(kafka: Kafka): Producer {
   let cluster: Cluster = clusterOf(kafka);
   let identity: Omit<Stamp, "sequence"> | undefined;
 
+  // One request after another is written here. Fresh memory for each would cost a page fault every 4 KiB.
+  let room = Buffer.alloc(0);
+  let used = 0;
+
+  function allocate(size: number): Buffer<ArrayBuffer> {
+    if (used + size > room.length) [room, used] = [Buffer.allocUnsafe(2 * (used + size)), 0];
+    used += size;
+    return room.subarray(used - size, used);
+  }
+
   async function batchesOf(messages: readonly Outgoing[]): Promise<Map<string, Batch>> {
     const counts = new Map<string, number>();
     const batches = new Map<string, Batch>();
@@ -66,7 +76,7 @@ export function createProducer(kafka: Kafka): Producer {
       parts.push(new Encoder().writeString(topic).writeInt32(ofTopic.length).buffer);
       for (const { partition, messages } of ofTopic) {
         const sequence = sequences.get(nameOf(topic, partition)) ?? 0;
-        const bytes = recordBatch(messages, { ...(identity as Stamp), sequence });
+        const bytes = recordBatch(messages, { ...(identity as Stamp), sequence }, allocate);
         parts.push(new Encoder(7).writeInt32(partition).writeInt32(bytes.length).buffer, bytes);
       }
     }
@@ -90,6 +100,7 @@ export function createProducer(kafka: Kafka): Producer {
       byLeader.get(leader)?.push(batch) ?? byLeader.set(leader, [batch]);
     }
     identity ??= await newIdentity(cluster);
+    used = 0;
     // Every request must have ended before another try, which counts on the sequence numbers.
     const outcomes = await Promise.allSettled(
       [...byLeader].map(([leader, batches]) => sendTo(leader, batches, unstored)),
@@ -99,6 +110,8 @@ export function createProducer(kafka: Kafka): Producer {
   }
 
   async function reconnect(): Promise<void> {
+    // The old connections may still be writing from it.
+    room = Buffer.alloc(0);
     await cluster.disconnect().catch(() => {});
     cluster = clusterOf(kafka);
   }

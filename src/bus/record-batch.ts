@@ -2,9 +2,18 @@
 // kafkajs allocates a buffer for each header and copies a batch seven times, which cost more than deciding the commands.
 import { crc32c } from "@node-rs/crc32";
 
+/** UTF-8 with one character for each byte, since strings are joined without being copied, and buffers are not. */
+export type Bytes = string;
+
+/** A value that is copied only once, into its batch. */
+export interface Joined {
+  readonly bytes: Bytes;
+  readonly length: number;
+}
+
 export interface Message {
   readonly key: string | Buffer | null;
-  readonly value: Buffer | null;
+  readonly value: Buffer | Joined | null;
   readonly headers: Readonly<Record<string, string | Buffer>>;
 }
 
@@ -15,7 +24,7 @@ export interface Stamp {
   readonly sequence: number;
 }
 
-type Field = string | Buffer | null;
+type Field = string | Buffer | Joined | null;
 
 const HEAD_BYTES = 61;
 const CRC_AT = 17;
@@ -23,7 +32,8 @@ const CRC_AT = 17;
 /** Zigzag, for the numbers that occur here: -1 and up. */
 const zigzag = (number: number): number => (number < 0 ? 1 : number * 2);
 const varintSize = (number: number): number => Math.ceil((32 - Math.clz32(zigzag(number) | 1)) / 7);
-const lengthOf = (field: Field): number => (field === null ? -1 : Buffer.byteLength(field));
+const lengthOf = (field: Field): number =>
+  typeof field === "string" ? Buffer.byteLength(field) : (field?.length ?? -1);
 
 function fieldSize(field: Field): number {
   const length = lengthOf(field);
@@ -40,9 +50,13 @@ export function sizeOf({ key, value, headers }: Message): number {
 
 export const FRAMING_BYTES = 12;
 
-export function recordBatch(messages: readonly Message[], { producerId, epoch, sequence }: Stamp): Buffer {
+export function recordBatch(
+  messages: readonly Message[],
+  { producerId, epoch, sequence }: Stamp,
+  allocate = Buffer.allocUnsafe,
+): Buffer {
   const sizes = messages.map((message, place) => 2 + varintSize(place) + sizeOf(message));
-  const batch = Buffer.allocUnsafe(sizes.reduce((sum, size) => sum + varintSize(size) + size, HEAD_BYTES));
+  const batch = allocate(sizes.reduce((sum, size) => sum + varintSize(size) + size, HEAD_BYTES));
   const now = BigInt(Date.now());
   let at = batch.writeBigInt64BE(0n, 0); // the first offset, which the broker sets
   at = batch.writeInt32BE(batch.length - at - 4, at);
@@ -63,7 +77,8 @@ export function recordBatch(messages: readonly Message[], { producerId, epoch, s
   }
   function writeField(field: Field): void {
     writeVarint(lengthOf(field));
-    if (field !== null) at += typeof field === "string" ? batch.write(field, at) : field.copy(batch, at);
+    if (typeof field === "string") at += batch.write(field, at);
+    else if (field) at += "bytes" in field ? batch.write(field.bytes, at, "latin1") : field.copy(batch, at);
   }
   for (const [place, { key, value, headers }] of messages.entries()) {
     writeVarint(sizes[place] as number);

@@ -3,9 +3,7 @@
 import { jsonText, withMarksEscaped } from "../domain/json-text.js";
 import { type OwedTurn, packetOf } from "../domain/next.js";
 import { promptOf, quoteOnOneLine } from "../domain/prompt.js";
-
-/** UTF-8 with one character for each byte, since strings are joined without being copied, and buffers are not. */
-export type Bytes = string;
+import type { Bytes } from "./record-batch.js";
 
 export const bytesOf = (text: string): Bytes =>
   Buffer.byteLength(text) === text.length ? text : Buffer.from(text).toString("latin1");

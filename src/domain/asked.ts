@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { plainCopy } from "./plain-copy.js";
 
 export interface JsonSchema {
   type?: string | string[];
@@ -34,12 +33,12 @@ function tighten({
 
 const generated = new Map<z.ZodType, JsonSchema["properties"]>();
 
-/** The fields of a payload as a task asks for them. Each call gives a fresh copy, which the caller may change. */
+/** The fields of a payload as a task asks for them. Every caller gets the same objects, so none may change them. */
 export function askedFields<Shape extends z.core.$ZodShape>(
   payload: z.ZodObject<Shape, z.core.$ZodObjectConfig>,
 ): Record<keyof Shape, JsonSchema> {
   if (!generated.has(payload)) generated.set(payload, tighten(z.toJSONSchema(payload) as JsonSchema).properties);
-  return plainCopy(generated.get(payload)) as Record<keyof Shape, JsonSchema>;
+  return generated.get(payload) as Record<keyof Shape, JsonSchema>;
 }
 
 export const objectOf = (properties: Record<string, JsonSchema>): JsonSchema => ({

@@ -37,7 +37,7 @@ export const taskOf = ({ heading, assignment }: OwedTurn): Task => ({
   ...heading,
   packet: plainCopy(packetOf(assignment)),
   prompt: promptOf(assignment),
-  schema: assignment.schema,
+  schema: plainCopy(assignment.schema),
 });
 
 export const next = (thread: Thread, transcript: Transcript): Task[] => owedTurns(thread, transcript).map(taskOf);

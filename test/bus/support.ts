@@ -47,6 +47,7 @@ export function testBus(broker, { environment = {}, prefix = `test-${randomHex(4
     cli,
     flags,
     topics,
+    group: `${prefix}.workers`,
     kafka,
     admin: (work) => using(kafka.admin(), work),
     startWorker(...more) {
@@ -94,16 +95,14 @@ export function testBus(broker, { environment = {}, prefix = `test-${randomHex(4
     lag: () =>
       bus.admin(async (admin) => {
         const ends = await admin.fetchTopicOffsets(topics.commands);
-        const [{ partitions }] = await admin.fetchOffsets({ groupId: `${prefix}.workers`, topics: [topics.commands] });
+        const [{ partitions }] = await admin.fetchOffsets({ groupId: bus.group, topics: [topics.commands] });
         const sum = (list) => list.reduce((total, { offset }) => total + Math.max(0, Number(offset)), 0);
         return sum(ends) - sum(partitions);
       }),
     drained: () => until(async () => expect(await bus.lag()).toBe(0)),
     /** Makes the next worker read every command again. */
     rewind: () =>
-      bus.admin((admin) =>
-        admin.resetOffsets({ groupId: `${prefix}.workers`, topic: topics.commands, earliest: true }),
-      ),
+      bus.admin((admin) => admin.resetOffsets({ groupId: bus.group, topic: topics.commands, earliest: true })),
   };
   return bus;
 }

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { MOST_VALUE_BYTES, replyMessage } from "../../src/bus/outgoing.js";
+import { recordBatch } from "../../src/bus/record-batch.js";
 import { createTaskWriter } from "../../src/bus/task-bytes.js";
 import { topicsOf } from "../../src/bus/topics.js";
 import { jsonString, jsonText } from "../../src/domain/json-text.js";
@@ -28,6 +29,9 @@ const { value: data } = fc.letrec((tie) => ({
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 const parsed = (bytes) => JSON.parse(utf8.decode(Buffer.from(bytes, "latin1")));
+/** As it lies in a batch, where only the count of its headers follows it. */
+const storedValue = (message) =>
+  recordBatch([message], { producerId: 1n, epoch: 0, sequence: 0 }).subarray(-1 - message.value.length, -1);
 const asSent = (value) => JSON.parse(JSON.stringify(value));
 const turnWith = (brief, material = {}, instructions = ["Do it."], schema = {}) => ({
   heading: { type: "propose", actor: "ash", round: 1, key: "propose-1-0", phase: "Pass 1", label: "ash: propose" },
@@ -84,8 +88,10 @@ test("a reply is whole up to the limit in bytes, and has only its tasks' heading
     clearance: "pending",
     events: [],
   };
-  const valueWith = (instruction) =>
-    replyMessage(topicsOf(), {}, { ...reply, turns: [turnWith({}, {}, [instruction])] }, createTaskWriter()).value;
+  function valueWith(instruction) {
+    const answer = { ...reply, turns: [turnWith({}, {}, [instruction])] };
+    return storedValue(replyMessage(topicsOf(), {}, answer, createTaskWriter()));
+  }
   const fitting = "é".repeat(1000) + "x".repeat(MOST_VALUE_BYTES - valueWith("é".repeat(1000)).length);
   expect(valueWith(fitting).length).toBe(MOST_VALUE_BYTES);
   expect(JSON.parse(valueWith(fitting))).toEqual({ ...reply, tasks: [taskOf(turnWith({}, {}, [fitting]))] });

@@ -7,6 +7,7 @@ import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { freePort } from "../../infra/kafka/broker.mjs";
 import { kafkajs } from "../../src/bus/connection.js";
+import { consume } from "../../src/bus/consume.js";
 import { createPublisher } from "../../src/bus/publisher.js";
 import { ensureTopics } from "../../src/bus/topics.js";
 import { Database } from "../../src/stores/sqlite/connection.js";
@@ -127,6 +128,39 @@ describe("commands and replies", () => {
     expect(outcomes("t")).toEqual(["THREAD_NOT_FOUND", false, false, "OUT_OF_TURN", true, true]);
     expect(outcomes("unnamed")).toEqual([false, true]);
     expect(await bus.cli.log()).toEqual(log);
+  });
+
+  test("later commands are decided while replies are on their way, but no offset passes an unsent reply", async () => {
+    const bus = testBus(broker);
+    await ensureTopics(bus.kafka, bus.topics, 1);
+    const [decided, sending] = [[], []];
+    const stop = new AbortController();
+    async function handle({ messages }) {
+      decided.push(...messages.map(({ value }) => String(value)));
+      return () => new Promise((resolve, reject) => sending.push({ resolve, reject }));
+    }
+    const membership = { topic: bus.topics.commands, group: bus.group, handle, onAssigned() {}, onHeartbeat() {} };
+    const failing = expect(consume(bus.kafka, membership, stop.signal)).rejects.toThrow("no broker");
+    for (const [place, value] of ["first", "second"].entries()) {
+      await bus.produce([{ value }]);
+      await filled(decided, place + 1);
+    }
+    await sleep(500);
+    expect([sending.length, await bus.lag()]).toEqual([1, 2]);
+
+    sending[0].resolve();
+    await until(async () => expect([sending.length, await bus.lag()]).toEqual([2, 1]));
+    sending[1].reject(new Error("no broker"));
+    await failing;
+    expect(await bus.lag()).toBe(1);
+
+    const stay = consume(bus.kafka, membership, stop.signal);
+    await filled(sending, 3);
+    stop.abort();
+    await sleep(200);
+    sending[2].resolve();
+    await stay;
+    expect([decided, await bus.lag()]).toEqual([["first", "second", "second"], 0]);
   });
 
   test("topics that are made again under a worker take new commands, and get the whole feed", async () => {

@@ -193,7 +193,10 @@ export function assign(session: Session): (actor: string) => Assignment {
   const { thread, transcript, step } = session;
   const data = said<Brief>(transcript, 0);
   const brief = { question: data.question, context: data.context ?? undefined, options: data.options ?? undefined };
-  if (step.type === "propose") return () => ({ brief, ...proposal(data) });
+  if (step.type === "propose") {
+    const sameForAll = { brief, ...proposal(data) };
+    return () => sameForAll;
+  }
   if (step.type === "synthesize") return () => ({ brief, ...synthesis(session) });
   const labels = labelsOf(thread);
   const withhold = relayed(session);
