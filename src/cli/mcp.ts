@@ -10,6 +10,8 @@ export async function mcp(options: WriterOptions): Promise<void> {
   const config = await loadConfig(options.config);
   if (process.stdin.isTTY)
     tell("This server waits for an MCP client. To add it to Claude Code: claude mcp add council -- council mcp");
+  // The SDK adds a listener for each result that waits for the pipe.
+  process.stdout.setMaxListeners(0);
   const transport = new StdioServerTransport();
   transport.onerror = (error) => tell(`Cannot read a message from the client: ${gist(error.message, 200)}`);
   const ended = new Promise((resolve) => {

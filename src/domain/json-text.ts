@@ -1,8 +1,11 @@
 /** Writes one string as JSON, with its quotation marks. */
 export type Quote = (text: string) => string;
 
-/** Escapes a text that has no control characters, such as JSON without line breaks. */
-export const withMarksEscaped = (text: string): string => text.replaceAll("\\", "\\\\").replaceAll('"', '\\"');
+/**
+ * Escapes a text that has no control characters, such as JSON without line breaks. `replaceAll` would give a chain of
+ * pieces, which is walked again at every use.
+ */
+export const withMarksEscaped = (text: string): string => text.split("\\").join("\\\\").split('"').join('\\"');
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it looks for
 const RARE_CONTROLS = /[\0-\t\v-\x1f]/;

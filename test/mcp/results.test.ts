@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { protocols } from "../../src/domain/protocols.js";
 import { BRIEFS } from "../../src/mcp/guide.js";
-import { testCli } from "../support/cli.js";
+import { finished, testCli } from "../support/cli.js";
 import { convene, conveneSpecialists, foldBack, review, seats } from "../support/commands.js";
 import { parseLines, toLines } from "../support/files.js";
 import { testAgent } from "./support.js";
@@ -150,4 +150,12 @@ test("stdout carries only protocol, garbage is survived, and calls under way are
   ]);
   expect(stderr).toContain("Cannot read a message");
   expect((await cli.record()).status).toBe("decided");
+});
+
+test("many results that wait for a slow client bring no warning", async () => {
+  const child = testCli().start(["mcp"]);
+  const ended = finished(child);
+  child.stdin.end(toLines(Array.from({ length: 200 }, (_, id) => ({ jsonrpc: "2.0", id, method: "tools/list" }))));
+  const { stdout, stderr } = await ended;
+  expect([parseLines(stdout).length, stderr]).toEqual([200, ""]);
 });
