@@ -19,7 +19,7 @@ export { LedgerError };
 export interface BusOptions extends BusAddress {
   /** How long `send` waits for a reply. It defaults to a minute. */
   readonly timeoutMs?: number | undefined;
-  /** With `false`, replies carry no tasks, which spares the workers most of their work. */
+  /** With `false`, replies carry no tasks, which spares the workers half of their work. */
   readonly tasks?: boolean | undefined;
 }
 
