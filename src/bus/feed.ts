@@ -11,7 +11,7 @@ export interface Feed {
   readonly store: EventStore;
   readonly topics: Topics;
   readonly log: Log;
-  openRelay(): Relay;
+  readonly relay: Relay;
   /** Whether it is this worker's turn to publish. Two that think so at once only repeat each other. */
   leading(): boolean;
 }
@@ -21,7 +21,7 @@ const CHECKPOINT_MS = 3000;
 
 /** Publishes the log from its checkpoint on, while this worker leads. The checkpoint moves only past what was sent. */
 export async function feedWhileLeading(feed: Feed, stop: AbortSignal): Promise<void> {
-  const { kafka, store, topics, log } = feed;
+  const { kafka, store, topics, log, relay } = feed;
   // A topic that is made again, or is in another cluster, has a checkpoint of its own and so gets the whole log.
   const registerName = async (): Promise<string> => `feed-${await topicIdOf(kafka, topics.events)}`;
   const name = await registerName();
@@ -42,18 +42,13 @@ export async function feedWhileLeading(feed: Feed, stop: AbortSignal): Promise<v
   const goesOn = async (): Promise<boolean> =>
     !stop.aborted && feed.leading() && (Date.now() - savedAt < CHECKPOINT_MS || (await save()));
 
-  const relay = feed.openRelay();
-  try {
-    while (await goesOn()) {
-      const { last, cutShort, unreadable } = await relay.publishAfter(sent?.position);
-      sent = last ?? sent;
-      for (const { threadId, seq } of unreadable)
-        log.note(`The feed cannot read thread ${threadId} at event ${seq}. Run council verify.`);
-      log.recovered("feed");
-      if (!cutShort) await pause(POLL_MS, stop);
-    }
-    await save();
-  } finally {
-    await relay.close();
+  while (await goesOn()) {
+    const { last, cutShort, unreadable } = await relay.publishAfter(sent?.position);
+    sent = last ?? sent;
+    for (const { threadId, seq } of unreadable)
+      log.note(`The feed cannot read thread ${threadId} at event ${seq}. Run council verify.`);
+    log.recovered("feed");
+    if (!cutShort) await pause(POLL_MS, stop);
   }
+  await save();
 }

@@ -83,8 +83,16 @@ export interface RelayJob {
   readonly address: BusAddress;
 }
 
-/** With a thread and a connection to the store of its own, it takes no time from the commands. */
-export function relayInBackground(job: RelayJob): Relay {
-  const { call, close } = callsTo<"publishAfter">("bus/relay-thread.js", job);
-  return { publishAfter: (position) => call("publishAfter", position), close };
+/**
+ * With a thread and a connection to the store of its own, it takes no time from the commands. It connects now, while
+ * the location still names this store. Should the thread end, this one takes its work over.
+ */
+export function relayInBackground(store: EventStore, job: RelayJob): Relay {
+  const thread = callsTo<"publishAfter">("bus/relay-thread.js", job);
+  const here = createRelay(store, job.address);
+  return {
+    publishAfter: (position) =>
+      thread.hasEnded() ? here.publishAfter(position) : thread.call("publishAfter", position),
+    close: async () => void (await Promise.all([thread.close(), here.close()])),
+  };
 }

@@ -3,7 +3,6 @@ import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/engine.js";
 import { CALLER } from "../runner/run.js";
 import type { Runner } from "../runner/runner.js";
-import { IN_MEMORY } from "../stores/open.js";
 import { answer, type Desk } from "./answer.js";
 import { partitionOf } from "./cluster.js";
 import { registerCodecs } from "./codecs.js";
@@ -15,7 +14,8 @@ import { type Feed, feedWhileLeading } from "./feed.js";
 import { createLog } from "./log.js";
 import { anyOf, backoff, pause } from "./pause.js";
 import { createPublisher, WORKER_PATIENCE_MS } from "./publisher.js";
-import { createRelay, type Relay, relayInBackground } from "./relay.js";
+import { createRelay, relayInBackground } from "./relay.js";
+import { watchForStalls } from "./stalls.js";
 import { ensureTopics, topicsOf } from "./topics.js";
 
 export interface WorkerOptions extends BusAddress {
@@ -63,10 +63,11 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
   const ending = anyOf(stop, failed.signal);
 
   const desk: Desk = { engine, topics, log, publish: replies.publish, checkRun: (data) => checkRun(runner, data) };
+  const decisions = watchForStalls();
   const membership: Membership = {
     topic: topics.commands,
     group,
-    handle: (delivery) => answer(desk, delivery),
+    handle: (delivery) => decisions.watch(answer(desk, delivery)),
     onAssigned(mine) {
       assigned = mine;
       log.recovered("consumer");
@@ -77,7 +78,7 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
     },
     onHeartbeat() {
       failures = 0;
-      if (log.healthy()) options.onHealthy?.();
+      if (log.healthy() && !decisions.isStalled()) options.onHealthy?.();
     },
   };
 
@@ -97,13 +98,12 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
     }
   }
 
-  const { location, brokers, ssl, sasl } = options;
-  const address: BusAddress = { brokers, prefix, ssl, sasl };
-  // No other thread can see a ledger in memory.
-  const openRelay = (): Relay =>
-    location === IN_MEMORY ? createRelay(store, address) : relayInBackground({ location, address });
+  const address: BusAddress = { brokers: options.brokers, prefix, ssl: options.ssl, sasl: options.sasl };
+  // A file goes by its real path. A ledger in memory has none, and no other thread can see it.
+  const location = engine.remote ? options.location : engine.filePrefix;
+  const relay = location ? relayInBackground(store, { location, address }) : createRelay(store, address);
   // The group gives partition 0 to one worker at a time, which makes it the one that publishes the feed.
-  const feed: Feed = { kafka, store, topics, log, openRelay, leading: () => assigned.includes(0) };
+  const feed: Feed = { kafka, store, topics, log, relay, leading: () => assigned.includes(0) };
   async function keepFeeding(): Promise<void> {
     while (!ending.aborted) {
       try {
@@ -122,6 +122,6 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
   const owns = (threadId: string): boolean =>
     assigned.length > 0 && assigned.includes(partitionOf(threadId, partitions));
   await Promise.all([keepConsuming(), keepFeeding(), runner && runCouncils({ store, runner, log, owns }, ending)]);
-  await replies.close();
+  await Promise.all([replies.close(), relay.close()]);
   failed.signal.throwIfAborted();
 }

@@ -42,6 +42,29 @@ async function runnerFor(engine: Engine, options: Options): Promise<Runner> {
   return createRunner(engine, config);
 }
 
+const STOP_SECONDS = 15;
+
+/** Aborts at the first signal. A second, or a stop that takes too long, ends the process, which loses nothing. */
+function stopOnSignal(note: (message: string) => void): AbortSignal {
+  const stop = new AbortController();
+  function endNow(signal: NodeJS.Signals): void {
+    // By the signal, since `exit` would wait for a thread that waits for the store's lock. Only process 1 outlives it.
+    process.off(signal, onSignal).kill(process.pid, signal);
+    process.exit(1);
+  }
+  function onSignal(signal: NodeJS.Signals): void {
+    if (stop.signal.aborted) endNow(signal);
+    note("Stopping, once the commands under way are answered.");
+    stop.abort();
+    setTimeout(() => {
+      note(`Kafka or the store has not answered in ${STOP_SECONDS} s. The next worker takes up what is left.`);
+      endNow(signal);
+    }, STOP_SECONDS * 1000).unref();
+  }
+  process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+  return stop.signal;
+}
+
 export async function worker(options: Options): Promise<void> {
   checkOptions(options);
   const { json, healthFile } = options;
@@ -49,21 +72,10 @@ export async function worker(options: Options): Promise<void> {
     const t = new Date().toISOString();
     tell(json ? JSON.stringify({ t, message }) : `${t} ${message}`);
   };
-  const stop = new AbortController();
-  const onSignal = (): void => {
-    if (stop.signal.aborted) process.exit(1);
-    note("Stopping, once the commands under way are answered.");
-    stop.abort();
-  };
-  process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
-
+  const stop = stopOnSignal(note);
   const onHealthy = healthFile ? () => writeFileSync(healthFile, `${new Date().toISOString()}\n`) : undefined;
   await writing({ ...options, commitsInBackground: true }, "create", async (engine) => {
     const runner = options.run ? await runnerFor(engine, options) : undefined;
-    await runWorker(
-      engine,
-      { ...options, location: storeLocation(options.store), runner, note, onHealthy },
-      stop.signal,
-    );
+    await runWorker(engine, { ...options, location: storeLocation(options.store), runner, note, onHealthy }, stop);
   });
 }

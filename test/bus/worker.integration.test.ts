@@ -1,5 +1,5 @@
 import { execFile, spawn } from "node:child_process";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -189,6 +189,34 @@ describe("commands and replies", () => {
     expect(await client.awaitClearance("t")).toMatchObject({ clearance: "go", events: 8 });
     expect(letters).toEqual([]);
   });
+
+  test("a worker on a locked store is not healthy, can still be stopped, and loses nothing", async () => {
+    const bus = testBus(broker);
+    const alive = join(bus.cli.dir, "alive");
+    const worker = await bus.worker("--health-file", alive);
+    const other = await bus.worker("--group", "other");
+    const client = await bus.client();
+    const [first, ...rest] = inThread("t", wholeCouncil());
+    await client.send(first);
+    await until(() => expect(existsSync(alive)).toBe(true));
+    const rival = new Database(bus.cli.store);
+    rival.exec("BEGIN IMMEDIATE");
+    const sent = sendAll(client, rest);
+    // Well before a commit gives up on the lock.
+    await until(() => expect(Date.now() - statSync(alive).mtimeMs).toBeGreaterThan(3000), 20_000);
+
+    for (const one of [worker, other]) one.child.kill("SIGTERM");
+    await other.says(/Stopping/);
+    other.child.kill("SIGINT");
+    expect(await Promise.all([worker.ended, other.ended])).toEqual([
+      [null, "SIGTERM"],
+      [null, "SIGINT"],
+    ]);
+    expect(worker.log).toMatch(/not answered in 15 s/);
+    rival.close();
+    await bus.worker();
+    expect(codes(await sent)).toEqual(Array(7).fill("ok"));
+  });
 });
 
 describe("bad and long messages", () => {
@@ -335,6 +363,25 @@ describe("the feed", () => {
     await sendAll(client, inThread("t", wholeCouncil()));
     expect(await client.awaitClearance("t")).toMatchObject({ clearance: "go", events: 8 });
     expect(await worker.stop()).toBe(0);
+  });
+
+  test("stays with its worker's ledger when the path comes to name another", async () => {
+    const bus = testBus(broker);
+    const [folder, moved] = ["ledgers", "moved"].map((name) => join(bus.cli.dir, name));
+    const flags = ["--store", join(folder, "ledger.db"), "--partitions", "1"];
+    const workers = [await bus.worker(...flags), await bus.worker(...flags)];
+    const client = await bus.client();
+    await client.send({ ...convene(), threadId: "early" });
+    const events = await bus.watch("events");
+    await until(() => expect(events).not.toEqual([]));
+    renameSync(folder, moved);
+    await bus.cli.run(["send", ...flags.slice(0, 2)], toLines(inThread("foreign", wholeCouncil())));
+
+    const leader = workers.find(({ log }) => log.match(/\d of the 1/g).at(-1) === "1 of the 1");
+    await leader.stop("SIGKILL");
+    await sendAll(client, inThread("t", wholeCouncil()));
+    await until(() => expect(events.filter(({ key }) => key === "t")).toHaveLength(8));
+    expect(events.filter(({ key }) => key === "foreign")).toEqual([]);
   });
 
   test("passes over an event that cannot be read, and says which", async () => {

@@ -21,11 +21,11 @@ test("while a commit waits for another process's lock, reads and timers go on", 
   await store.append(batch(sealedEvent("t", 0)));
   const rival = new Database(path);
   rival.exec("BEGIN IMMEDIATE");
-  const appending = store.append(batch(sealedEvent("t", 1)));
+  const appending = Promise.all([store.append(batch(sealedEvent("t", 1))), store.writeRegister("lease", "mine", 0)]);
   await sleep(100);
   expect(await store.readThread("t")).toHaveLength(1);
   rival.close();
-  await appending;
+  expect(await appending).toEqual([new Set(), true]);
   expect(await store.readThread("t")).toHaveLength(2);
 });
 
