@@ -32,9 +32,10 @@ function patternsFor(names: readonly string[], families: readonly string[]): Pat
   const introduced = `${anyOf([...names, ...families])}${VERSION}${END}(?!${HYPHEN}[a-z]{4})`;
   return {
     // Most texts name nobody, and these plain searches tell so several times faster than the exact patterns.
+    // They must fold case as those do, or they would rule out a text that those match.
     hints: [
-      new RegExp(`(?:as|m|by)${AFTER_INTRODUCTION}${anyOf(families)}`, "i"),
-      ...(names.length > 0 ? [new RegExp(anyOf(names), "i")] : []),
+      new RegExp(`(?:as|m|by)${AFTER_INTRODUCTION}${anyOf(families)}`, "iu"),
+      ...(names.length > 0 ? [new RegExp(anyOf(names), "iu")] : []),
     ],
     name: names.length > 0 ? new RegExp(START + anyOf(names) + END, "giu") : undefined,
     introduction: new RegExp(`${START}(${INTRODUCTION})(${introduced}(?:${LINK}${introduced}){0,3})`, "giu"),

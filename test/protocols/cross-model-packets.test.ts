@@ -123,6 +123,8 @@ describe("relayed text", () => {
       "I'm [withheld] from [withheld]; I am [withheld] ([withheld])",
     ],
     ["GPT‑5 说：我是gpt-5模型", "[withheld] 说：我是[withheld]模型"],
+    ["Speaking a\u017f Claude.", "Speaking a\u017f [withheld]."],
+    ["I am \u212aimi, unlike Gemini.", "I am [withheld], unlike Gemini."],
     ["It is as meta-analysis shows.", "It is as meta-analysis shows."],
     ["Claude Shannon showed it, for firms such as Google.", "Claude Shannon showed it, for firms such as Google."],
     ["It has metadata, as metals do.", "It has metadata, as metals do."],
