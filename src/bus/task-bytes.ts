@@ -16,9 +16,12 @@ function remembering(write: (text: string) => Bytes): (text: string) => Bytes {
   return (text) => {
     let bytes = written.get(text);
     if (bytes === undefined) {
-      if (size > MOST_REMEMBERED_BYTES) written.clear();
+      if (size > MOST_REMEMBERED_BYTES) {
+        written.clear();
+        size = 0;
+      }
       bytes = write(text);
-      size = (written.size > 0 ? size : 0) + bytes.length;
+      size += bytes.length;
       written.set(text, bytes);
     }
     return bytes;

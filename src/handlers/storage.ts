@@ -1,7 +1,6 @@
 import { threadNotFound } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
-import { isErased } from "../domain/thread.js";
-import { unseal } from "../integrity/seal.js";
+import { unsealThread } from "../integrity/seal.js";
 import { type OpenedStore, openStore, type StoreOptions } from "../stores/open.js";
 import type { EventStore, Presence } from "../stores/store.js";
 import type { Views } from "../stores/views/views.js";
@@ -35,11 +34,9 @@ function storageOn(opened: OpenedStore): Storage {
 export const openStorage = async (location: string, presence: Presence, options?: StoreOptions): Promise<Storage> =>
   storageOn(await openStore(location, presence, options));
 
-/** A thread's events, or none. Text that an unfinished erasure has yet to remove is left out already. */
-export async function loadEvents(store: EventStore, threadId: string): Promise<LedgerEvent[]> {
-  const events = (await store.readThread(threadId)).map(unseal);
-  return isErased(events) ? events.map(({ data, salt, ...event }) => event) : events;
-}
+/** A thread's events, or none. */
+export const loadEvents = async (store: EventStore, threadId: string): Promise<LedgerEvent[]> =>
+  unsealThread(await store.readThread(threadId));
 
 export async function requireEvents(store: EventStore, threadId: string): Promise<LedgerEvent[]> {
   const events = await loadEvents(store, threadId);

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { LedgerError, messageOf } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
+import { isErased } from "../domain/thread.js";
 import { canonicalJson } from "./canonical.js";
 
 /** An event as stores keep it: the exact text that was hashed, and apart from it the text that can be erased. */
@@ -65,6 +66,12 @@ export function unseal({ threadId, seq, record, hash, text, salt }: SealedEvent)
       `Event ${seq} of thread ${threadId} cannot be read (${messageOf(error)}). Run council verify.`,
     );
   }
+}
+
+/** A whole thread. Text that an unfinished erasure has yet to remove is left out already. */
+export function unsealThread(sealed: readonly SealedEvent[]): LedgerEvent[] {
+  const events = sealed.map(unseal);
+  return isErased(events) ? events.map(({ data, salt, ...event }) => event) : events;
 }
 
 /** The event as one line of JSON, made from the stored text without parsing it. */

@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { quoted } from "../../domain/errors.js";
 import { count, threadId } from "../../domain/fields.js";
-import { isErased } from "../../domain/thread.js";
 import { headText, openCheckpoint } from "../../integrity/checkpoint.js";
 import { fromBase64, openNote, type Verifier } from "../../integrity/note.js";
 import { extendsTree, provesInclusion, type TreeHead } from "../../integrity/proofs.js";
-import { type SealedEvent, unseal } from "../../integrity/seal.js";
+import { type SealedEvent, unsealThread } from "../../integrity/seal.js";
 import { recordOf } from "../../projections/record.js";
 import type { ConsultationRecord } from "../../projections/record-schema.js";
 import { BUNDLE_FORMAT } from "./bundle.js";
@@ -87,12 +86,7 @@ export function verifyBundle(value: unknown, { checkpoint, key }: Witness = {}):
   if (tree && checkpoint !== undefined) problems.push(...historyFaults(bundle, tree, witnessedTree(checkpoint, key)));
 
   const ok = problems.length === 0;
-  const record = ok ? recordFrom(thread) : null;
+  // An erased thread's record has no text, even where someone has kept it and put it back.
+  const record = ok ? recordOf(unsealThread(thread)) : null;
   return { ok, threads: 1, events: events.length, sealed: ok ? events.length : 0, problems, record };
-}
-
-/** An erased thread's record has no text, even where someone has kept it and put it back. */
-function recordFrom(sealed: readonly SealedEvent[]): ConsultationRecord {
-  const events = sealed.map(unseal);
-  return recordOf(isErased(events) ? events.map(({ data, salt, ...event }) => event) : events);
 }
