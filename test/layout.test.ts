@@ -8,7 +8,7 @@ const layers = [
   ["integrity"],
   ["projections"],
   ["stores"],
-  ["handlers"],
+  ["handlers", "audit"],
   ["runner", "research"],
   ["cli", "http", "mcp", "bus", "index.ts"],
 ];

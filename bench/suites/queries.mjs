@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { checkViews } from "../../dist/handlers/check-views.js";
-import { readPage } from "../../dist/handlers/list.js";
+import { readPage } from "../../dist/handlers/queries/list.js";
 import { openStorage } from "../../dist/handlers/storage.js";
 import { openLedger } from "../../dist/index.js";
 import {

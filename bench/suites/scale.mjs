@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { readPage } from "../../dist/handlers/list.js";
+import { readPage } from "../../dist/handlers/queries/list.js";
 import { openStorage } from "../../dist/handlers/storage.js";
 import { openLedger } from "../../dist/index.js";
 import {

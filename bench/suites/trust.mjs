@@ -2,8 +2,8 @@
 import { spawnSync } from "node:child_process";
 import { closeSync, copyFileSync, existsSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { openEngine } from "../../dist/handlers/engine.js";
-import { seal } from "../../dist/handlers/trust/sealing.js";
+import { seal } from "../../dist/audit/checkpoints/sealing.js";
+import { openEngine } from "../../dist/handlers/commands/engine.js";
 import { openLedger } from "../../dist/index.js";
 import {
   bin,

@@ -2,9 +2,9 @@
 import { type Envelope, readCommand } from "../domain/command.js";
 import { LedgerError, type Problem, problemOf, quoted, refuse } from "../domain/errors.js";
 import { THREAD_ID } from "../domain/vocabulary.js";
-import { newThreadId, randomHex } from "../handlers/random.js";
-import { refusal } from "../handlers/replies.js";
-import { snapshot } from "../handlers/snapshot.js";
+import { newThreadId, randomHex } from "../handlers/commands/random.js";
+import { refusal } from "../handlers/commands/replies.js";
+import { snapshot } from "../handlers/commands/snapshot.js";
 import { followClearances } from "./clearances.js";
 import { clusterOf } from "./cluster.js";
 import { type BusAddress, busFault, kafkaAt, rootCause } from "./connection.js";

@@ -2,8 +2,8 @@ import { hash } from "node:crypto";
 import type { KafkaMessage } from "kafkajs";
 import { readCommand } from "../domain/command.js";
 import { type Problem, problemOf, refuse } from "../domain/errors.js";
-import { parseCommand } from "../handlers/parse.js";
-import { snapshot } from "../handlers/snapshot.js";
+import { parseCommand } from "../handlers/commands/parse.js";
+import { snapshot } from "../handlers/commands/snapshot.js";
 import { correlationOf, MOST_LABEL_BYTES } from "./outgoing.js";
 
 /** A message's JSON object, which the engine has yet to judge, or why it holds none. */

@@ -1,6 +1,6 @@
 import type { LedgerEvent } from "../domain/facts.js";
 import { isErased } from "../domain/thread.js";
-import { eventsAt } from "../handlers/records.js";
+import { eventsAt } from "../handlers/queries/records.js";
 import { requireEvents } from "../handlers/storage.js";
 import { unseal } from "../integrity/seal.js";
 import { recordOf } from "../projections/record.js";

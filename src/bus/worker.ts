@@ -1,6 +1,6 @@
 import { refuse } from "../domain/errors.js";
 import type { Data } from "../domain/vocabulary.js";
-import type { Engine } from "../handlers/engine.js";
+import type { Engine } from "../handlers/commands/engine.js";
 import { CALLER } from "../runner/run.js";
 import type { Runner } from "../runner/runner.js";
 import { answer, type Desk } from "./answer.js";

@@ -2,7 +2,7 @@ import { userInfo } from "node:os";
 import type { Envelope } from "../domain/command.js";
 import { refuse } from "../domain/errors.js";
 import { PRINCIPAL, type Verdict } from "../domain/vocabulary.js";
-import { readRecord } from "../handlers/records.js";
+import { readRecord } from "../handlers/queries/records.js";
 import { present } from "../projections/present.js";
 import type { VerbOptions } from "./define.js";
 import { asMissingThread, asPrincipal, writing } from "./ledger.js";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, open, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import { BUNDLE_FORMAT, makeBundle } from "../audit/bundles/bundle.js";
 import { messageOf, refuse } from "../domain/errors.js";
-import { BUNDLE_FORMAT, makeBundle } from "../handlers/trust/bundle.js";
 import { counted } from "../projections/blocks.js";
 import type { VerbOptions } from "./define.js";
 import { asMissingThread, reading } from "./ledger.js";

@@ -1,9 +1,9 @@
 import { createReadStream } from "node:fs";
 import { readdir } from "node:fs/promises";
+import { verify } from "../audit/verify/verify.js";
 import { refuse } from "../domain/errors.js";
-import { type Engine, openEngine } from "../handlers/engine.js";
-import { readRecord } from "../handlers/records.js";
-import { verify } from "../handlers/verify.js";
+import { type Engine, openEngine } from "../handlers/commands/engine.js";
+import { readRecord } from "../handlers/queries/records.js";
 import { counted } from "../projections/blocks.js";
 import { present } from "../projections/present.js";
 import type { ConsultationRecord } from "../projections/record-schema.js";

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
+import { carryOut, type EraseReason, type ErasurePlan, planErasure } from "../audit/erasure/erase.js";
 import { listed, refuse } from "../domain/errors.js";
-import { carryOut, type EraseReason, type ErasurePlan, planErasure } from "../handlers/trust/erase.js";
 import { userName } from "./annotate.js";
 import type { VerbOptions } from "./define.js";
 import { asMissingThread, asPrincipal, writing } from "./ledger.js";

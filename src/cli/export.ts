@@ -1,4 +1,4 @@
-import { exportText } from "../handlers/export.js";
+import { exportText } from "../handlers/queries/export.js";
 import type { ExportFormat } from "../projections/exports/formats.js";
 import { visibleLines } from "../projections/visible.js";
 import { type FilterOptions, filterOf, type VerbOptions } from "./define.js";

@@ -1,6 +1,6 @@
 import type { Sender } from "../domain/command.js";
 import { LedgerError } from "../domain/errors.js";
-import type { Engine } from "../handlers/engine.js";
+import type { Engine } from "../handlers/commands/engine.js";
 import { openStorage, type Storage } from "../handlers/storage.js";
 import { type StoreOptions, storeLocation } from "../stores/open.js";
 import { NoLedgerError } from "../stores/sqlite/format.js";
@@ -31,7 +31,7 @@ export async function writing(
   work: (engine: Engine) => Promise<unknown>,
 ): Promise<void> {
   const [{ openEngine }, { loadConfig }] = await Promise.all([
-    import("../handlers/engine.js"),
+    import("../handlers/commands/engine.js"),
     import("../runner/config.js"),
   ]);
   return using(

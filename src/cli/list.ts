@@ -1,4 +1,4 @@
-import { listThreads } from "../handlers/list.js";
+import { listThreads } from "../handlers/queries/list.js";
 import { counted, ERASED } from "../projections/blocks.js";
 import type { Summary } from "../projections/summary.js";
 import { gist } from "../projections/visible.js";

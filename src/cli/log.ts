@@ -1,4 +1,4 @@
-import { logLines } from "../handlers/log.js";
+import { logLines } from "../handlers/queries/log.js";
 import type { VerbOptions } from "./define.js";
 import { reading } from "./ledger.js";
 import { printJsonLines, progress } from "./output.js";

@@ -1,6 +1,6 @@
 import type { Tasks } from "../domain/task.js";
 import { hardStopFile } from "../handlers/hard-stop.js";
-import { readTasks } from "../handlers/tasks.js";
+import { readTasks } from "../handlers/queries/tasks.js";
 import { counted } from "../projections/blocks.js";
 import { visible, visibleLines } from "../projections/visible.js";
 import type { VerbOptions } from "./define.js";

@@ -1,4 +1,4 @@
-import { replay as replayLog } from "../handlers/replay.js";
+import { replay as replayLog } from "../handlers/queries/replay.js";
 import { counted } from "../projections/blocks.js";
 import type { VerbOptions } from "./define.js";
 import { printFindings } from "./findings.js";

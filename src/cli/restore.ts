@@ -1,9 +1,9 @@
 import type { Readable } from "node:stream";
+import { type BackupLine, checkBackup, DamagedBackupError } from "../audit/backup/check-backup.js";
+import { loadBackup, settleRestored } from "../audit/backup/restore.js";
 import { MAX_COMMAND_BYTES } from "../domain/vocabulary.js";
-import { JsonSplitter, type Piece } from "../handlers/split-json.js";
+import { JsonSplitter, type Piece } from "../handlers/commands/split-json.js";
 import { openStorage } from "../handlers/storage.js";
-import { type BackupLine, checkBackup, DamagedBackupError } from "../handlers/trust/check-backup.js";
-import { loadBackup, settleRestored } from "../handlers/trust/restore.js";
 import { counted } from "../projections/blocks.js";
 import { storeLocation } from "../stores/open.js";
 import { openInput } from "./input.js";

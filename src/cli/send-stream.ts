@@ -2,9 +2,9 @@ import type { Readable } from "node:stream";
 import type { Reply } from "../domain/command.js";
 import { problemOf } from "../domain/errors.js";
 import { MAX_COMMAND_BYTES } from "../domain/vocabulary.js";
-import { parseCommand } from "../handlers/parse.js";
-import { refusal } from "../handlers/replies.js";
-import { JsonSplitter, type Piece } from "../handlers/split-json.js";
+import { parseCommand } from "../handlers/commands/parse.js";
+import { refusal } from "../handlers/commands/replies.js";
+import { JsonSplitter, type Piece } from "../handlers/commands/split-json.js";
 
 export type Send = (command: unknown) => Promise<Reply>;
 

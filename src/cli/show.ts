@@ -1,4 +1,4 @@
-import { readRecord } from "../handlers/records.js";
+import { readRecord } from "../handlers/queries/records.js";
 import { present } from "../projections/present.js";
 import type { ConsultationRecord } from "../projections/record-schema.js";
 import type { VerbOptions } from "./define.js";

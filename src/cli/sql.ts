@@ -1,4 +1,4 @@
-import { querySql } from "../handlers/sql.js";
+import { querySql } from "../handlers/queries/sql.js";
 import { counted } from "../projections/blocks.js";
 import type { SqlRows, SqlValue } from "../stores/views/statement.js";
 import type { VerbOptions } from "./define.js";

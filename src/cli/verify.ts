@@ -1,5 +1,5 @@
+import { faultInWords, type Verified } from "../audit/verify/problems.js";
 import { refuse } from "../domain/errors.js";
-import { faultInWords, type Verified } from "../handlers/trust/problems.js";
 import { counted } from "../projections/blocks.js";
 import { printFindings } from "./findings.js";
 import { reading } from "./ledger.js";
@@ -32,7 +32,7 @@ async function verifyBundleFile(file: string, options: WitnessOptions): Promise<
   } catch {
     // It is reported below, as any other file that is no bundle.
   }
-  const result = (await import("../handlers/trust/verify-bundle.js")).verifyBundle(bundle, witness);
+  const result = (await import("../audit/bundles/verify-bundle.js")).verifyBundle(bundle, witness);
   if (result.record && !options.json) {
     const [{ present }, { forTerminal }] = await Promise.all([
       import("../projections/present.js"),
@@ -46,7 +46,10 @@ async function verifyBundleFile(file: string, options: WitnessOptions): Promise<
 
 export async function verify(options: WitnessOptions & { bundle?: string }): Promise<void> {
   if (options.bundle !== undefined) return verifyBundleFile(options.bundle, options);
-  const [witness, { verify: verifyLog }] = await Promise.all([readWitness(options), import("../handlers/verify.js")]);
+  const [witness, { verify: verifyLog }] = await Promise.all([
+    readWitness(options),
+    import("../audit/verify/verify.js"),
+  ]);
   return reading(options, async (storage) => {
     const result = await verifyLog(storage, witness, progress("Verifying", "events"));
     const summary = checkedWith(result) + coverage(result, options);

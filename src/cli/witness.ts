@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
+import type { Witness } from "../audit/checkpoints/witness.js";
 import { refuse } from "../domain/errors.js";
-import type { Witness } from "../handlers/trust/witness.js";
 import type { VerbOptions } from "./define.js";
 import { openInput } from "./input.js";
 

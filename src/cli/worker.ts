@@ -4,7 +4,7 @@ import { kafkaAt } from "../bus/connection.js";
 import { topicsOf } from "../bus/topics.js";
 import { runWorker } from "../bus/worker.js";
 import { messageOf, refuse } from "../domain/errors.js";
-import type { Engine } from "../handlers/engine.js";
+import type { Engine } from "../handlers/commands/engine.js";
 import { loadConfig } from "../runner/config.js";
 import type { Runner } from "../runner/runner.js";
 import { storeLocation } from "../stores/open.js";

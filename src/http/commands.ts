@@ -1,9 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import type { Reply } from "../domain/command.js";
 import { problemOf } from "../domain/errors.js";
-import type { Engine } from "../handlers/engine.js";
-import { parseCommand } from "../handlers/parse.js";
-import { refusal } from "../handlers/replies.js";
+import type { Engine } from "../handlers/commands/engine.js";
+import { parseCommand } from "../handlers/commands/parse.js";
+import { refusal } from "../handlers/commands/replies.js";
 import { type Body, itemsOf, readBody } from "./body.js";
 import { json, statusOf } from "./respond.js";
 import type { Caller } from "./tokens.js";

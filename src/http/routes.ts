@@ -2,14 +2,14 @@ import type { HttpBindings } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Context } from "hono";
 import type { z } from "zod";
+import { makeBundle } from "../audit/bundles/bundle.js";
+import { latestCheckpoint } from "../audit/checkpoints/sealing.js";
 import { refuse } from "../domain/errors.js";
-import type { Engine } from "../handlers/engine.js";
-import { readPage } from "../handlers/list.js";
-import { readRecord } from "../handlers/records.js";
+import type { Engine } from "../handlers/commands/engine.js";
+import { readPage } from "../handlers/queries/list.js";
+import { readRecord } from "../handlers/queries/records.js";
+import { readTasks } from "../handlers/queries/tasks.js";
 import { requireEvents } from "../handlers/storage.js";
-import { readTasks } from "../handlers/tasks.js";
-import { makeBundle } from "../handlers/trust/bundle.js";
-import { latestCheckpoint } from "../handlers/trust/sealing.js";
 import { runState } from "../runner/lease.js";
 import { postCommands } from "./commands.js";
 import { type Operation, openApiDocument } from "./openapi.js";
@@ -112,7 +112,7 @@ export const routes: readonly Route[] = [
       query: noQuery,
       gives: "Check",
     },
-    async (engine, { params }) => (await import("../handlers/trust/verify-thread.js")).verifyThread(engine, params.id),
+    async (engine, { params }) => (await import("../audit/verify/verify-thread.js")).verifyThread(engine, params.id),
   ),
   reading(
     {

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { type AddressInfo, isIPv6, type Socket } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { messageOf, refuse } from "../domain/errors.js";
-import type { Engine } from "../handlers/engine.js";
+import type { Engine } from "../handlers/commands/engine.js";
 import { createApp } from "./app.js";
 import { isDeclaredTooLarge } from "./body.js";
 import { eventStreams } from "./stream.js";

@@ -4,7 +4,7 @@ import type { JsonSchema } from "../domain/asked.js";
 import { checked } from "../domain/check.js";
 import type { Sender } from "../domain/command.js";
 import { listed, quoted, refuse } from "../domain/errors.js";
-import type { Engine } from "../handlers/engine.js";
+import type { Engine } from "../handlers/commands/engine.js";
 import type { Presence } from "../stores/store.js";
 import type { Runs } from "./runs.js";
 

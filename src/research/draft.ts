@@ -3,8 +3,8 @@ import { type Accepted, type Circumstances, type Decision, decide } from "../dom
 import { type Problem, problemOf, refuse } from "../domain/errors.js";
 import { noThread, type Thread } from "../domain/thread.js";
 import type { Data } from "../domain/vocabulary.js";
-import type { Engine } from "../handlers/engine.js";
-import { snapshot } from "../handlers/snapshot.js";
+import type { Engine } from "../handlers/commands/engine.js";
+import { snapshot } from "../handlers/commands/snapshot.js";
 
 export const ROSTER_FIELDS = ["modelBindings", "advisors", "specialists"] as const;
 

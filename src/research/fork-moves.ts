@@ -3,7 +3,7 @@ import { refuse } from "../domain/errors.js";
 import type { PastCommand } from "../domain/history.js";
 import { seatsOf } from "../domain/roster.js";
 import { CHAIR, type Data } from "../domain/vocabulary.js";
-import { randomHex } from "../handlers/random.js";
+import { randomHex } from "../handlers/commands/random.js";
 import { type Move, ROSTER_FIELDS } from "./draft.js";
 
 export type ForkPolicy = Policy & { readonly maxRounds?: number | null | undefined };

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { faultsOfThread } from "../audit/verify/event-checks.js";
 import { checked } from "../domain/check.js";
 import type { Command, Sender } from "../domain/command.js";
 import { policySchema } from "../domain/cross-model/schemas.js";
@@ -9,10 +10,9 @@ import { commandsOf, type PastCommand } from "../domain/history.js";
 import { fold, isErased, isSeated } from "../domain/thread.js";
 import { checkMember } from "../domain/turn-order.js";
 import { CHAIR, type Clearance, MAX_ROUNDS, type Status } from "../domain/vocabulary.js";
-import type { Engine } from "../handlers/engine.js";
-import { eventsAt } from "../handlers/records.js";
+import type { Engine } from "../handlers/commands/engine.js";
+import { eventsAt } from "../handlers/queries/records.js";
 import { loadEvents } from "../handlers/storage.js";
-import { faultsOfThread } from "../handlers/trust/event-checks.js";
 import { unseal } from "../integrity/seal.js";
 import { Draft, type Move, writeDraft } from "./draft.js";
 import { type ForkPolicy, movesOf } from "./fork-moves.js";

@@ -1,5 +1,5 @@
 import type { Sender } from "../domain/command.js";
-import type { Engine } from "../handlers/engine.js";
+import type { Engine } from "../handlers/commands/engine.js";
 import type { Forked, ForkOptions } from "./fork.js";
 import type { Imported } from "./import/import.js";
 import type { ImportOptions } from "./import/options.js";

@@ -1,5 +1,5 @@
 import type { Data } from "../domain/vocabulary.js";
-import type { Engine } from "../handlers/engine.js";
+import type { Engine } from "../handlers/commands/engine.js";
 import type { Config } from "./config.js";
 import type { Convening, RunOptions, RunResult } from "./run.js";
 import type { Runner } from "./runner.js";

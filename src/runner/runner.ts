@@ -1,6 +1,6 @@
 import { LedgerError, refuse } from "../domain/errors.js";
 import type { Data } from "../domain/vocabulary.js";
-import type { Engine } from "../handlers/engine.js";
+import type { Engine } from "../handlers/commands/engine.js";
 import { hardStopFile, isHardStopped } from "../handlers/hard-stop.js";
 import { castBrief, companyOf, completeBrief } from "./brief.js";
 import type { Config } from "./config.js";

@@ -6,7 +6,7 @@ import { clusterOf } from "../../src/bus/cluster.js";
 import { kafkaAt, kafkajs } from "../../src/bus/connection.js";
 import { offsetsAt, tail } from "../../src/bus/tail.js";
 import { topicsOf } from "../../src/bus/topics.js";
-import { randomHex } from "../../src/handlers/random.js";
+import { randomHex } from "../../src/handlers/commands/random.js";
 import { testCli } from "../support/cli.js";
 
 export const until = (check, timeout = 100_000) => vi.waitFor(check, { timeout, interval: 50 });

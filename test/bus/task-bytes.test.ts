@@ -6,7 +6,7 @@ import { createTaskWriter } from "../../src/bus/task-bytes.js";
 import { topicsOf } from "../../src/bus/topics.js";
 import { jsonString, jsonText } from "../../src/domain/json-text.js";
 import { taskOf } from "../../src/domain/next.js";
-import { owedIn } from "../../src/handlers/tasks.js";
+import { owedIn } from "../../src/handlers/queries/tasks.js";
 import { briefs, player, WORDS } from "../properties/random-council.js";
 import { openTestLedger } from "../support/ledger.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { replayThread } from "../../src/handlers/replay.js";
+import { replayThread } from "../../src/handlers/queries/replay.js";
 import { convene, wholeCouncil } from "../support/commands.js";
 import { given } from "../support/ledger.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { LedgerError } from "../../src/domain/errors.js";
-import { engineOn } from "../../src/handlers/engine.js";
+import { engineOn } from "../../src/handlers/commands/engine.js";
 import { resolve, wholeCouncil } from "../support/commands.js";
 import { importInto, lines, researchLedger, saved } from "./support.js";
 

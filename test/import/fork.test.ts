@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { LedgerError } from "../../src/domain/errors.js";
-import { engineOn } from "../../src/handlers/engine.js";
+import { engineOn } from "../../src/handlers/commands/engine.js";
 import { fork } from "../../src/research/fork.js";
 import * as say from "../support/commands.js";
 import { principal } from "../support/ledger.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
-import { queryMethods } from "../../src/handlers/query-library.js";
+import { queryMethods } from "../../src/handlers/queries/library.js";
 import { convene, inThread, propose, rule, skipCouncil, wholeCouncil } from "../support/commands.js";
 import { parseLines } from "../support/files.js";
 import { principal } from "../support/ledger.js";

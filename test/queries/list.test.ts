@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
-import { readPage } from "../../src/handlers/list.js";
+import { readPage } from "../../src/handlers/queries/list.js";
 import { summaryFields } from "../../src/projections/summary.js";
 import { testCli } from "../support/cli.js";
 import { convene, conveneAdvisors, inThread, propose, rule, skipCouncil, wholeCouncil } from "../support/commands.js";

@@ -2,7 +2,7 @@ import { execSync } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { queryMethods } from "../../src/handlers/query-library.js";
+import { queryMethods } from "../../src/handlers/queries/library.js";
 import { PROJECTIONS } from "../../src/stores/views/tables.js";
 import { bin, testCli } from "../support/cli.js";
 import {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { checkViews } from "../../src/handlers/check-views.js";
 import { purgeViews, rebuild } from "../../src/handlers/follow.js";
-import { forksOfAll } from "../../src/handlers/forks.js";
+import { forksOfAll } from "../../src/handlers/queries/forks.js";
 import { Database } from "../../src/stores/sqlite/connection.js";
 import { finished } from "../support/cli.js";
 import { convene, deliberation, inThread, synthesize, wholeCouncil } from "../support/commands.js";

@@ -3,8 +3,8 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkViews } from "../../src/handlers/check-views.js";
-import { queryMethods } from "../../src/handlers/query-library.js";
-import { querySql } from "../../src/handlers/sql.js";
+import { queryMethods } from "../../src/handlers/queries/library.js";
+import { querySql } from "../../src/handlers/queries/sql.js";
 import { checkStatement } from "../../src/stores/views/statement.js";
 import {
   convene,

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { END_OF_SHARED_PROMPT } from "../../src/domain/prompt.js";
-import { readTasks } from "../../src/handlers/tasks.js";
+import { readTasks } from "../../src/handlers/queries/tasks.js";
 import { KEY, mockProvider, never, providers, question, setEnv, testRunner } from "./support.js";
 import { formatAt } from "./wire-formats.mjs";
 

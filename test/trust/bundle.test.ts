@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { verifyBundle } from "../../src/handlers/trust/verify-bundle.js";
+import { verifyBundle } from "../../src/audit/bundles/verify-bundle.js";
 import { rootOfLeaves } from "../../src/integrity/merkle.js";
 import { inclusionProof } from "../../src/integrity/proofs.js";
 import { testCli } from "../support/cli.js";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { verify } from "../../src/audit/verify/verify.js";
 import { rebuild } from "../../src/handlers/follow.js";
-import { logLines } from "../../src/handlers/log.js";
-import { verify } from "../../src/handlers/verify.js";
+import { logLines } from "../../src/handlers/queries/log.js";
 import { testCli } from "../support/cli.js";
 import { inThread, resolve, skipCouncil } from "../support/commands.js";
 import { toLines } from "../support/files.js";

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { faultCodes } from "../../src/handlers/trust/problems.js";
+import { faultCodes } from "../../src/audit/verify/problems.js";
 import { bin, finished, testCli } from "../support/cli.js";
 import { root, toLines } from "../support/files.js";
 import { examples, open } from "./support.js";

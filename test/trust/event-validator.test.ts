@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { fitsPublishedSchema } from "../../src/audit/verify/event-validator.js";
 import { eventKindOf } from "../../src/domain/vocabulary.js";
 import { publishedValidator } from "../../src/handlers/published-schemas.js";
-import { fitsPublishedSchema } from "../../src/handlers/trust/event-validator.js";
 import { inThread, resolve, rule, skipCouncil, wholeCouncil } from "../support/commands.js";
 import { examples, open, pathsIn, seeded } from "./support.js";
 

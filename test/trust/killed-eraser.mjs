@@ -1,5 +1,5 @@
 // usage: node killed-eraser.mjs STORE THREAD STEP. Erases a thread, and is killed at one step of it.
-import { engineOn } from "../../dist/handlers/engine.js";
+import { engineOn } from "../../dist/handlers/commands/engine.js";
 import { openStorage } from "../../dist/handlers/storage.js";
 import { Database } from "../../dist/stores/sqlite/connection.js";
 

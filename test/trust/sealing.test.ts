@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { readSeal } from "../../src/handlers/trust/stored-checkpoint.js";
+import { readSeal } from "../../src/audit/checkpoints/stored-checkpoint.js";
 import { rootOfLeaves } from "../../src/integrity/merkle.js";
 import { testCli } from "../support/cli.js";
 import { parseLines, scratch, toLines } from "../support/files.js";

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
-import { auditMethods } from "../../src/handlers/audit-library.js";
+import { auditMethods } from "../../src/audit/library.js";
 import { Database } from "../../src/stores/sqlite/connection.js";
 import { testStandIn } from "../eventstore/support.js";
 import { inThread, wholeCouncil } from "../support/commands.js";

@@ -1,12 +1,12 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { makeBundle } from "../../src/audit/bundles/bundle.js";
+import { seal } from "../../src/audit/checkpoints/sealing.js";
+import { verify } from "../../src/audit/verify/verify.js";
+import { verifyThread } from "../../src/audit/verify/verify-thread.js";
 import { rebuild } from "../../src/handlers/follow.js";
 import { openStorage } from "../../src/handlers/storage.js";
-import { makeBundle } from "../../src/handlers/trust/bundle.js";
-import { seal } from "../../src/handlers/trust/sealing.js";
-import { verifyThread } from "../../src/handlers/trust/verify-thread.js";
-import { verify } from "../../src/handlers/verify.js";
 import { scratch } from "../support/files.js";
 import { codesOf, councils, examples, newLedger, seeded, withDatabase } from "./support.js";
 import { tamperings } from "./tampering.js";

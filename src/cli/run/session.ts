@@ -1,4 +1,4 @@
-import { type Engine, openEngine } from "../../handlers/engine.js";
+import { type Engine, openEngine } from "../../handlers/commands/engine.js";
 import type { Config } from "../../runner/config.js";
 import { createRunner, type Runner } from "../../runner/runner.js";
 import { storeLocation } from "../../stores/open.js";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Sender } from "../../domain/command.js";
 import { LedgerError, type Problem, problemOf, refuse } from "../../domain/errors.js";
-import type { Engine } from "../../handlers/engine.js";
+import type { Engine } from "../../handlers/commands/engine.js";
 import { loadEvents, type OnProgress } from "../../handlers/storage.js";
 import type { EventStore } from "../../stores/store.js";
 import { type Draft, writeDraft } from "../draft.js";

@@ -1,4 +1,4 @@
-import type { Engine } from "../../handlers/engine.js";
+import type { Engine } from "../../handlers/commands/engine.js";
 import type { StudyOptions } from "./question.js";
 import type { Study } from "./result.js";
 

@@ -1,0 +1,24 @@
+import { LedgerError } from "../../domain/errors.js";
+import { byThread } from "../../handlers/catch-up.js";
+import type { SealedEvent } from "../../integrity/seal.js";
+import type { EventStore } from "../../stores/store.js";
+import { fault, type Report } from "./problems.js";
+
+const unlessDamaged = (error: unknown): SealedEvent[] => {
+  if (error instanceof LedgerError && error.code === "STORE_DAMAGED") return [];
+  throw error;
+};
+
+/** A damaged index can hide from `show` and from the rules what a scan still sees. Only then is each thread read both ways. */
+export async function checkIndexes(store: EventStore, report: Report): Promise<void> {
+  if (!store.indexesHold || (await store.indexesHold())) return;
+  report(fault("INDEX_DAMAGED"));
+  for await (const batch of store.readAll({ withText: false, withRecord: false })) {
+    for (const [threadId, scanned] of byThread(batch)) {
+      const found = await store.readThread(threadId).catch(unlessDamaged);
+      const hidden = scanned.find(({ seq, hash }) => found[seq]?.hash !== hash);
+      if (hidden)
+        report(fault("INDEX_DAMAGED", threadId, hidden.seq, "The store's index hides or misplaces this event."));
+    }
+  }
+}

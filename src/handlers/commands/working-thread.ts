@@ -1,0 +1,112 @@
+import type { Command, Reply } from "../../domain/command.js";
+import { type Circumstances, decide } from "../../domain/decide.js";
+import type { LedgerEvent } from "../../domain/facts.js";
+import { fold, type Thread } from "../../domain/thread.js";
+import { ENGINE, eventKindOf, MAX_COMMAND_BYTES } from "../../domain/vocabulary.js";
+import { canonicalJson } from "../../integrity/canonical.js";
+import { commitmentOf, seal } from "../../integrity/seal.js";
+import type { NewEvent } from "../../stores/store.js";
+import { randomHex } from "./random.js";
+import { acceptance, refusal } from "./replies.js";
+
+/** A thread as the writer holds it: what is stored, and after that what the current batch is about to store. */
+export interface WorkingThread {
+  thread: Thread;
+  readonly events: LedgerEvent[];
+  /** The `seq` of each command id's own event. */
+  readonly commands: Map<string, number>;
+  /** Roughly the characters that it keeps in memory. */
+  weight: number;
+}
+
+export interface Outcome {
+  readonly reply: Reply;
+  readonly events: readonly NewEvent[];
+}
+
+export function workingThread(events: LedgerEvent[]): WorkingThread {
+  const commands = new Map<string, number>();
+  for (const { commandId, actor, seq } of events)
+    if (commandId !== null && actor !== ENGINE) commands.set(commandId, seq);
+  const open = events.at(-1)?.facts.status === "open";
+  // Only open threads are kept between batches, so only they need weighing.
+  return { thread: fold(events), events, commands, weight: open ? JSON.stringify(events).length : 1 };
+}
+
+function repeat({ events }: WorkingThread, seq: number, command: Command): Reply {
+  const first = events[seq] as LedgerEvent;
+  const same =
+    first.kind === eventKindOf[command.type] &&
+    first.actor === command.actor &&
+    canonicalJson(first.tokens ?? null) === canonicalJson(command.tokens ?? null) &&
+    (first.salt === undefined || commitmentOf(first.salt, canonicalJson(command.data)) === first.commitment);
+  if (!same) {
+    const message = `The id ${command.id} was used in this thread for a different command (event ${seq}). Give this one a new id.`;
+    return refusal(command, { code: "COMMAND_CONFLICT", message, path: "id" });
+  }
+  let end = seq + 1;
+  while (events[end]?.actor === ENGINE) end++;
+  return acceptance(command, events.slice(seq, end), events[end - 1] as LedgerEvent, true);
+}
+
+/** Decides one command, seals its events and adds them to the working thread. It stores nothing. */
+export function apply(working: WorkingThread, command: Command, circumstances: Circumstances, time: string): Outcome {
+  const earlier = command.id === undefined ? undefined : working.commands.get(command.id);
+  if (earlier !== undefined) return { reply: repeat(working, earlier, command), events: [] };
+
+  const decision = decide(working.thread, working.events, command, circumstances);
+  if ("refused" in decision) return { reply: refusal(command, decision.refused), events: [] };
+
+  const { threadId, id: commandId = null, runId, causedBy } = command;
+  const stored: NewEvent[] = [];
+  const events: LedgerEvent[] = [];
+  let last = working.events.at(-1);
+  let weight = 0;
+  for (const { kind, actor, tokens, facts, data } of decision.entries) {
+    const [seq, prev, id, salt] = [
+      working.events.length + events.length,
+      last?.hash ?? null,
+      `evt_${randomHex(12)}`,
+      randomHex(32),
+    ];
+    const text = canonicalJson(data);
+    const sealed = seal(
+      { actor, causedBy, commandId, facts, id, kind, prev, runId, seq, t: time, threadId, tokens, v: 1 },
+      text,
+      salt,
+    );
+    if (sealed.record.length > MAX_COMMAND_BYTES) {
+      const message = "This command has too many items to record. Send fewer claims, items or tags.";
+      return { reply: refusal(command, { code: "TOO_LARGE", message }), events: [] };
+    }
+    const { commitment, hash } = sealed;
+    last = {
+      v: 1,
+      threadId,
+      seq,
+      id,
+      kind,
+      t: time,
+      actor,
+      commandId,
+      runId,
+      causedBy,
+      tokens,
+      facts,
+      commitment,
+      prev,
+      data,
+      salt,
+      hash,
+    };
+    events.push(last);
+    stored.push(kind === "council_erased" ? { ...sealed, erases: true } : sealed);
+    weight += sealed.record.length + text.length;
+  }
+
+  if (commandId !== null && events.length > 0) working.commands.set(commandId, working.events.length);
+  working.events.push(...events);
+  working.thread = decision.thread;
+  working.weight += weight;
+  return { reply: acceptance(command, events, last as LedgerEvent, false), events: stored };
+}
