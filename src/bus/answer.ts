@@ -2,19 +2,19 @@ import type { KafkaMessage } from "kafkajs";
 import type { Reply } from "../domain/command.js";
 import { type Problem, problemOf, refuse } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
-import { isErased } from "../domain/thread.js";
+import { next } from "../domain/next.js";
+import { fold, isErased } from "../domain/thread.js";
 import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
 import { refusal } from "../handlers/commands/replies.js";
-import { owedIn } from "../handlers/queries/tasks.js";
+import { isHardStopped } from "../handlers/hard-stop.js";
 import { isOutage } from "./connection.js";
 import { type Incoming, isCommand, readMessage } from "./incoming.js";
 import type { Log } from "./log.js";
-import { createOutbox } from "./outbox.js";
-import { type Answer, correlationOf, deadLetter, replyMessage } from "./outgoing.js";
+import { correlationOf, deadLetter, replyMessage } from "./outgoing.js";
 import { backoff, pause } from "./pause.js";
-import type { Outgoing } from "./producer.js";
-import { createTaskWriter, type TaskWriter } from "./task-bytes.js";
+import type { Outgoing } from "./publisher.js";
+import type { BusReply } from "./shapes.js";
 import { TASKS, type Topics } from "./topics.js";
 
 /** Consecutive messages of one partition. */
@@ -31,7 +31,7 @@ export interface Desk {
   readonly engine: Engine;
   readonly topics: Topics;
   readonly log: Log;
-  publish(messages: readonly Outgoing[]): Promise<void>;
+  publish(messages: Iterable<Outgoing>): Promise<void>;
   /** Rejects if this worker could not run the council that this payload convenes. */
   checkRun(data: Data): Promise<unknown>;
 }
@@ -95,43 +95,31 @@ async function decideAll(desk: Desk, { source, signal }: Delivery, jobs: readonl
   }
 }
 
-function withTasks(reply: Reply, events: readonly LedgerEvent[] = []): Answer {
-  if (!reply.ok) return reply;
-  const seq = reply.events.at(-1)?.seq ?? -1;
-  if (!events[seq]?.facts.opens || isErased(events)) return reply;
-  // Later commands of the batch may have landed, but the kill switch must judge these tasks as live.
-  const { turns, hardStop } = owedIn(reply.threadId, events.slice(0, seq + 1));
-  return { ...reply, turns, hardStop };
-}
-
-function replyTo(topics: Topics, { message, history }: Job, reply: Reply, writeTask: TaskWriter): Outgoing {
+function withTasks(reply: Reply, history: readonly LedgerEvent[] = []): BusReply {
+  const seq = reply.ok ? (reply.events.at(-1)?.seq ?? -1) : -1;
+  if (!history[seq]?.facts.opens || isErased(history)) return { ...reply, tasks: [] };
+  if (isHardStopped()) return { ...reply, hardStop: true, tasks: [] };
   try {
-    return replyMessage(topics, message, withTasks(reply, history), writeTask);
+    // Later commands of the batch may have landed too.
+    const events = history.slice(0, seq + 1);
+    return { ...reply, tasks: next(fold(events), events) };
   } catch {
     // The command is stored, and tasks that cannot be built must not stop its partition. `council next` says why.
-    return replyMessage(topics, message, { ...reply, truncated: true }, writeTask);
+    return { ...reply, truncated: true, tasks: [] };
   }
 }
 
-function* messagesFor({ topics, log }: Desk, partition: number, job: Job, writeTask: TaskWriter): Generator<Outgoing> {
-  const { command, message } = job;
-  const reply = job.reply ?? refusal(undefined, job.problem as Problem);
-  if (!reply.ok && !(command && isCommand(command))) {
-    log.note(`Dead letter: partition ${partition}, offset ${message.offset}, ${reply.error.code}.`);
-    yield deadLetter(topics, partition, message, reply.error);
-    if (!command && !correlationOf(message)) return;
-  }
-  yield replyTo(topics, job, reply, writeTask);
-}
-
-async function sendReplies(desk: Desk, partition: number, jobs: readonly Job[]): Promise<void> {
-  const outbox = createOutbox(desk.publish);
-  const writeTask = createTaskWriter();
+function* messagesFor({ topics, log }: Desk, partition: number, jobs: readonly Job[]): Generator<Outgoing> {
   for (const job of jobs) {
-    for (const message of messagesFor(desk, partition, job, writeTask)) outbox.add(message);
-    if (outbox.isFull()) await outbox.send();
+    const { command, message } = job;
+    const reply = job.reply ?? refusal(undefined, job.problem as Problem);
+    if (!reply.ok && !(command && isCommand(command))) {
+      log.note(`Dead letter: partition ${partition}, offset ${message.offset}, ${reply.error.code}.`);
+      yield deadLetter(topics, partition, message, reply.error);
+      if (!command && !correlationOf(message)) continue;
+    }
+    yield replyMessage(topics, message, withTasks(reply, job.history));
   }
-  await outbox.flush();
 }
 
 /** Resolves once the broker has every reply. Only then may the offsets be committed. */
@@ -142,5 +130,5 @@ export async function answer(desk: Desk, delivery: Delivery): Promise<SendReplie
   const { partition, messages } = delivery;
   const jobs = messages.map((message): Job => ({ message, ...readMessage(desk.topics.commands, partition, message) }));
   await decideAll(desk, delivery, jobs);
-  return () => sendReplies(desk, partition, jobs);
+  return () => desk.publish(messagesFor(desk, partition, jobs));
 }

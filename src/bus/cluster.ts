@@ -2,7 +2,6 @@
 import { hash } from "node:crypto";
 import type { Socket } from "node:net";
 import type { Broker, Cluster, Kafka } from "kafkajs";
-import { LRUCache } from "lru-cache";
 import { internal, kafkajs } from "./connection.js";
 
 /** Connections to the brokers, with no consumer group. kafkajs hands them only to a consumer's assigner. */
@@ -30,12 +29,11 @@ export async function partitionsOf(cluster: Cluster, topic: string): Promise<num
   return cluster.findTopicPartitionMetadata(topic).map(({ partitionId }) => partitionId);
 }
 
-const murmur2: (key: string) => number = internal("producer/partitioners/default/murmur2");
-// It is slow, and a thread's id comes many times in a row.
-const hashes = new LRUCache<string, number>({ max: 4096, memoMethod: (key) => murmur2(key) & 0x7fffffff });
+const partitioner = kafkajs.Partitioners.DefaultPartitioner();
 
 /** Where Java's partitioner puts a key, in a topic of this many partitions. */
-export const partitionOf = (key: string, partitions: number): number => hashes.memo(key) % partitions;
+export const partitionOf = (key: string, partitions: number): number =>
+  partitioner({ topic: "", partitionMetadata: Array(partitions), message: { key, value: null } });
 
 interface Fields {
   readonly buffer: Buffer;
@@ -65,7 +63,6 @@ interface Connection {
 interface BrokerInternals {
   readonly versions: Record<number, { readonly maxVersion: number } | undefined>;
   readonly connectionPool: { getConnection(): Promise<Connection> };
-  initProducerId(options: object): Promise<{ readonly producerId: string; readonly producerEpoch: number }>;
 }
 
 const internalsOf = (broker: Broker): BrokerInternals => broker as unknown as BrokerInternals;
@@ -100,12 +97,6 @@ export async function request(broker: Broker, api: Api, body: readonly Buffer[])
     }),
   );
   return payload;
-}
-
-export async function newIdentity(cluster: Cluster): Promise<{ producerId: bigint; epoch: number }> {
-  const broker = internalsOf(await cluster.findControllerBroker());
-  const { producerId, producerEpoch } = await broker.initProducerId({ transactionTimeout: 60_000 });
-  return { producerId: BigInt(producerId), epoch: producerEpoch };
 }
 
 /** The first version with topic ids. */

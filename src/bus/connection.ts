@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import type { ISocketFactory, Kafka, KafkaConfig, SASLOptions } from "kafkajs";
+import type { Kafka, KafkaConfig, SASLOptions } from "kafkajs";
 import { LedgerError, messageOf, quoted, refuse } from "../domain/errors.js";
 
 const require = createRequire(import.meta.url);
@@ -13,21 +13,6 @@ export function replaceInternal(path: string, replacement: unknown): void {
   internal(path);
   (require.cache[require.resolve(`kafkajs/src/${path}.js`)] as NodeJS.Module).exports = replacement;
 }
-
-const openSocket = internal<() => ISocketFactory>("network/socketFactory")();
-
-interface RequestQueue {
-  readonly pending: readonly unknown[];
-  scheduleCheckPendingRequests(): void;
-}
-
-// kafkajs wakes each idle connection every millisecond to look at an empty queue, and a planner may wait for days.
-// Whatever adds to that queue asks for a check itself.
-const queue = internal<{ prototype: RequestQueue }>("network/requestQueue/index").prototype;
-const scheduleCheck = queue.scheduleCheckPendingRequests;
-queue.scheduleCheckPendingRequests = function (): void {
-  if (this.pending.length > 0) scheduleCheck.call(this);
-};
 
 export interface BusAddress {
   /** `HOST:PORT`, several split by commas, or a list. */
@@ -88,8 +73,6 @@ export function kafkaAt({ brokers, ssl, sasl = saslFromEnvironment() }: BusAddre
     brokers: brokerList(brokers),
     ssl: ssl ?? tlsFromEnvironment(sasl !== undefined),
     sasl,
-    // Otherwise the end of a request can wait for the acknowledgement of its start.
-    socketFactory: (target) => openSocket(target).setNoDelay(true),
     connectionTimeout: 10_000,
     retry: { retries: 3, initialRetryTime: 100, maxRetryTime: 1000 },
     logLevel: kafkajs.logLevel.NOTHING,

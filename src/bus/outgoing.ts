@@ -1,15 +1,11 @@
 // What a worker publishes. Nothing here may outgrow the broker, since it would be sent again for ever.
 import type { KafkaMessage } from "kafkajs";
-import type { Reply } from "../domain/command.js";
 import type { Problem } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
-import type { OwedTurn } from "../domain/next.js";
 import { eventLine, type SealedEvent } from "../integrity/seal.js";
 import type { ConsultationRecord } from "../projections/record-schema.js";
-import type { Outgoing } from "./producer.js";
-import type { Joined } from "./record-batch.js";
+import type { Outgoing } from "./publisher.js";
 import { type BusReply, essentials } from "./shapes.js";
-import { bytesOf, type TaskWriter } from "./task-bytes.js";
 import { CORRELATION_ID, FIRST_HASH, type Topics } from "./topics.js";
 
 export const MOST_VALUE_BYTES = 900 * 1024;
@@ -30,28 +26,20 @@ function copiedHeaders(message: KafkaMessage): Outgoing["headers"] {
 
 const copiedKey = ({ key }: KafkaMessage): Buffer | null => key?.subarray(0, MOST_LABEL_BYTES) ?? null;
 
-/** A reply whose tasks are yet to be written out. */
-export type Answer = Reply & Pick<BusReply, "hardStop" | "truncated"> & { readonly turns?: readonly OwedTurn[] };
-
-function wholeReply({ turns = [], ...reply }: Answer, writeTask: TaskWriter): Joined | undefined {
-  let bytes = `${bytesOf(JSON.stringify(reply)).slice(0, -1)},"tasks":[`;
-  for (const [place, turn] of turns.entries()) {
-    if (bytes.length > MOST_VALUE_BYTES) return undefined;
-    bytes += (place > 0 ? "," : "") + writeTask(turn);
-  }
-  bytes += "]}";
-  return bytes.length <= MOST_VALUE_BYTES ? { bytes, length: bytes.length } : undefined;
-}
-
-function shortReply({ turns = [], ...reply }: Answer): Buffer {
+function fittedReply(reply: BusReply): Buffer {
+  // Prompts alone may be too long to put in one string.
+  const promptLength = reply.tasks.reduce((sum, { prompt = "" }) => sum + prompt.length, 0);
+  const whole = promptLength <= MOST_VALUE_BYTES ? encoded(reply) : undefined;
+  if (whole && whole.length <= MOST_VALUE_BYTES) return whole;
   const error = reply.ok ? undefined : { code: reply.error.code, message: shortened(reply.error.message) };
-  return encoded({ ...reply, error, tasks: turns.map(({ heading }) => heading), truncated: true });
+  const tasks = reply.tasks.map(({ packet, prompt, schema, ...heading }) => heading);
+  return encoded({ ...reply, error, tasks, truncated: true });
 }
 
-export const replyMessage = (topics: Topics, asked: KafkaMessage, answer: Answer, writeTask: TaskWriter): Outgoing => ({
+export const replyMessage = (topics: Topics, asked: KafkaMessage, reply: BusReply): Outgoing => ({
   topic: topics.replies,
-  key: answer.threadId ?? copiedKey(asked),
-  value: wholeReply(answer, writeTask) ?? shortReply(answer),
+  key: reply.threadId ?? copiedKey(asked),
+  value: fittedReply(reply),
   headers: copiedHeaders(asked),
 });
 

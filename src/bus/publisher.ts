@@ -1,57 +1,89 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Kafka } from "kafkajs";
-import { rootCause } from "./connection.js";
+import type { Kafka, Producer } from "kafkajs";
+import { kafkajs, rootCause } from "./connection.js";
 import { backoff, pause } from "./pause.js";
-import { createProducer, type Outgoing } from "./producer.js";
-import { FRAMING_BYTES, sizeOf } from "./record-batch.js";
+
+export interface Outgoing {
+  readonly topic: string;
+  readonly key: string | Buffer | null;
+  readonly value: string | Buffer | null;
+  readonly headers: Readonly<Record<string, string | Buffer>>;
+}
 
 export interface Publisher {
-  /** Resolves once every replica in sync has the messages. They keep their order, within a call and between calls. */
-  publish(messages: readonly Outgoing[]): Promise<void>;
+  /** Resolves once every in-sync replica has the messages. They keep their order, and a retry may repeat them. */
+  publish(messages: Iterable<Outgoing>): Promise<void>;
   close(): Promise<void>;
 }
 
-/** After this a worker starts again from its last checkpoint or offset. */
-export const WORKER_PATIENCE_MS = 10_000;
+/** After this a worker starts again from its last cursor or offset. */
+export const WORKER_RETRY_MS = 10_000;
 
-/** A broker takes 1 MiB for one partition, and all of a request's messages may be for the same. */
+/** A broker takes 1 MiB for one partition, and kafkajs does not split a request. */
 const MOST_REQUEST_BYTES = 1000 * 1000;
+const FRAMING_BYTES = 128;
 
-function* requestsFor(messages: readonly Outgoing[]): Generator<Outgoing[]> {
+export const sizeOf = ({ key, value, headers }: Outgoing): number =>
+  [key, value, ...Object.entries(headers).flat()].reduce((sum, part) => sum + Buffer.byteLength(part ?? ""), 0);
+
+/** Lazy, so that only one request's messages are in memory, however long the tasks that small commands open. */
+function* requestsFor(calls: readonly Call[]): Generator<Outgoing[]> {
   let request: Outgoing[] = [];
   let bytes = 0;
-  for (const message of messages) {
-    const size = sizeOf(message) + FRAMING_BYTES;
-    if (bytes > 0 && bytes + size > MOST_REQUEST_BYTES) {
-      yield request;
-      [request, bytes] = [[], 0];
+  for (const { messages } of calls) {
+    for (const message of messages) {
+      const size = sizeOf(message) + FRAMING_BYTES;
+      if (bytes > 0 && bytes + size > MOST_REQUEST_BYTES) {
+        yield request;
+        [request, bytes] = [[], 0];
+      }
+      bytes += size;
+      request.push(message);
     }
-    bytes += size;
-    request.push(message);
   }
   if (bytes > 0) yield request;
 }
 
 interface Call {
-  readonly messages: readonly Outgoing[];
+  readonly messages: Iterable<Outgoing>;
   readonly resolve: () => void;
   readonly reject: (error: unknown) => void;
 }
 
-/** Sends together all that is waiting, one request at a time. It tries each for `patienceMs`, then fails them all. */
-export function createPublisher(kafka: Kafka, patienceMs: number): Publisher {
+/** Sends together all that is waiting, one request at a time. It retries each for `retryMs`, then fails them all. */
+export function createPublisher(kafka: Kafka, retryMs: number): Publisher {
   const closing = new AbortController();
   const waiting: Call[] = [];
-  const producer = createProducer(kafka);
+  let producer: Producer | undefined;
   let running: Promise<void> | undefined;
 
-  async function send(messages: readonly Outgoing[]): Promise<void> {
-    const deadline = Date.now() + patienceMs;
-    const attempt = producer.prepare(messages);
+  async function disconnect(): Promise<void> {
+    await producer?.disconnect().catch(() => {});
+    producer = undefined;
+  }
+
+  async function send(request: readonly Outgoing[]): Promise<void> {
+    const deadline = Date.now() + retryMs;
+    const topicMessages = [...new Set(request.map(({ topic }) => topic))].map((topic) => ({
+      topic,
+      messages: request.filter((message) => message.topic === topic),
+    }));
     for (let failures = 0; ; failures++) {
       try {
-        return await attempt();
+        if (!producer) {
+          producer = kafka.producer({
+            idempotent: true,
+            maxInFlightRequests: 1,
+            allowAutoTopicCreation: false,
+            createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
+          });
+          await producer.connect();
+        }
+        await producer.sendBatch({ topicMessages });
+        return;
       } catch (error) {
+        // kafkajs reuses a failed request's sequence numbers, so the broker could drop other messages as repeats.
+        await disconnect();
         if (/AUTHORIZATION|TOO_LARGE/.test(rootCause(error).type ?? "")) throw error;
         await pause(backoff(failures), closing.signal);
         if (closing.signal.aborted || Date.now() > deadline) throw error;
@@ -64,10 +96,9 @@ export function createPublisher(kafka: Kafka, patienceMs: number): Publisher {
     do {
       const calls = waiting.splice(0);
       try {
-        for (const request of requestsFor(calls.flatMap(({ messages }) => messages))) await send(request);
+        for (const request of requestsFor(calls)) await send(request);
         for (const { resolve } of calls) resolve();
       } catch (error) {
-        await producer.reset();
         for (const { reject } of calls.concat(waiting.splice(0))) reject(error);
       }
     } while (waiting.length > 0);
@@ -83,7 +114,7 @@ export function createPublisher(kafka: Kafka, patienceMs: number): Publisher {
     async close() {
       closing.abort();
       await running;
-      await producer.reset();
+      await disconnect();
     },
   };
 }

@@ -5,12 +5,9 @@ import { requireEvents } from "../handlers/storage.js";
 import { unseal } from "../integrity/seal.js";
 import { recordOf } from "../projections/record.js";
 import type { EventStore, PlacedEvent } from "../stores/store.js";
-import { callsTo } from "../stores/thread-calls.js";
 import { type BusAddress, busFault, isOutage, kafkaAt } from "./connection.js";
-import { createOutbox } from "./outbox.js";
 import { eventMessage, recordMessage } from "./outgoing.js";
-import type { Outgoing } from "./producer.js";
-import { createPublisher, WORKER_PATIENCE_MS } from "./publisher.js";
+import { createPublisher, type Outgoing, WORKER_RETRY_MS } from "./publisher.js";
 import { topicsOf } from "./topics.js";
 
 export type Checkpoint = Pick<PlacedEvent, "position" | "hash">;
@@ -38,7 +35,7 @@ const bringsRecord = ({ kind, facts }: LedgerEvent): boolean => facts.status !==
 
 export function createRelay(store: EventStore, address: BusAddress): Relay {
   const topics = topicsOf(address.prefix);
-  const publisher = createPublisher(kafkaAt(address), WORKER_PATIENCE_MS);
+  const publisher = createPublisher(kafkaAt(address), WORKER_RETRY_MS);
 
   async function recordAt({ threadId, seq }: LedgerEvent): Promise<Outgoing> {
     const events = await requireEvents(store, threadId);
@@ -48,51 +45,31 @@ export function createRelay(store: EventStore, address: BusAddress): Relay {
   }
 
   async function publishAfter(after: string | undefined): Promise<Stretch> {
-    const outbox = createOutbox(publisher.publish);
     const deadline = Date.now() + STRETCH_MS;
     const stretch: Stretch = { cutShort: false, unreadable: [] };
     for await (const batch of store.readAll({ after, withText: false })) {
+      const messages: Outgoing[] = [];
       for (const sealed of batch) {
         try {
           const event = unseal(sealed);
-          outbox.add(eventMessage(topics, sealed, event));
-          if (bringsRecord(event)) outbox.add(await recordAt(event));
+          messages.push(eventMessage(topics, sealed, event));
+          if (bringsRecord(event)) messages.push(await recordAt(event));
         } catch (error) {
           if (isOutage(error)) throw error;
           stretch.unreadable.push({ threadId: sealed.threadId, seq: sealed.seq });
         }
-        if (outbox.isFull()) await outbox.send();
       }
+      await publisher.publish(messages);
       const { position, hash } = batch.at(-1) as PlacedEvent;
       stretch.last = { position, hash };
       stretch.cutShort = Date.now() > deadline;
       if (stretch.cutShort) break;
     }
-    await outbox.flush();
     return stretch;
   }
 
   return {
     publishAfter: (position) => publishAfter(position).catch((error: unknown) => Promise.reject(busFault(error))),
     close: publisher.close,
-  };
-}
-
-export interface RelayJob {
-  readonly location: string;
-  readonly address: BusAddress;
-}
-
-/**
- * With a thread and a connection to the store of its own, it takes no time from the commands. It connects now, while
- * the location still names this store. Should the thread end, this one takes its work over.
- */
-export function relayInBackground(store: EventStore, job: RelayJob): Relay {
-  const thread = callsTo<"publishAfter">("bus/relay-thread.js", job);
-  const here = createRelay(store, job.address);
-  return {
-    publishAfter: (position) =>
-      thread.hasEnded() ? here.publishAfter(position) : thread.call("publishAfter", position),
-    close: async () => void (await Promise.all([thread.close(), here.close()])),
   };
 }

@@ -13,14 +13,12 @@ import { replaceDecoders } from "./decoders.js";
 import { type Feed, feedWhileLeading } from "./feed.js";
 import { createLog } from "./log.js";
 import { anyOf, backoff, pause } from "./pause.js";
-import { createPublisher, WORKER_PATIENCE_MS } from "./publisher.js";
-import { createRelay, relayInBackground } from "./relay.js";
+import { createPublisher, WORKER_RETRY_MS } from "./publisher.js";
+import { createRelay } from "./relay.js";
 import { watchForStalls } from "./stalls.js";
 import { ensureTopics, topicsOf } from "./topics.js";
 
 export interface WorkerOptions extends BusAddress {
-  /** Where the engine's store is, password and all. */
-  readonly location: string;
   readonly group?: string | undefined;
   /** For each topic that must be created. */
   readonly partitions: number;
@@ -51,7 +49,7 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
   const { runner, prefix = "council", group = `${prefix}.workers` } = options;
   const { store } = engine;
   const [topics, kafka, log] = [topicsOf(prefix), kafkaAt(options), createLog(options.note)];
-  const replies = createPublisher(kafka, WORKER_PATIENCE_MS);
+  const replies = createPublisher(kafka, WORKER_RETRY_MS);
   registerCodecs();
   replaceDecoders();
 
@@ -98,10 +96,7 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
     }
   }
 
-  const address: BusAddress = { brokers: options.brokers, prefix, ssl: options.ssl, sasl: options.sasl };
-  // A file goes by its real path. A ledger in memory has none, and no other thread can see it.
-  const location = engine.remote ? options.location : engine.filePrefix;
-  const relay = location ? relayInBackground(store, { location, address }) : createRelay(store, address);
+  const relay = createRelay(store, options);
   // The group gives partition 0 to one worker at a time, which makes it the one that publishes the feed.
   const feed: Feed = { kafka, store, topics, log, relay, leading: () => assigned.includes(0) };
   async function keepFeeding(): Promise<void> {

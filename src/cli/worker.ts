@@ -7,7 +7,6 @@ import { messageOf, refuse } from "../domain/errors.js";
 import type { Engine } from "../handlers/commands/engine.js";
 import { loadConfig } from "../runner/config.js";
 import type { Runner } from "../runner/runner.js";
-import { storeLocation } from "../stores/open.js";
 import type { WriterOptions } from "./define.js";
 import { writing } from "./ledger.js";
 import { tell } from "./output.js";
@@ -76,6 +75,6 @@ export async function worker(options: Options): Promise<void> {
   const onHealthy = healthFile ? () => writeFileSync(healthFile, `${new Date().toISOString()}\n`) : undefined;
   await writing({ ...options, commitsInBackground: true }, "create", async (engine) => {
     const runner = options.run ? await runnerFor(engine, options) : undefined;
-    await runWorker(engine, { ...options, location: storeLocation(options.store), runner, note, onHealthy }, stop);
+    await runWorker(engine, { ...options, runner, note, onHealthy }, stop);
   });
 }

@@ -2,7 +2,6 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { internal } from "../../src/bus/connection.js";
 import { replaceDecoders } from "../../src/bus/decoders.js";
-import { recordBatch } from "../../src/bus/record-batch.js";
 
 const [Decoder, Encoder, Record] = ["decoder", "encoder", "recordBatch/record/v0/index"].map((path) =>
   internal(`protocol/${path}`),
@@ -11,7 +10,10 @@ const theirRecord = internal("protocol/recordBatch/record/v0/decoder");
 replaceDecoders();
 const ourRecord = internal("protocol/recordBatch/record/v0/decoder");
 
-const batchOf = (messages) => recordBatch(messages, { producerId: 1n, epoch: 0, sequence: 0 });
+async function batchOf(messages) {
+  const records = messages.map((fields, offsetDelta) => Record({ ...fields, offsetDelta }));
+  return (await internal("protocol/recordBatch/v0/index").RecordBatch({ records })).buffer;
+}
 const fetched = (bytes) =>
   internal("protocol/requests/fetch/v4/decodeMessages")(new Decoder(new Encoder().writeBytes(bytes).buffer));
 const empty = { key: null, value: null, headers: {} };
@@ -42,13 +44,13 @@ test("a record is read as kafkajs reads it", () => {
 });
 
 test("a batch of 200,000 messages is read, and a batch that the fetch cut off is left for the next", async () => {
-  const cut = batchOf(Array(50).fill(empty)).subarray(0, 100);
-  const messages = await fetched(Buffer.concat([batchOf(Array(200_000).fill(empty)), cut]));
+  const cut = (await batchOf(Array(50).fill(empty))).subarray(0, 100);
+  const messages = await fetched(Buffer.concat([await batchOf(Array(200_000).fill(empty)), cut]));
   expect([messages.length, messages.at(-1).offset]).toEqual([200_000, "199999"]);
 });
 
 test("a message with 200,000 headers is read", async () => {
   const headers = Object.fromEntries(Array.from({ length: 200_000 }, (_, n) => [`h${n}`, "x"]));
-  const [message] = await fetched(batchOf([{ ...empty, headers }]));
+  const [message] = await fetched(await batchOf([{ ...empty, headers }]));
   expect([Object.keys(message.headers).length, String(message.headers.h199999)]).toEqual([200_000, "x"]);
 });

@@ -1,11 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { partitionOf } from "../../src/bus/cluster.js";
-import { internal, kafkajs } from "../../src/bus/connection.js";
+import { kafkajs } from "../../src/bus/connection.js";
 import { readMessage } from "../../src/bus/incoming.js";
-import { deadLetter, replyMessage } from "../../src/bus/outgoing.js";
-import { FRAMING_BYTES, recordBatch, sizeOf } from "../../src/bus/record-batch.js";
-import { createTaskWriter } from "../../src/bus/task-bytes.js";
+import { deadLetter, MOST_VALUE_BYTES, replyMessage } from "../../src/bus/outgoing.js";
+import { sizeOf } from "../../src/bus/publisher.js";
 import { topicsOf } from "../../src/bus/topics.js";
 
 const seeded = { seed: 4, numRuns: 200 };
@@ -15,41 +14,7 @@ const bytes = fc
     fc.nat(20_000).map((length) => new Uint8Array(length)),
   )
   .map(Buffer.from);
-const text = fc.string({ unit: "grapheme" });
 const message = (value, more = {}) => ({ key: null, value, offset: "7", timestamp: "1000", headers: {}, ...more });
-
-test("a record batch is byte for byte what kafkajs would write", async () => {
-  const [{ RecordBatch }, Record] = [
-    internal("protocol/recordBatch/v0/index"),
-    internal("protocol/recordBatch/record/v0/index"),
-  ];
-  const anyMessage = fc.record({
-    key: fc.option(fc.oneof(text, bytes)),
-    value: fc.option(bytes),
-    headers: fc.dictionary(text, fc.oneof(text, bytes), { maxKeys: 3 }),
-  });
-  const property = fc.asyncProperty(
-    fc.array(anyMessage, { minLength: 1, maxLength: 80, size: "max" }),
-    fc.nat(),
-    async (messages, sequence) => {
-      const ours = recordBatch(messages, { producerId: 12n, epoch: 3, sequence });
-      const time = Number(ours.readBigInt64BE(27));
-      const theirs = await RecordBatch({
-        records: messages.map((fields, offsetDelta) => Record({ ...fields, offsetDelta })),
-        lastOffsetDelta: messages.length - 1,
-        partitionLeaderEpoch: -1,
-        firstTimestamp: time,
-        maxTimestamp: time,
-        producerId: 12,
-        producerEpoch: 3,
-        firstSequence: sequence,
-      });
-      expect(ours.equals(theirs.buffer)).toBe(true);
-      expect(ours.length - 61).toBeLessThanOrEqual(messages.reduce((sum, one) => sum + sizeOf(one) + FRAMING_BYTES, 0));
-    },
-  );
-  await fc.assert(property, { ...seeded, numRuns: 40 });
-});
 
 test("a key goes to the partition that Java's partitioner gives it", () => {
   const java = kafkajs.Partitioners.JavaCompatiblePartitioner();
@@ -90,8 +55,19 @@ test("nothing that a planner sends makes a reply or a dead letter outgrow the br
   const huge = Buffer.alloc(3_000_000, "é");
   const asked = message(huge, { key: huge, headers: { "correlation-id": huge } });
   const error = { code: "INVALID_COMMAND", message: String(huge), path: String(huge) };
-  const reply = replyMessage(topicsOf(), asked, { id: null, threadId: null, ok: false, error }, createTaskWriter());
+  const reply = replyMessage(topicsOf(), asked, { id: null, threadId: null, ok: false, error, tasks: [] });
   expect(JSON.parse(reply.value)).toMatchObject({ truncated: true, error: { code: "INVALID_COMMAND" } });
   for (const outgoing of [reply, deadLetter(topicsOf(), 0, asked, error)])
     expect(sizeOf(outgoing)).toBeLessThan(1_000_000);
+});
+
+test("a reply is whole up to the limit in bytes, and has only its tasks' headings beyond it", () => {
+  const reply = { id: "c", threadId: "t", ok: true, status: "open", clearance: "pending", events: [] };
+  const heading = { type: "propose", actor: "ash", round: 1 };
+  const withPrompt = (prompt) => ({ ...reply, tasks: [{ ...heading, packet: {}, prompt, schema: {} }] });
+  const valueWith = (prompt) => replyMessage(topicsOf(), {}, withPrompt(prompt)).value;
+  const fitting = "é".repeat(1000) + "x".repeat(MOST_VALUE_BYTES - valueWith("é".repeat(1000)).length);
+  expect(valueWith(fitting).length).toBe(MOST_VALUE_BYTES);
+  expect(JSON.parse(valueWith(fitting))).toEqual(withPrompt(fitting));
+  expect(JSON.parse(valueWith(`${fitting}x`))).toEqual({ ...reply, tasks: [heading], truncated: true });
 });
