@@ -8,7 +8,7 @@ import { privateHeaders } from "./respond.js";
 
 export const MAX_STREAMS = 256;
 const POLL_MS = 200;
-const HEARTBEAT_MS = 15_000;
+const HEARTBEAT_MS = 2000;
 const STALLED_MS = 60_000;
 const BEGINNING = "0";
 
@@ -57,7 +57,7 @@ async function* frames(
     }
     if (Date.now() - idleSince < HEARTBEAT_MS) continue;
     idleSince = Date.now();
-    yield ": idle\n\n";
+    yield ": heartbeat\n\n";
   }
 }
 

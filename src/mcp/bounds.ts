@@ -2,12 +2,12 @@ import { quoted, refuse } from "../domain/errors.js";
 import { count, text } from "../domain/fields.js";
 import type { Task, Tasks } from "../domain/task.js";
 
-/** The most characters of JSON in a result, so that none floods an agent's context or is cut off by its host. */
-export const MOST_CHARACTERS = 48_000;
+/** Gemini CLI cuts the middle out of a result of 40,000 characters, and Codex cuts one near 10,000 tokens. */
+export const MAX_RESULT_BYTES = 36_000;
 /** What is left for content once a result's few small fields are counted. */
-export const ROOM = MOST_CHARACTERS - 2000;
+export const ROOM = MAX_RESULT_BYTES - 2000;
 
-export const sizeOf = (value: unknown): number => JSON.stringify(value)?.length ?? 0;
+export const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value) ?? "");
 
 export const partInput = {
   field: text.optional().describe("Read only this field, as text. For one that a result lists as omitted."),

@@ -12,7 +12,7 @@ import { fitted, fittedTasks, partInput, partOf, ROOM, sizeOf } from "./bounds.j
 import { LIST, NEXT, SHOW } from "./guide.js";
 import { argumentsOf, type Call, readsOnly, type Tool } from "./tool.js";
 
-const SUMMARY_CHARACTERS = 4000;
+const SUMMARY_BYTES = 4000;
 
 const existing = (call: Call): Promise<Storage | undefined> =>
   call
@@ -100,7 +100,7 @@ export const listTool: Tool = {
     if (!storage) return { threads: [] };
     for (let most = limit; ; most = Math.ceil(most / 2)) {
       const { threads, cursor } = await readPage(storage, filter, { limit: most, after, newestFirst: true });
-      const page = { threads: threads.map((thread: Summary) => fitted(thread, SUMMARY_CHARACTERS)), cursor };
+      const page = { threads: threads.map((thread: Summary) => fitted(thread, SUMMARY_BYTES)), cursor };
       if (sizeOf(page) <= ROOM) return page;
     }
   },

@@ -69,6 +69,14 @@ test("a record too long for one result keeps its clearance, and the rest can be 
   expect(await wholeField(agent, "show", { threadId: "t", field: "artifact" })).toBe(long);
 });
 
+test("the bound is in bytes, so a text of wide characters is left out sooner", async () => {
+  const agent = await testAgent();
+  const context = "成本".repeat(7000);
+  await agent.play(convene({ context }));
+  expect((await agent.call("show", { threadId: "t" })).omitted).toEqual(["context"]);
+  expect(await wholeField(agent, "show", { threadId: "t", field: "context" })).toBe(context);
+});
+
 test("a list comes in pages, newest first, with each thread once however long they are", async () => {
   const agent = await testAgent();
   const ids = Array.from({ length: 60 }, (_, n) => `t${n}`);

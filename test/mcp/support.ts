@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished, vi } from "vitest";
-import { MOST_CHARACTERS } from "../../src/mcp/bounds.js";
+import { MAX_RESULT_BYTES } from "../../src/mcp/bounds.js";
 import { bin, testCli } from "../support/cli.js";
 
 export const until = (check) => vi.waitFor(check, { timeout: 60_000, interval: 50 });
@@ -35,7 +35,7 @@ export async function testAgent(cli = testCli()) {
       options,
     );
     expect(content).toEqual([{ type: "text", text: JSON.stringify(structuredContent) }]);
-    expect(content[0].text.length).toBeLessThanOrEqual(MOST_CHARACTERS);
+    expect(Buffer.byteLength(content[0].text)).toBeLessThan(MAX_RESULT_BYTES);
     expect(isError).toBe(structuredContent.ok === false);
     return structuredContent;
   }
