@@ -8,7 +8,7 @@ import { privateHeaders } from "./respond.js";
 
 export const MAX_STREAMS = 256;
 const POLL_MS = 200;
-const HEARTBEAT_MS = 2000;
+const HEARTBEAT_MS = 5000;
 const STALLED_MS = 60_000;
 const BEGINNING = "0";
 

@@ -1,10 +1,9 @@
-import { readdirSync, writeFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { readdirSync } from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { testStandIn } from "../eventstore/support.js";
-import { testCli } from "../support/cli.js";
 import * as say from "../support/commands.js";
 import { published } from "../support/published.js";
-import { configure, testAgent } from "./support.js";
+import { testAgent } from "./support.js";
 
 /** Takes every turn as the tools say to, with only what they hand out. `script` gives a task's reply. */
 async function chair(agent, brief, script) {
@@ -25,7 +24,7 @@ async function chair(agent, brief, script) {
     }
   }
   const record = published("record", await agent.call("show", { threadId }));
-  expect(record).toEqual(await agent.cli.record(threadId));
+  expect(record).toEqual(await (await agent.ledger()).record(threadId));
   return { record, turns };
 }
 
@@ -43,7 +42,7 @@ test("an agent chairs a cross-model council, and the dissent is kept", async () 
     clearedDecision: "Red",
     minorityReport: { verbatim: [{ member: "cedar", rationale: "Why Blue." }] },
   });
-  expect((await agent.cli.log()).map(({ facts }) => `${facts.via} ${facts.role}`)).toEqual(
+  expect((await (await agent.ledger()).log()).map(({ facts }) => `${facts.via} ${facts.role}`)).toEqual(
     Array(8).fill("mcp planner"),
   );
 });
@@ -61,7 +60,7 @@ test("an agent chairs an advisor council through a relay", async () => {
 });
 
 test("an agent chairs a specialist council, on EventStoreDB too", async () => {
-  const agent = await testAgent(testCli({ COUNCIL_STORE: (await testStandIn()).url }));
+  const agent = await testAgent({}, (await testStandIn()).url);
   const { record, turns } = await chair(agent, say.conveneSpecialists(), ({ type, actor, packet }) => {
     if (type === "propose") return say.review(actor, "needs-work", 1);
     return type === "critique"
@@ -73,9 +72,8 @@ test("an agent chairs a specialist council, on EventStoreDB too", async () => {
 });
 
 test("an agent cannot rule, erase or loosen the policy, and sees a person's ruling at once", async () => {
-  const cli = testCli();
-  configure(cli, { policy: { adoptAt: 0.95 } });
-  const agent = await testAgent(cli);
+  const agent = await testAgent({ policy: { adoptAt: 0.95 } });
+  const ledger = await agent.ledger();
   await agent.play(...say.wholeCouncil(undefined, { riskTier: "T3" }));
   for (const command of [
     say.rule("approve"),
@@ -85,9 +83,9 @@ test("an agent cannot rule, erase or loosen the policy, and sees a person's ruli
   ])
     expect((await agent.send(command)).error.code).toBe("FORBIDDEN");
   expect((await agent.send({ ...say.rule("approve"), role: "principal" })).error.code).toBe("INVALID_COMMAND");
-  expect(await cli.log()).toHaveLength(8);
+  expect(await ledger.log()).toHaveLength(8);
   expect((await agent.call("show", { threadId: "t" })).clearance).toBe("pending");
-  await cli.run(["rule", "t", "approve", "--reason", "Checked."]);
+  await ledger.play(say.rule("approve"));
   expect((await agent.call("show", { threadId: "t" })).clearance).toBe("go");
   expect((await agent.call("show", { threadId: "t", at: 1 })).status).toBe("open");
 });
@@ -100,16 +98,15 @@ test("a refusal is a tool error in the engine's words, and a repeat is harmless"
     { ...say.convene(), riskTier: "T3" },
     { type: "vote" },
     say.convene({ context: "x".repeat(600_000) }),
-  ]) {
-    const { line, ...expected } = (await agent.cli.send(command))[0].error;
-    expect((await agent.send(command)).error).toEqual(expected);
-  }
+  ])
+    expect((await agent.send(command)).error).toEqual((await (await agent.ledger()).send(command)).error);
   expect(await agent.send({ ...say.convene(), id: "c" })).toMatchObject({ ok: true, duplicate: true });
 });
 
 test("while the kill switch is on, no task is handed out", async () => {
   const agent = await testAgent();
-  writeFileSync(agent.cli.env.COUNCIL_HARD_STOP, "");
+  vi.stubEnv("COUNCIL_HARD_STOP", agent.dir);
+  onTestFinished(() => void vi.unstubAllEnvs());
   expect(await agent.send(say.convene())).toMatchObject({ owed: [], hardStop: true });
   expect(await agent.call("next", { threadId: "t", task: "propose-1-0", field: "prompt" })).toEqual({
     threadId: "t",
@@ -124,7 +121,7 @@ test("starting and reading make no store, and one that is made later is found", 
   expect(await agent.call("list", {})).toEqual({ threads: [] });
   for (const name of ["show", "next", "run"])
     expect((await agent.call(name, { threadId: "t" })).error.code).toBe("THREAD_NOT_FOUND");
-  expect(readdirSync(agent.cli.dir)).toEqual([]);
-  await agent.cli.send(say.convene());
+  expect(readdirSync(agent.dir)).toEqual([]);
+  await (await agent.ledger()).play(say.convene());
   expect((await agent.call("list", { status: null })).threads).toMatchObject([{ threadId: "t", status: "open" }]);
 });

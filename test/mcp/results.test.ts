@@ -44,12 +44,12 @@ test("the five tools are described briefly, in plain schemas, with every field o
 
 test("a task too long for one result loses whole fields, says which, and can be read in parts", async () => {
   const agent = await testAgent();
-  await agent.play(convene({ context: long }), { ...convene({ context: "word ".repeat(2000) }), threadId: "middling" });
+  await agent.play(convene({ context: long }), { ...convene({ context: "word ".repeat(1300) }), threadId: "middling" });
   const omittedIn = async (threadId) => (await agent.call("next", { threadId })).tasks.map(({ omitted }) => omitted);
   expect(await omittedIn("middling")).toEqual(Array(3).fill(["packet"]));
   expect(await omittedIn("t")).toEqual(Array(3).fill(["packet", "schema", "prompt"]));
 
-  const [, { key, prompt, packet }] = (await agent.cli.json("next", "t")).tasks;
+  const [, { key, prompt, packet }] = await (await agent.ledger()).tasks();
   expect(await wholeField(agent, "next", { threadId: "t", task: key, field: "prompt" })).toBe(prompt);
   expect(JSON.parse(await wholeField(agent, "next", { threadId: "t", task: key, field: "packet" }))).toEqual(packet);
   const { tasks } = await agent.call("next", { threadId: "middling", task: key, promptsOnly: true });
@@ -64,7 +64,7 @@ test("a record too long for one result keeps its clearance, and the rest can be 
     review("style", "pass"),
     foldBack({ artifact: long }),
   );
-  const { artifact, ...rest } = await agent.cli.record();
+  const { artifact, ...rest } = await (await agent.ledger()).record();
   expect(await agent.call("show", { threadId: "t" })).toEqual({ ...rest, omitted: ["artifact"] });
   expect(await wholeField(agent, "show", { threadId: "t", field: "artifact" })).toBe(long);
 });
@@ -80,7 +80,7 @@ test("the bound is in bytes, so a text of wide characters is left out sooner", a
 test("a list comes in pages, newest first, with each thread once however long they are", async () => {
   const agent = await testAgent();
   const ids = Array.from({ length: 60 }, (_, n) => `t${n}`);
-  await agent.cli.send(
+  await agent.play(
     ...ids.map((threadId, n) => ({
       ...convene({ question: "Why? ".repeat(n * 20 + 1), tags: { odd: `${n % 2}` } }),
       threadId,

@@ -5,7 +5,7 @@ import { testCli } from "../support/cli.js";
 import { convene } from "../support/commands.js";
 import { readLines, root } from "../support/files.js";
 import { published } from "../support/published.js";
-import { configure, testAgent, until } from "./support.js";
+import { configure, stdioAgent, until } from "./support.js";
 
 const { data } = convene({ modelBindings: ["ash", "birch"] });
 
@@ -38,7 +38,7 @@ async function withModels() {
     );
   });
   return {
-    ...(await testAgent(cli)),
+    ...(await stdioAgent(cli)),
     calls,
     release,
     hold: () => writeFileSync(hold, ""),
