@@ -15,6 +15,8 @@ export const momentQuery = z.strictObject({
   at: wholeNumber.optional().describe("As it was after the command that wrote the event with this seq."),
 });
 
+export const headQuery = z.strictObject({ thread: threadId.optional() });
+
 export const streamQuery = z.strictObject({
   thread: threadId.optional().describe("Only this thread's events."),
   after: z.string().optional().describe("An event's id in this stream, or 0 for the whole log. Last-Event-ID wins."),

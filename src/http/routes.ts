@@ -10,13 +10,22 @@ import { readPage } from "../handlers/queries/list.js";
 import { readRecord } from "../handlers/queries/records.js";
 import { readTasks } from "../handlers/queries/tasks.js";
 import { requireEvents } from "../handlers/storage.js";
-import { runState } from "../runner/lease.js";
 import { postCommands } from "./commands.js";
 import { type Operation, openApiDocument } from "./openapi.js";
-import { listQuery, listRequest, momentQuery, noQuery, numberOf, readQuery, streamQuery } from "./parameters.js";
+import {
+  headQuery,
+  listQuery,
+  listRequest,
+  momentQuery,
+  noQuery,
+  numberOf,
+  readQuery,
+  streamQuery,
+} from "./parameters.js";
 import { json } from "./respond.js";
 import { readSeen } from "./seen.js";
 import type { Streams } from "./stream.js";
+import { readThreadView, runStateOf } from "./thread-view.js";
 import type { Caller } from "./tokens.js";
 
 export interface Services {
@@ -99,10 +108,32 @@ export const routes: readonly Route[] = [
       query: noQuery,
       gives: "Run",
     },
-    async ({ store }, { params: { id } }) => {
-      const open = (await requireEvents(store, id)).at(-1)?.facts.status === "open";
-      return { threadId: id, state: open ? await runState(store, id) : "idle" };
+    async (engine, { params: { id } }) => ({
+      threadId: id,
+      state: await runStateOf(engine, await requireEvents(engine.store, id)),
+    }),
+  ),
+  reading(
+    {
+      path: "/v1/threads/:id/view",
+      name: "getView",
+      summary: "The events, and the check of those very events.",
+      query: noQuery,
+      gives: "View",
     },
+    (engine, { params }) => readThreadView(engine, params.id),
+  ),
+  reading(
+    {
+      path: "/v1/head",
+      name: "getHead",
+      summary: "A string that changes whenever the log, or one thread, grows.",
+      query: headQuery,
+      gives: "Head",
+    },
+    async ({ store }, { query: { thread } }) => ({
+      head: (thread === undefined ? await store.head() : (await store.readThread(thread)).at(-1)?.hash) ?? null,
+    }),
   ),
   reading(
     {

@@ -16,6 +16,15 @@ const summarySchema = z.object({
   dissenters: z.array(identifier),
 });
 
+const runSchema = z.object({ state: z.enum(["running", "interrupted", "idle"]) });
+
+const checkSchema = z.object({
+  ok: z.boolean(),
+  events: count,
+  sealed: count.describe("How many of its events a checkpoint covers so far."),
+  problems: z.array(z.object({ seq: count.nullable(), code: text, message: text })),
+});
+
 /** Every body that the API takes or gives, by its name in the OpenAPI document. */
 export const shapes = {
   Command: commandSchema,
@@ -29,13 +38,10 @@ export const shapes = {
   Event: eventSchema,
   Events: z.object({ threadId, events: z.array(eventSchema) }),
   Seen: seenSchema,
-  Run: z.object({ threadId, state: z.enum(["running", "interrupted", "idle"]) }),
-  Check: z.object({
-    ok: z.boolean(),
-    events: count,
-    sealed: count.describe("How many of its events a checkpoint covers so far."),
-    problems: z.array(z.object({ seq: count.nullable(), code: text, message: text })),
-  }),
+  Run: runSchema.extend({ threadId }),
+  Check: checkSchema,
+  View: z.object({ threadId, events: z.array(eventSchema), check: checkSchema, run: runSchema }),
+  Head: z.object({ head: z.string().nullable() }),
   Bundle: z.looseObject({ format: text, threadId, events: z.array(eventSchema), checkpoint: text, head: text }),
   Checkpoint: z.object({ note: text, key: text, size: count, root: text }),
   Caller: z.object({ name: identifier, role: z.enum(roles) }),

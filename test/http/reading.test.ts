@@ -125,6 +125,28 @@ test("a thread's check names text that was changed in the store", async () => {
   });
 });
 
+test("a view's check belongs to its events, and one that cannot be read still has its check", async () => {
+  const api = await threeThreads();
+  const view = async (id) => (await api.get(`/v1/threads/${id}/view`)).body;
+  expect(await view("t")).toMatchObject({ events: await api.ledger.log("t"), check: { ok: true } });
+  const db = new Database(api.store);
+  db.exec("UPDATE texts SET data = replace(data, 'Why Blue', 'Why not')");
+  db.exec("UPDATE texts SET data = '{' WHERE data LIKE '%yew%'");
+  db.close();
+  const forged = await view("u");
+  expect([forged.events[2].data.rationale, forged.check.ok]).toEqual(["Why not.", false]);
+  expect(await view("v")).toMatchObject({ events: [], check: { ok: false } });
+});
+
+test("the head changes when the log grows, and a thread's only with that thread", async () => {
+  const api = await threeThreads();
+  const heads = () =>
+    Promise.all(["", "?thread=t", "?thread=w"].map(async (query) => (await api.get(`/v1/head${query}`)).body.head));
+  const [log, t, w] = await heads();
+  await api.post({ ...convene(), threadId: "w" });
+  expect([w, await heads()]).toEqual([null, [expect.not.stringMatching(`^${log}$`), t, expect.any(String)]]);
+});
+
 test("a bundle verifies with the checkpoint's key, and no store", async () => {
   const api = await threeThreads();
   const cli = testCli();
