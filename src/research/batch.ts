@@ -66,6 +66,7 @@ async function trialOf(
     context: [commonContext, question.context].filter(Boolean).join("\n\n") || undefined,
     options: question.options,
     tags: { ...question.tags, ...(commonTags as object), item },
+    metadata: question.metadata ? { ...(common.data.metadata as object), ...question.metadata } : common.data.metadata,
   });
   const design = [common.runId, commonTags, engine.settings.policy, ...DESIGN.map((field) => data[field])];
   const prefix = common.threadId ?? `b-${sha256(canonicalJson(JSON.parse(JSON.stringify(design)))).slice(0, 10)}`;

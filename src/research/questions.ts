@@ -13,19 +13,18 @@ export interface Question {
   readonly options: string[] | undefined;
   readonly truth: string | undefined;
   readonly tags: Readonly<Record<string, string>>;
+  /** The row's other cells. Unlike tags, they can be erased. */
+  readonly metadata: Readonly<Record<string, string>> | undefined;
 }
 
 export interface Questions {
   readonly questions: readonly Question[];
-  /** The other columns, by whether they are kept as tags. */
+  /** The other columns: those kept as tags, and those kept as metadata. */
   readonly tagged: readonly string[];
-  readonly ignored: readonly string[];
+  readonly untagged: readonly string[];
 }
 
 const OWN_COLUMNS = ["question", "context", "options", "truth", "tags"];
-
-/** Tags outlive erasure, so a column of prose must not become one unasked. */
-const LONGEST_TAG = 40;
 
 function tagsIn(cell: string | undefined): [string, string][] {
   if (cell === undefined) return [];
@@ -46,7 +45,7 @@ function tagsIn(cell: string | undefined): [string, string][] {
 function questionIn(
   { row, cells }: TableRow,
   idColumn: string | undefined,
-  tagged: readonly string[],
+  { tagged, untagged }: Omit<Questions, "questions">,
   usual?: string[],
 ): Question {
   const [question, listedOptions, truth] = [cells.get("question"), cells.get("options"), cells.get("truth")];
@@ -62,7 +61,9 @@ function questionIn(
   const tags = Object.fromEntries(
     pairs.flatMap(([key, value]) => (value ? [[tagKeyFor(key), identifierFor(value)]] : [])),
   );
-  return { row, id: id && identifierFor(id), question, context: cells.get("context"), options, truth, tags };
+  const others = [...cells].filter(([key]) => untagged.includes(key));
+  const metadata = others.length > 0 ? Object.fromEntries(others) : undefined;
+  return { row, id: id && identifierFor(id), question, context: cells.get("context"), options, truth, tags, metadata };
 }
 
 export function atRow(path: string, row: number, error: unknown): never {
@@ -79,13 +80,13 @@ export async function readQuestions(
   const { rows, columns } = await readTable(path, ["question", ...(tagColumns ?? [])]);
   if (rows.length === 0) refuse("INVALID_INPUT", `${path} has no questions under its header.`);
   const idColumn = ["item", "id"].find((key) => rows.some(({ cells }) => cells.has(key)));
-  const others = [...columns.keys()].filter((key) => key !== idColumn && !OWN_COLUMNS.includes(key));
-  const isShort = (key: string): boolean => rows.every(({ cells }) => (cells.get(key)?.length ?? 0) <= LONGEST_TAG);
-  const tagged = tagColumns?.map(columnKey) ?? others.filter(isShort);
+  // Tags outlive erasure, so no column becomes one unless it is named.
+  const tagged = tagColumns?.map(columnKey) ?? [];
+  const untagged = [...columns.keys()].filter((key) => ![idColumn, ...OWN_COLUMNS, ...tagged].includes(key));
   const rowOf = new Map<string, number>();
   const questions = rows.map((row) => {
     try {
-      const question = questionIn(row, idColumn, tagged, usualOptions);
+      const question = questionIn(row, idColumn, { tagged, untagged }, usualOptions);
       if (question.id === undefined) return question;
       if (rowOf.has(question.id))
         refuse("INVALID_INPUT", `Row ${rowOf.get(question.id)} has the same ${idColumn}. Give each its own.`);
@@ -95,5 +96,5 @@ export async function readQuestions(
       return atRow(path, row.row, error);
     }
   });
-  return { questions, tagged, ignored: others.filter((key) => !tagged.includes(key)) };
+  return { questions, tagged, untagged };
 }

@@ -128,6 +128,23 @@ test("a conversation with no messages has no threads", async () => {
   expect((await imported()).result).toMatchObject({ ok: true, imported: 0 });
 });
 
+test.each([[[]], [undefined], [[user(), reply()]]])(
+  "reads the council under council_deliberation, beside the messages %#",
+  async (messages) => {
+    const ledger = await researchLedger();
+    const saved = JSON.stringify({ id: "c", messages, council_deliberation: { messages: [user(), reply()] } });
+    expect(await ledger.import(saved, { format })).toMatchObject({ ok: true, imported: 1, files: [{ notes: [] }] });
+    expect((await ledger.record("c-1")).question).toBe("Which road?");
+  },
+);
+
+test("keeps the names of a question's files, and says so", async () => {
+  const files = ["map.pdf", { name: "notes.txt", content: "Turn left." }, { filename: "photo.png" }];
+  const { ledger, result } = await imported({ ...user(), files }, reply());
+  expect((await ledger.said("c-1"))[0].data.metadata.files).toEqual(["map.pdf", "notes.txt", "photo.png"]);
+  expect(result.files[0].notes).toEqual([expect.stringContaining("c-1 came with files")]);
+});
+
 test("takes one survivor, no reviews, equal answers and a model seated twice", async () => {
   const alone = await imported(user(), reply({ stage1: [says("x/one")], stage2: [ranks("x/one", "A")] }));
   expect(alone.record.gate.reasons).toContain("no-quorum");

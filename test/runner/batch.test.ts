@@ -7,18 +7,19 @@ import { scratch } from "../support/files.js";
 import { never, runnerCli, until } from "./support.js";
 
 const BATCH = ["run", "--batch", "q.csv", "--members", "ash,birch", "--max-rounds", "1"];
+const TAGGED = [...BATCH, "--tags", "Topic"];
 const tableOf = (truths) =>
   `question,options,truth,Topic\n${truths.map((truth, n) => `Case ${n}?,yes|no,${truth},world news\n`).join("")}`;
 
 test("runs a table, records its truths, and after a kill pays only for the rest", async () => {
   const { cli, mock, write } = await runnerCli(() => mock.calls.length === 4 && never(), { concurrency: 1 });
   write("q.csv", tableOf(["yes", "NO", ""]));
-  const child = cli.start(BATCH);
+  const child = cli.start(TAGGED);
   await until(() => mock.calls.length === 4);
   child.kill("SIGKILL");
   await finished(child);
 
-  const findings = await cli.lines(...BATCH);
+  const findings = await cli.lines(...TAGGED);
   expect(findings.map(({ right }) => right)).toEqual([true, false, null]);
   expect(mock.calls).toHaveLength(7);
   expect(await cli.record(findings[1].threadId)).toMatchObject({
@@ -28,7 +29,7 @@ test("runs a table, records its truths, and after a kill pays only for the rest"
 
   const events = (await cli.log()).length;
   write("q.csv", tableOf(["yes", "NO", "yes"]));
-  expect(await cli.run(BATCH)).toMatchObject({ status: 0, stderr: expect.stringContaining("2 of 3 right") });
+  expect(await cli.run(TAGGED)).toMatchObject({ status: 0, stderr: expect.stringContaining("2 of 3 right") });
   expect([mock.calls.length, (await cli.log()).length]).toEqual([7, events + 1]);
 });
 
@@ -64,10 +65,10 @@ test("stops when a provider is down, and asks the unanswered questions again nex
   expect((await cli.lines(...BATCH)).map(({ right }) => right)).toEqual(Array(6).fill(true));
 });
 
-function read(text, tags = undefined) {
+function read(text) {
   const path = join(scratch(), "q");
   writeFileSync(path, text);
-  return readQuestions(path, tags);
+  return readQuestions(path, /;Set|,set/.test(text) ? ["set"] : undefined);
 }
 
 test.each([
@@ -81,10 +82,14 @@ test.each([
   ]);
 });
 
-test("keeps prose out of the tags, which outlive erasure", async () => {
-  const text = `question,notes,set\nWhy?,${"Private words. ".repeat(4)},dev\n`;
-  expect(await read(text)).toMatchObject({ tagged: ["set"], ignored: ["notes"] });
-  expect((await read("question,who,set\nWhy?,Ann,dev\n", ["Set"])).questions[0].tags).toEqual({ set: "dev" });
+test("only the columns that are named become tags, and the rest can be erased", async () => {
+  const { cli, write } = await runnerCli();
+  write("q.csv", "id,question,patient,Set\na,Why?,Jane Doe,dev\n");
+  const [{ threadId }] = await cli.lines(...BATCH, "--tags", "set");
+  const [{ facts, data }] = await cli.log();
+  expect([facts.tags, data.metadata]).toEqual([{ set: "dev", item: "a" }, { patient: "Jane Doe" }]);
+  await cli.send({ threadId, type: "erase", data: { reason: "privacy" } });
+  expect(JSON.stringify(await cli.log())).not.toContain("Jane");
 });
 
 test.each([

@@ -12,12 +12,12 @@ import { storeFlag } from "../show.js";
 import { conveningOf, listIn, type RunFlags } from "./brief.js";
 import { withRunner } from "./session.js";
 
-function tableInWords({ questions, tagged, ignored }: Questions): string {
+function tableInWords({ questions, tagged, untagged }: Questions): string {
   const having = (field: "options" | "truth"): number => questions.filter((question) => question[field]).length;
   return [
     `${counted(questions.length, "question")}: ${having("options")} with options, ${having("truth")} with a truth.`,
     tagged.length > 0 && `Columns kept as tags: ${listed(tagged)}.`,
-    ignored.length > 0 && `Columns left out: ${listed(ignored)}.`,
+    untagged.length > 0 && `Columns kept as metadata: ${listed(untagged)}. To study by one, name it in --tags.`,
   ]
     .filter(Boolean)
     .join(" ");

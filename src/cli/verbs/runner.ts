@@ -48,7 +48,7 @@ export function addRunnerVerbs(program: Command): void {
     .option("--strategic", "a person must rule on the result")
     .optionsGroup("Experiments:")
     .option("--batch <file>", "a table with a question in each row; run it again to resume")
-    .option("--tags <columns>", "the batch's columns to keep as tags (default: those with short values)", repeated)
+    .option("--tags <columns>", "the batch's columns to keep as tags, which outlive erasure", repeated)
     .addHelpText("after", `${EXAMPLES}\n${ENDINGS}`)
     .action(async (question, options) =>
       options.batch === undefined

@@ -16,6 +16,9 @@ function substanceOf({ type, actor, tokens, data }: Command, isTable: boolean): 
     answer: keyOf(data.answer),
     revisedAnswer: keyOf(data.revisedAnswer),
     options: Array.isArray(data.options) ? data.options.map(keyOf) : undefined,
+    // Rules 1 kept the table's own name for the thread beside the brief's fields.
+    metadata: data.metadata ?? (data.sourceThread === undefined ? undefined : { sourceThread: data.sourceThread }),
+    sourceThread: undefined,
   };
   return { type, actor: type === "resolve" ? null : actor, tokens, data: { ...data, ...answers } };
 }

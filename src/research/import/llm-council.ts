@@ -24,9 +24,27 @@ const answerSchema = z.looseObject({
   stage2: z.array(review).nullish(),
   stage3: response.partial().nullish(),
 });
-const questionSchema = z.looseObject({ role: z.literal("user"), content: z.string() });
+const questionSchema = z.looseObject({
+  role: z.literal("user"),
+  content: z.string(),
+  files: z.array(z.unknown()).nullish(),
+});
 
 type Answer = z.infer<typeof answerSchema>;
+
+/** What was asked, with the names of the files that came with it. */
+interface Asked {
+  readonly question: string;
+  readonly metadata: { readonly files: string[] } | undefined;
+}
+
+function askedIn({ content, files }: z.infer<typeof questionSchema>): Asked {
+  const names = (files ?? []).map((file) => {
+    const name = isObject(file) ? (file.name ?? file.filename ?? file.file_name ?? file.path) : file;
+    return typeof name === "string" ? name : "(unnamed)";
+  });
+  return { question: content, metadata: names.length > 0 ? { files: names } : undefined };
+}
 
 /** One seat for each entry. A model that is listed twice has two, and its reviews follow the same order. */
 function seatsOf<Entry extends { model: string }>(entries: readonly Entry[], job: Job) {
@@ -51,13 +69,13 @@ function conclude(draft: Draft, chair: Answer["stage3"]): void {
   draft.add({ type: "synthesize", tokens, data: { decision: chair?.response, convergence } }, "stage3");
 }
 
-function draftCouncil(draft: Draft, question: string, { stage1, stage2, stage3 }: Answer, job: Job): void {
+function draftCouncil(draft: Draft, { question, metadata }: Asked, { stage1, stage2, stage3 }: Answer, job: Job): void {
   if (stage1.length === 0) {
     // With no answer before it, what the chair wrote is no council's decision.
     const rest = stage2?.length ? { stage2 } : {};
     const text = stage3?.response?.trim();
     const chair = text && text !== CHAIR_FAILED && text !== ALL_FAILED ? { stage3 } : {};
-    draft.add(suppliedSkip("council", "no-answers", "No member answered.", { question, ...rest, ...chair }));
+    draft.add(suppliedSkip("council", "no-answers", "No member answered.", { question, metadata, ...rest, ...chair }));
     return;
   }
   if (stage1.length + (stage2?.length ?? 0) > 64) refuse("ROSTER_INVALID", "This council has too many members.");
@@ -71,7 +89,12 @@ function draftCouncil(draft: Draft, question: string, { stage1, stage2, stage3 }
   );
 
   const asked = question.trim() ? question : "(The question was empty.)";
-  const data = { question: asked, modelBindings: roster, maxRounds: 2, sourceLabels: labels };
+  const data = {
+    question: asked,
+    modelBindings: roster,
+    maxRounds: 2,
+    metadata: { ...metadata, sourceLabels: labels },
+  };
   draft.add({ type: "convene", data, supplied: asked !== question || undefined });
   for (const { id, model } of roster) {
     const source = answers.has(id) ? { tokens: { model } } : { supplied: true as const };
@@ -94,12 +117,21 @@ function draftCouncil(draft: Draft, question: string, { stage1, stage2, stage3 }
   conclude(draft, stage3);
 }
 
+/** One fork of llm-council keeps its councils under `council_deliberation`. */
+function messagesIn({ messages, council_deliberation: nested }: Record<string, unknown>): unknown[] | undefined {
+  const lists = [messages, isObject(nested) && nested.messages].filter(Array.isArray);
+  if (lists.length === 0) return undefined;
+  const [own = [], others = []] = lists;
+  const seen = new Set(own.map((message) => JSON.stringify(message)));
+  return others.every((message) => seen.has(JSON.stringify(message))) ? own : [...own, ...others];
+}
+
 async function* readConversation(file: string, job: Job): AsyncGenerator<Candidate> {
   const reading = job.reading(file);
   const saved = await jsonDocument(file);
-  if (!isObject(saved) || typeof saved.id !== "string" || !saved.id.trim() || !Array.isArray(saved.messages))
+  const messages = isObject(saved) ? messagesIn(saved) : undefined;
+  if (!isObject(saved) || typeof saved.id !== "string" || !saved.id.trim() || !messages)
     refuse("INVALID_INPUT", `${file} is not an llm-council conversation: it needs an id and a list of messages.`);
-  const messages: unknown[] = saved.messages;
   reading.records = messages.length;
   job.onRecords(messages.length);
   if (messages.length === 0) reading.notes.push("Nothing was asked in this conversation.");
@@ -110,12 +142,16 @@ async function* readConversation(file: string, job: Job): AsyncGenerator<Candida
     if (isAnswer(message) && place > 0 && !isAnswer(messages[place - 1])) continue;
     const threadId = threadIdFor(`${saved.id}-${++questions}`, prefix);
     const draft = (): Draft => {
-      const { content } = checked(questionSchema, message, `messages[${place}]`, "INVALID_INPUT");
+      const asked = askedIn(checked(questionSchema, message, `messages[${place}]`, "INVALID_INPUT"));
+      if (asked.metadata)
+        reading.notes.push(
+          `${threadId} came with files. Their names are in its metadata, and their content is left out.`,
+        );
       const made = newDraft(job, { file, threadId, at: instantOf(saved.created_at, "created_at") });
       const next = messages[place + 1];
       if (isAnswer(next))
-        draftCouncil(made, content, checked(answerSchema, next, `messages[${place + 1}]`, "INVALID_INPUT"), job);
-      else made.add(suppliedSkip("council", "interrupted", "No reply was saved.", { question: content }));
+        draftCouncil(made, asked, checked(answerSchema, next, `messages[${place + 1}]`, "INVALID_INPUT"), job);
+      else made.add(suppliedSkip("council", "interrupted", "No reply was saved.", asked));
       return made;
     };
     yield { file, threadId, draft };

@@ -18,7 +18,7 @@ function convene({ question, options, tags, members, rounds }: Debate, sourceThr
       modelBindings,
       maxRounds: rounds.length,
       tags: Object.keys(tags).length > 0 ? tags : undefined,
-      sourceThread,
+      metadata: sourceThread === undefined ? undefined : { sourceThread },
     },
   };
 }
