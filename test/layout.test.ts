@@ -10,6 +10,8 @@ const layers = [
   ["stores"],
   ["handlers", "audit"],
   ["runner", "research"],
+  ["service"],
+  ["open.ts"],
   ["cli", "http", "mcp", "bus", "index.ts"],
 ];
 const src = join(root, "src");

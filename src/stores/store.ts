@@ -10,6 +10,12 @@ export interface PlacedEvent extends SealedEvent {
   readonly position: string;
 }
 
+/** A place in the log. The hash ties it to one log, since another ledger may have the same positions. */
+export interface Cursor {
+  readonly position: string;
+  readonly hash: string;
+}
+
 export interface Append {
   /** How many events each thread must have now. A thread with no new events is only checked. */
   readonly expected: ReadonlyMap<string, number>;
@@ -34,7 +40,7 @@ export interface Register {
 }
 
 /**
- * Where sealed events are kept. A store knows no rule and reads no record. Every read reflects all that any process
+ * Where sealed events are kept. A store applies no rule of the domain. Every read reflects all that any process
  * had acknowledged before it. A failure is a `LedgerError`; after `STORE_UNAVAILABLE` a write's outcome is unknown.
  */
 export interface EventStore {
@@ -51,6 +57,8 @@ export interface EventStore {
   readAll(scan: Scan): AsyncIterable<readonly PlacedEvent[]>;
   /** The position of the last event, if there is one. */
   head(): Promise<string | undefined>;
+  /** Calls `onChange` when another process may have appended, until it is stopped. Only a hint: subscribers also poll. */
+  watch?(onChange: () => void): () => void;
   /** The hash of the event at a position, if any. It tells whether a saved position belongs to this log. */
   hashAt(position: string): Promise<string | undefined>;
   /** Whether `readThread` finds what `readAll` does. Only a store that keeps its own index can be asked. It is slow. */

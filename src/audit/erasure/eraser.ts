@@ -1,7 +1,6 @@
-import type { Reply } from "../../domain/command.js";
 import { problemOf, refuse } from "../../domain/errors.js";
 import { refusal } from "../../handlers/commands/replies.js";
-import type { Writer } from "../../handlers/commands/writer.js";
+import type { Executed, Writer } from "../../handlers/commands/writer.js";
 import type { Storage } from "../../handlers/storage.js";
 import type { Write } from "./erasing.js";
 
@@ -10,17 +9,18 @@ const PATIENCE_MS = 4000;
 
 export interface Eraser {
   /** An `erase` command's final reply: `ok` only once the text is gone. */
-  afterErase(stored: Promise<Reply>): Promise<Reply>;
+  afterErase(stored: Promise<Executed>): Promise<Executed>;
   /** A fork's first reply. A parent that was erased while it was being copied takes the fork with it. */
-  afterFork(stored: Promise<Reply>, parent: string): Promise<Reply>;
+  afterFork(stored: Promise<Executed>, parent: string): Promise<Executed>;
   finishPending(): Promise<void>;
   idle(): Promise<void>;
 }
 
 /** One engine's erasures. Those that are ordered together share one run, since a run rewrites the store's files. */
 export function createEraser(storage: Storage, writer: Writer): Eraser {
-  const write: Write = (command, sender) => writer.write(command, { sender, settings: {}, seed: 0 });
-  const replying = new Set<Promise<Reply>>();
+  const write: Write = async (command, sender) =>
+    (await writer.write(command, { sender, settings: {}, seed: 0 })).reply;
+  const replying = new Set<Promise<Executed>>();
   let last: Promise<unknown> = Promise.resolve();
   let next: { readonly threadIds: string[]; readonly done: Promise<boolean> } | undefined;
 
@@ -40,14 +40,15 @@ export function createEraser(storage: Storage, writer: Writer): Eraser {
     return next.done;
   }
 
-  function following(stored: Promise<Reply>, work: (threadId: string) => Promise<void>): Promise<Reply> {
+  function following(stored: Promise<Executed>, work: (threadId: string) => Promise<void>): Promise<Executed> {
     const final = stored
-      .then(async (reply) => {
+      .then(async (executed) => {
+        const { reply } = executed;
         try {
           if (reply.ok) await work(reply.threadId);
-          return reply;
+          return executed;
         } catch (error) {
-          return refusal(reply, problemOf(error));
+          return { reply: refusal(reply, problemOf(error)) };
         }
       })
       .finally(() => replying.delete(final));

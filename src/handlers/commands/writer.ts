@@ -4,8 +4,10 @@ import type { Command, Reply } from "../../domain/command.js";
 import type { Circumstances } from "../../domain/decide.js";
 import { LedgerError, type Problem, problemOf } from "../../domain/errors.js";
 import type { LedgerEvent } from "../../domain/facts.js";
+import type { Thread } from "../../domain/thread.js";
 import type { EventStore, NewEvent } from "../../stores/store.js";
 import { loadEvents } from "../storage.js";
+import { wakeSubscribers } from "../subscription.js";
 import { refusal } from "./replies.js";
 import { apply, type Outcome, type WorkingThread, workingThread } from "./working-thread.js";
 
@@ -15,21 +17,33 @@ const MOST_RECORD_CHARACTERS = 384 * 1024;
 const MOST_TURNS = 8;
 const MOST_ATTEMPTS = 200;
 const CACHED_CHARACTERS = 32 * 1024 * 1024;
+const CONTENDED: Problem = {
+  code: "STORE_UNAVAILABLE",
+  message: "Other writers keep changing this thread. Send the command again.",
+};
 
-/** Told a thread's events, as the store has just confirmed them. Later commands of the same commit are among them. */
-export type OnAccepted = (events: readonly LedgerEvent[]) => void;
+/** A thread as the store has just confirmed it. Later commands of the same commit are part of it. */
+export interface StoredThread {
+  readonly thread: Thread;
+  readonly events: readonly LedgerEvent[];
+}
+
+/** `after` is there whenever the reply is `ok`, so that no caller has to read the thread back. */
+export interface Executed {
+  readonly reply: Reply;
+  readonly after?: StoredThread | undefined;
+}
 
 interface Job {
   readonly command: Command;
   readonly circumstances: Circumstances;
-  readonly answer: (reply: Reply) => void;
-  readonly onAccepted: OnAccepted | undefined;
+  readonly answer: (executed: Executed) => void;
   attempts: number;
 }
 
 export interface Writer {
   /** Resolves once the reply is durable. One thread's commands are decided in the order in which they were given. */
-  write(command: Command, circumstances: Circumstances, onAccepted?: OnAccepted): Promise<Reply>;
+  write(command: Command, circumstances: Circumstances): Promise<Executed>;
   idle(): Promise<void>;
 }
 
@@ -97,24 +111,20 @@ export function createWriter(store: EventStore): Writer {
     }
 
     const stale = await store.append({ expected, events });
+    if (events.length > 0) wakeSubscribers(store);
+    const stored = new Map<string, StoredThread>();
     for (const [threadId, working] of threads) {
-      if ("code" in working || stale.has(threadId) || !working.thread.step) continue;
-      remembered.set(threadId, working, { size: working.weight });
+      if ("code" in working || stale.has(threadId)) continue;
+      stored.set(threadId, { thread: working.thread, events: working.events.slice() });
+      if (working.thread.step) remembered.set(threadId, working, { size: working.weight });
     }
     return jobs.filter((job, place) => {
+      const { threadId } = job.command;
       const reply = replies[place];
       if (!reply) return true;
-      if (!stale.has(job.command.threadId)) {
-        if (reply.ok) job.onAccepted?.((threads.get(reply.threadId) as WorkingThread).events.slice());
-        job.answer(reply);
-      } else if (++job.attempts < MOST_ATTEMPTS) return true;
-      else
-        job.answer(
-          refusal(job.command, {
-            code: "STORE_UNAVAILABLE",
-            message: "Other writers keep changing this thread. Send the command again.",
-          }),
-        );
+      if (!stale.has(threadId)) job.answer({ reply, after: reply.ok ? stored.get(threadId) : undefined });
+      else if (++job.attempts < MOST_ATTEMPTS) return true;
+      else job.answer({ reply: refusal(job.command, CONTENDED) });
       return false;
     });
   }
@@ -133,16 +143,16 @@ export function createWriter(store: EventStore): Writer {
         if (again.length > 0) waiting = again.concat(waiting);
       } catch (error) {
         // Those behind fail too: they may depend on commands whose fate is unknown.
-        for (const job of jobs.concat(waiting.splice(0))) job.answer(refusal(job.command, problemOf(error)));
+        for (const job of jobs.concat(waiting.splice(0))) job.answer({ reply: refusal(job.command, problemOf(error)) });
       }
     } while (waiting.length > 0);
     running = undefined;
   }
 
   return {
-    write: (command, circumstances, onAccepted) =>
+    write: (command, circumstances) =>
       new Promise((answer) => {
-        waiting.push({ command, circumstances, answer, onAccepted, attempts: 0 });
+        waiting.push({ command, circumstances, answer, attempts: 0 });
         running ??= run();
       }),
     async idle() {
