@@ -8,9 +8,9 @@ import type { Secrets } from "./secrets.js";
 export type Interruption = "timeout" | "hard-stop" | "aborted";
 
 /** One turn's allowance of time. Its signal's reason is an `Interruption`. */
-export interface Watch {
+export interface Deadline {
   readonly signal: AbortSignal;
-  readonly deadline: number;
+  readonly endsAt: number;
   /** Looks at the kill switch now, and tells whether the turn must end. */
   interrupted(): boolean;
   end(): void;
@@ -18,7 +18,7 @@ export interface Watch {
 
 const HARD_STOP_POLL_MS = 200;
 
-export function startWatch(seconds: number, outer: AbortSignal): Watch {
+export function startDeadline(seconds: number, outer: AbortSignal): Deadline {
   const controller = new AbortController();
   const stop = (reason: Interruption): void => controller.abort(reason);
   function interrupted(): boolean {
@@ -31,7 +31,7 @@ export function startWatch(seconds: number, outer: AbortSignal): Watch {
   outer.addEventListener("abort", interrupted);
   return {
     signal: controller.signal,
-    deadline: performance.now() + seconds * 1000,
+    endsAt: performance.now() + seconds * 1000,
     interrupted,
     end() {
       clearTimeout(timer);
@@ -65,26 +65,26 @@ export function attemptInWords({ outcome, status, code, message }: Attempt): str
 export interface Asking {
   readonly model: Model;
   readonly secrets: Secrets;
-  readonly watch: Watch;
+  readonly deadline: Deadline;
   /** Every attempt that gave no answer is added to these. */
   readonly attempts: Attempt[];
   readonly onRetry: (why: string) => void;
 }
 
-export interface Heard extends Answer {
+export interface Received extends Answer {
   readonly attempt: Omit<Attempt, "outcome">;
 }
 
 /** Calls a model until it answers, fails for good or is interrupted. What it answers is not judged here. */
 export async function ask(
-  { model, secrets, watch, attempts, onRetry }: Asking,
+  { model, secrets, deadline, attempts, onRetry }: Asking,
   request: Omit<Request, "signal">,
-): Promise<Heard | Interruption | "provider-error"> {
-  const { signal } = watch;
+): Promise<Received | Interruption | "provider-error"> {
+  const { signal } = deadline;
   const short = (text: string | undefined, room: number): string | undefined =>
     text ? cutToFit(secrets.fromError(text), room) : undefined;
   const failures: Partial<Record<FailureKind, number>> = {};
-  while (!watch.interrupted()) {
+  while (!deadline.interrupted()) {
     const start = performance.now();
     const result = await model.call({ ...request, signal });
     const { usage } = result;
@@ -108,7 +108,7 @@ export async function ask(
     const earlier = failures[failure] ?? 0;
     failures[failure] = earlier + 1;
     const pause = pauseBefore(earlier, result);
-    if (earlier >= (RETRIES[failure] ?? 0) || performance.now() + pause > watch.deadline) return "provider-error";
+    if (earlier >= (RETRIES[failure] ?? 0) || performance.now() + pause > deadline.endsAt) return "provider-error";
     onRetry(`${pause > 0 ? `in ${(pause / 1000).toFixed(1)} s; ` : ""}${attemptInWords(attempt)}`);
     await sleep(pause, undefined, { signal }).catch(() => {});
   }

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import type { Tokens } from "../domain/facts.js";
 import type { Task } from "../domain/task.js";
 import type { FailureKind, Usage } from "./call.js";
-import type { Seat } from "./cast.js";
 import type { Definition } from "./config.js";
 import type { Unreadable } from "./read-reply.js";
+import type { Seat } from "./seats.js";
 
 /** What an attempt cost. It holds no text, so it may be kept outside the log until its turn is stored. */
 export interface Expense {

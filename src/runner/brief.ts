@@ -2,34 +2,34 @@ import { DEFAULT_PROTOCOL, protocolNamed } from "../domain/protocols.js";
 import type { Settings } from "../domain/settings.js";
 import { type Data, IDENTIFIER } from "../domain/vocabulary.js";
 import { STANDING_ADVISORS } from "./built-in-profiles.js";
-import { castOf, type Place, placesOf, type Seat } from "./cast.js";
 import type { Config } from "./config.js";
 import { cannotRun } from "./models.js";
 import { loadProfiles, type Profiles } from "./profiles.js";
 import { CALLER } from "./run.js";
+import { type RosterEntry, rosterOf, type Seat, seatingOf } from "./seats.js";
 import { knownSecrets, redactDeep } from "./secrets.js";
 
-/** What this machine can seat. */
-export interface Company {
+/** The models and profiles that are available here. */
+export interface Catalog {
   readonly config: Config;
   readonly settings: Settings;
   readonly profiles: Profiles;
 }
 
-export const companyOf = async (config: Config, settings: Settings): Promise<Company> => ({
+export const loadCatalog = async (config: Config, settings: Settings): Promise<Catalog> => ({
   config,
   settings,
   profiles: await loadProfiles(config.profiles ?? []),
 });
 
 /** Has the engine judge a brief, and finds who would answer for each seat. Empty where no council would sit. */
-export async function castBrief({ config, settings, profiles }: Company, data: Data): Promise<Map<string, Seat>> {
+export async function seatsFor({ config, settings, profiles }: Catalog, data: Data): Promise<Map<string, Seat>> {
   const { facts, sequel } = protocolNamed(data.protocol ?? DEFAULT_PROTOCOL).convene(data, settings, false);
   const seats = new Map<string, Seat>();
   if (!sequel.opens) return seats;
-  const cast = castOf(config, profiles, placesOf(facts.roster, data), data.chair);
-  for (const { id } of facts.roster) seats.set(id, await cast.member(id));
-  if (cast.chairName !== CALLER) await cast.chair([]);
+  const seating = seatingOf(config, profiles, rosterOf(facts.roster, data), data.chair);
+  for (const { id } of facts.roster) seats.set(id, await seating.member(id));
+  if (seating.chairName !== CALLER) await seating.chair([]);
   return seats;
 }
 
@@ -40,7 +40,7 @@ export const numbered = (names: readonly string[]): string[] =>
     return earlier > 0 ? `${name}#${earlier + 1}` : name;
   });
 
-function withDefaultRoster({ config, profiles }: Company, data: Data): Data {
+function withDefaultRoster({ config, profiles }: Catalog, data: Data): Data {
   const protocol = data.protocol ?? DEFAULT_PROTOCOL;
   if (protocol === DEFAULT_PROTOCOL && data.modelBindings == null) {
     if (!config.members) cannotRun("No members are named. Give --members, or list members in council.config.json.");
@@ -52,7 +52,7 @@ function withDefaultRoster({ config, profiles }: Company, data: Data): Data {
 }
 
 /** What the configuration knows of a seat, where the record has a field for it. */
-const particulars: Readonly<Record<string, (seat: Seat, id: string) => object>> = {
+const configuredFields: Readonly<Record<string, (seat: Seat, id: string) => object>> = {
   modelBindings: ({ model }, id) => ({
     model: model.id === id ? undefined : model.id,
     family: model.definition.family,
@@ -61,19 +61,19 @@ const particulars: Readonly<Record<string, (seat: Seat, id: string) => object>> 
 };
 
 /** A brief that is known to run here, with its roster filled in from the configuration and no key in it. */
-export async function completeBrief(company: Company, given: Data): Promise<Data> {
-  const data = { ...withDefaultRoster(company, given) };
-  const seats = await castBrief(company, data);
+export async function completeBrief(catalog: Catalog, given: Data): Promise<Data> {
+  const data = { ...withDefaultRoster(catalog, given) };
+  const seats = await seatsFor(catalog, data);
   // A roster that the engine picks among those available is written out too, unless that would hide a fallback.
   const picked = data.protocol === "advisor" && data.advisors == null && seats.size > 0;
   if (picked && !STANDING_ADVISORS.some((id) => seats.has(id))) data.advisors = [...seats.keys()];
-  for (const [field, known] of Object.entries(particulars)) {
+  for (const [field, known] of Object.entries(configuredFields)) {
     if (!Array.isArray(data[field])) continue;
-    data[field] = data[field].map((entry: string | Place) => {
+    data[field] = data[field].map((entry: string | RosterEntry) => {
       const place = typeof entry === "string" ? { id: entry } : entry;
       const seat = seats.get(place?.id);
       return seat ? { ...known(seat, place.id), ...place } : entry;
     });
   }
-  return redactDeep(data, knownSecrets(company.config).fromSpeech);
+  return redactDeep(data, knownSecrets(catalog.config).fromText);
 }

@@ -6,19 +6,10 @@ import type { Data } from "../domain/vocabulary.js";
 import type { Message } from "./call.js";
 
 /** Fields that say who spoke, how it was run or what it cost. A model may not say these things of itself. */
-const NOT_THE_MODELS = [
-  "call",
-  "calls",
-  "runId",
-  "freshContext",
-  "modelBinding",
-  "specialist",
-  "rounds",
-  "tokensSpent",
-];
+const RUNNER_FIELDS = ["call", "calls", "runId", "freshContext", "modelBinding", "specialist", "rounds", "tokensSpent"];
 
-export const ownWords = (data: Data): Data =>
-  Object.fromEntries(Object.entries(data).filter(([field]) => !NOT_THE_MODELS.includes(field)));
+export const withoutRunnerFields = (data: Data): Data =>
+  Object.fromEntries(Object.entries(data).filter(([field]) => !RUNNER_FIELDS.includes(field)));
 
 /** A member's earlier prompts and replies, rebuilt from the log. */
 export function conversationOf(events: readonly LedgerEvent[], { actor }: Task): Message[] {
@@ -27,7 +18,7 @@ export function conversationOf(events: readonly LedgerEvent[], { actor }: Task):
     const asked = next(fold(events.slice(0, seq)), events).find((task) => task.actor === actor) as Task;
     return [
       { role: "user", text: asked.prompt },
-      { role: "assistant", text: JSON.stringify(ownWords(data)) },
+      { role: "assistant", text: JSON.stringify(withoutRunnerFields(data)) },
     ];
   });
 }

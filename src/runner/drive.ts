@@ -9,14 +9,14 @@ import { hardStopFile, isHardStopped } from "../handlers/hard-stop.js";
 import { readRecord } from "../handlers/queries/records.js";
 import { readTasks } from "../handlers/queries/tasks.js";
 import { requireEvents } from "../handlers/storage.js";
-import type { Company } from "./brief.js";
-import { castOf, placesOf } from "./cast.js";
+import type { Catalog } from "./brief.js";
 import { takeLease } from "./lease.js";
 import { opening, stepSummary } from "./narration.js";
 import { CALLER, type Progress, type RunOptions, type RunResult } from "./run.js";
+import { rosterOf, seatingOf } from "./seats.js";
 import { knownSecrets } from "./secrets.js";
-import { type Sitting, takeStep } from "./sitting.js";
-import type { Slots } from "./slots.js";
+import type { Semaphore } from "./semaphore.js";
+import { type ActiveRun, takeStep } from "./step.js";
 
 interface Stop {
   readonly ending: RunResult["ending"];
@@ -25,49 +25,53 @@ interface Stop {
 
 const ABORTED: Stop = { ending: "aborted", why: "The run was interrupted." };
 
-/** The whole of the runner's knowledge of a council: do what is owed, until nothing is. */
-async function workThrough(sitting: Sitting, afterCrash: boolean): Promise<Stop> {
-  const { threadId, cast, signal, unstored } = sitting;
-  let events = await sitting.load();
+/** Answers the tasks that the engine hands out until there are none. The runner knows no protocol. */
+async function workThrough(run: ActiveRun, afterCrash: boolean): Promise<Stop> {
+  const { threadId, seating, signal, unstored } = run;
+  let events = await run.load();
   let tasks = next(fold(events), events);
   for (const { key } of afterCrash ? tasks : []) unstored[key] = [...(unstored[key] ?? []), { outcome: "lost" }];
   for (let [task] = tasks; task; [task] = tasks) {
     if (isHardStopped()) return { ending: "hard-stop", why: `The kill switch is on: remove ${hardStopFile()}.` };
     if (signal.aborted) return ABORTED;
-    if (task.actor === CHAIR && cast.chairName === CALLER) return { ending: "chair" };
-    const chairsFault = await takeStep(sitting, events, tasks);
+    if (task.actor === CHAIR && seating.chairName === CALLER) return { ending: "chair" };
+    const chairsFault = await takeStep(run, events, tasks);
     if (chairsFault !== undefined) return { ending: "failed", why: `The chair failed (${chairsFault}).` };
     const asked = tasks;
-    events = await sitting.load();
+    events = await run.load();
     tasks = next(fold(events), events);
     if (tasks.some(({ key }) => asked.some((earlier) => earlier.key === key))) continue;
     const actors = asked.map(({ actor }) => actor);
     const lines = stepSummary(events, task, actors);
-    sitting.report({ kind: "round", threadId, message: lines.join(" "), lines });
+    run.report({ kind: "round", threadId, message: lines.join(" "), lines });
   }
   for (const key of Object.keys(unstored)) delete unstored[key];
   return { ending: "closed" };
 }
 
-export interface Venue extends Company {
+export interface RunnerContext extends Catalog {
   readonly engine: Engine;
-  readonly slots: Slots;
+  readonly callSlots: Semaphore;
   /** As many councils as calls fill every slot. The rest wait with no prompts built, and earlier ones finish first. */
-  readonly rooms: Slots;
+  readonly councilSlots: Semaphore;
   readonly concurrency: number;
 }
 
-async function attend(venue: Venue, events: readonly LedgerEvent[], options: RunOptions): Promise<Stop> {
-  const { engine, config, profiles, slots } = venue;
+async function runUnderLease(
+  context: RunnerContext,
+  events: readonly LedgerEvent[],
+  options: RunOptions,
+): Promise<Stop> {
+  const { engine, config, profiles, callSlots } = context;
   const { threadId, runId, data: brief = {} } = events[0] as LedgerEvent;
   const thread = fold(events);
   if (thread.status !== "open" || !isConvened(thread)) return { ending: "closed" };
   if (thread.origin?.kind === "import") {
     refuse("CANNOT_RUN", `Thread ${threadId} is imported history. To have models carry it on, use council fork.`);
   }
-  const places = placesOf(thread.brief.roster, brief);
-  const cast = castOf(config, profiles, places, options.chair ?? brief.chair);
-  if (cast.chairName !== undefined && cast.chairName !== CALLER) await cast.chair([]);
+  const roster = rosterOf(thread.brief.roster, brief);
+  const seating = seatingOf(config, profiles, roster, options.chair ?? brief.chair);
+  if (seating.chairName !== undefined && seating.chairName !== CALLER) await seating.chair([]);
 
   const failure = new AbortController();
   const fail = (error: unknown): void => failure.abort(error);
@@ -91,18 +95,19 @@ async function attend(venue: Venue, events: readonly LedgerEvent[], options: Run
       }),
   });
   if (!lease) return ABORTED;
-  let leaveRoom: (() => void) | undefined;
+  let releaseSlot: (() => void) | undefined;
   try {
-    for (const message of opening(threadId, thread, cast.chairName, venue.concurrency))
+    for (const message of opening(threadId, thread, seating.chairName, context.concurrency))
       report({ kind: "started", threadId, message });
-    if (venue.rooms.full()) report({ kind: "waiting", threadId, message: "Waiting for earlier councils to finish." });
-    leaveRoom = await venue.rooms.take(signal);
+    if (context.councilSlots.full())
+      report({ kind: "waiting", threadId, message: "Waiting for earlier councils to finish." });
+    releaseSlot = await context.councilSlots.take(signal);
     const sender = { via: options.sender.via, role: options.sender.role };
-    const sitting: Sitting = {
+    const run: ActiveRun = {
       threadId,
-      places,
-      cast,
-      slots,
+      roster,
+      seating,
+      callSlots,
       signal,
       fail,
       report,
@@ -111,19 +116,19 @@ async function attend(venue: Venue, events: readonly LedgerEvent[], options: Run
       load: () => requireEvents(engine.store, threadId),
       send: (command) => engine.send({ ...command, threadId, runId }, sender),
     };
-    const stop = await workThrough(sitting, lease.afterCrash);
+    const stop = await workThrough(run, lease.afterCrash);
     failure.signal.throwIfAborted();
     return stop;
   } finally {
-    leaveRoom?.();
+    releaseSlot?.();
     await lease.release();
   }
 }
 
 /** Runs a thread as far as it will go. */
-export async function drive(venue: Venue, threadId: string, options: RunOptions): Promise<RunResult> {
-  const { engine } = venue;
-  const { ending, why } = await attend(venue, await requireEvents(engine.store, threadId), options);
+export async function drive(context: RunnerContext, threadId: string, options: RunOptions): Promise<RunResult> {
+  const { engine } = context;
+  const { ending, why } = await runUnderLease(context, await requireEvents(engine.store, threadId), options);
   const [record, owed] = [await readRecord(engine, threadId), await readTasks(engine, threadId)];
   if (record.status !== "open") return { ending: "closed", record, next: owed };
   const problem: Problem = { code: "RUN_FAILED", message: `${why} Thread ${threadId} is still open.` };

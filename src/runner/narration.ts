@@ -6,8 +6,8 @@ import { counted } from "../projections/blocks.js";
 import { turnRowsOf } from "../projections/turns.js";
 import { gist } from "../projections/visible.js";
 import { sumOfKnown } from "./attempts.js";
-import type { Place } from "./cast.js";
 import { CALLER, type Progress, type SeatState } from "./run.js";
+import type { RosterEntry } from "./seats.js";
 
 const NOUNS = { propose: "proposal", critique: "critique", synthesize: "synthesis" } as const;
 
@@ -38,7 +38,7 @@ interface Caps {
 export function opening(threadId: string, thread: Convened, chair: string | undefined, concurrency: number): string[] {
   const { maxRounds, maxPasses, budget } = thread.brief as Caps;
   const rounds = thread.skips.findLast(({ facts }) => facts.maxRounds)?.facts.maxRounds ?? maxRounds ?? maxPasses;
-  const members = thread.brief.roster.map(({ id, model }: Place) => {
+  const members = thread.brief.roster.map(({ id, model }: RosterEntry) => {
     const name = model && !id.includes(model) ? `${id} (${model})` : id;
     return isSeated(thread, id) ? name : `${name} [skipped]`;
   });

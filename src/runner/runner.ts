@@ -2,11 +2,11 @@ import { LedgerError, refuse } from "../domain/errors.js";
 import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
 import { hardStopFile, isHardStopped } from "../handlers/hard-stop.js";
-import { castBrief, companyOf, completeBrief } from "./brief.js";
+import { completeBrief, loadCatalog, seatsFor } from "./brief.js";
 import type { Config } from "./config.js";
-import { drive, type Venue } from "./drive.js";
+import { drive, type RunnerContext } from "./drive.js";
 import type { Convening, RunOptions, RunResult } from "./run.js";
-import { createSlots } from "./slots.js";
+import { createSemaphore } from "./semaphore.js";
 
 export { CALLER, type Convening, type Progress, type RunOptions, type RunResult } from "./run.js";
 
@@ -32,30 +32,30 @@ function refuseUnderHardStop(): void {
 /** All the councils of one runner share its concurrency limit. */
 export function createRunner(engine: Engine, config: Config): Runner {
   const concurrency = config.concurrency ?? DEFAULT_CONCURRENCY;
-  const [slots, rooms] = [createSlots(concurrency), createSlots(concurrency)];
-  let opening: Promise<Venue> | undefined;
-  const venue = (): Promise<Venue> => {
-    opening ??= companyOf(config, engine.settings).then((company) => ({
-      ...company,
+  const [callSlots, councilSlots] = [createSemaphore(concurrency), createSemaphore(concurrency)];
+  let opening: Promise<RunnerContext> | undefined;
+  const context = (): Promise<RunnerContext> => {
+    opening ??= loadCatalog(config, engine.settings).then((catalog) => ({
+      ...catalog,
       engine,
-      slots,
-      rooms,
+      callSlots,
+      councilSlots,
       concurrency,
     }));
     return opening;
   };
   const prepare: Runner["prepare"] = async (data, chair) =>
-    completeBrief(await venue(), chair === undefined ? data : { ...data, chair });
+    completeBrief(await context(), chair === undefined ? data : { ...data, chair });
   return {
     prepare,
-    check: async (data) => void (await castBrief(await venue(), data)),
+    check: async (data) => void (await seatsFor(await context(), data)),
     async run({ data, ...envelope }, options) {
       refuseUnderHardStop();
       const brief = await prepare(data, options.chair);
       const reply = await engine.send({ ...envelope, type: "convene", data: brief }, options.sender);
       if (!reply.ok) throw new LedgerError(reply.error.code, reply.error.message, reply.error.path);
-      return drive(await venue(), reply.threadId, options);
+      return drive(await context(), reply.threadId, options);
     },
-    resume: async (threadId, options) => drive(await venue(), threadId, options),
+    resume: async (threadId, options) => drive(await context(), threadId, options),
   };
 }

@@ -4,7 +4,7 @@ export type Redact = (text: string) => string;
 
 export interface Secrets {
   /** For what was said. Servers that need no key are given words such as "none", and those must stay. */
-  readonly fromSpeech: Redact;
+  readonly fromText: Redact;
   /** For errors, where even a short key goes. */
   readonly fromError: Redact;
 }
@@ -61,7 +61,7 @@ export function knownSecrets({ models = {} }: Config): Secrets {
     if (model.apiKeyEnv) secrets.push(process.env[model.apiKeyEnv] ?? "");
     secrets.push(...secretsInUrl(model.baseURL), ...secretValues(Object.entries(model.headers ?? {})));
   }
-  return { fromSpeech: redactor(secrets, 8), fromError: redactor(secrets, 3) };
+  return { fromText: redactor(secrets, 8), fromError: redactor(secrets, 3) };
 }
 
 /** A copy of a JSON value with every string redacted, keys too. */

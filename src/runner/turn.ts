@@ -3,12 +3,12 @@ import { synthesisSchema } from "../domain/cross-model/schemas.js";
 import { LedgerError, type Problem } from "../domain/errors.js";
 import type { Task } from "../domain/task.js";
 import { CHAIR, type Data, type SkipReason } from "../domain/vocabulary.js";
-import { type Asking, ask, attemptInWords, type Heard, RAW_ROOM } from "./ask.js";
+import { type Asking, ask, attemptInWords, RAW_ROOM, type Received } from "./ask.js";
 import { type Attempt, callRecord, cutToFit, tokensOf } from "./attempts.js";
 import type { Message } from "./call.js";
-import type { Seat } from "./cast.js";
-import { ownWords } from "./conversation.js";
+import { withoutRunnerFields } from "./conversation.js";
 import { readReply, TRUNCATED } from "./read-reply.js";
+import type { Seat } from "./seats.js";
 import { redactDeep } from "./secrets.js";
 
 export interface Turn extends Omit<Asking, "model"> {
@@ -17,7 +17,7 @@ export interface Turn extends Omit<Asking, "model"> {
   /** The conversation that this turn continues. */
   readonly earlier: readonly Message[];
   /** Fields of the payload that the runner vouches for. */
-  readonly vouched: Data;
+  readonly runnerFields: Data;
   /** Sends a command under this task's guard. `overtaken` means that the task is no longer owed. */
   submit(command: Envelope): Promise<"stored" | "overtaken" | Problem>;
 }
@@ -37,7 +37,7 @@ const fieldsOf = ({ schema, counted }: Task): string[] => [
 ];
 
 const systemOf = ({ seat, secrets }: Turn): string | undefined =>
-  seat.profile?.system ? secrets.fromSpeech(seat.profile.system) : undefined;
+  seat.profile?.system ? secrets.fromText(seat.profile.system) : undefined;
 
 const accounts = (turn: Turn, attempts: readonly Attempt[]): { tokens: Envelope["tokens"]; call: object } => ({
   tokens: tokensOf(attempts, turn.seat.model.id),
@@ -45,23 +45,23 @@ const accounts = (turn: Turn, attempts: readonly Attempt[]): { tokens: Envelope[
 });
 
 /** Puts an answer to the engine, and notes the attempt. Resolves to the reason if it could not be used. */
-async function offer(turn: Turn, heard: Heard): Promise<"stored" | "overtaken" | { reason: string }> {
+async function offer(turn: Turn, received: Received): Promise<"stored" | "overtaken" | { reason: string }> {
   const { task, attempts, secrets } = turn;
-  const raw = cutToFit(secrets.fromSpeech(heard.text), RAW_ROOM);
-  const reading = heard.truncated ? TRUNCATED : readReply(heard.text, fieldsOf(task));
+  const raw = cutToFit(secrets.fromText(received.text), RAW_ROOM);
+  const reading = received.truncated ? TRUNCATED : readReply(received.text, fieldsOf(task));
   if ("fault" in reading) {
-    attempts.push({ outcome: reading.fault, message: reading.reason, raw, ...heard.attempt });
+    attempts.push({ outcome: reading.fault, message: reading.reason, raw, ...received.attempt });
     return reading;
   }
-  const words = ownWords(reading.data);
+  const words = withoutRunnerFields(reading.data);
   const untouched = reading.bare && Object.keys(words).length === Object.keys(reading.data).length;
-  attempts.push({ outcome: "ok", raw: untouched ? undefined : raw, ...heard.attempt });
+  attempts.push({ outcome: "ok", raw: untouched ? undefined : raw, ...received.attempt });
   const { tokens, call } = accounts(turn, attempts);
-  const data = { ...redactDeep(words, secrets.fromSpeech), ...turn.vouched, call };
+  const data = { ...redactDeep(words, secrets.fromText), ...turn.runnerFields, call };
   const result = await turn.submit({ type: task.type, actor: task.actor, tokens, data });
   if (typeof result === "string") return result;
   const reason = cutToFit(result.message, 2000);
-  attempts.splice(-1, 1, { outcome: "refused", code: result.code, message: reason, raw, ...heard.attempt });
+  attempts.splice(-1, 1, { outcome: "refused", code: result.code, message: reason, raw, ...received.attempt });
   return { reason };
 }
 
@@ -83,14 +83,14 @@ export async function takeTurn(turn: Turn): Promise<TurnResult> {
   // A planner may have convened the thread with a key in its context, which must not go to another provider.
   const messages = [...turn.earlier, { role: "user", text: task.prompt } as const].map(({ role, text }) => ({
     role,
-    text: secrets.fromSpeech(text),
+    text: secrets.fromText(text),
   }));
   const request = { system: systemOf(turn), messages, schema: task.schema, thinking: seat.profile?.thinking };
   for (let tries = 1; ; tries++) {
-    const heard = await ask({ ...turn, model: seat.model }, request);
-    if (heard === "hard-stop" || heard === "aborted") return { ending: heard };
-    if (typeof heard === "string") return giveUp(turn, heard);
-    const result = await offer(turn, heard);
+    const received = await ask({ ...turn, model: seat.model }, request);
+    if (received === "hard-stop" || received === "aborted") return { ending: received };
+    if (typeof received === "string") return giveUp(turn, received);
+    const result = await offer(turn, received);
     if (typeof result === "string") return { ending: result === "stored" ? "answered" : result };
     if (tries === TRIES) return giveUp(turn, "invalid-reply");
     turn.onRetry(result.reason);

@@ -1,6 +1,6 @@
 import { refuse } from "../../domain/errors.js";
 import type { Clearance } from "../../domain/vocabulary.js";
-import { companyOf, completeBrief } from "../../runner/brief.js";
+import { completeBrief, loadCatalog } from "../../runner/brief.js";
 import { loadConfig } from "../../runner/config.js";
 import type { RunOptions, RunResult } from "../../runner/run.js";
 import { asMissingThread, asPrincipal } from "../ledger.js";
@@ -44,7 +44,7 @@ export async function run(question: string | undefined, flags: RunFlags): Promis
   if (flags.tags) refuse("INVALID_USAGE", "--tags names a batch's columns. For a tag, write --tag KEY=VALUE.");
   const [convening, config] = await Promise.all([conveningOf(question, flags), loadConfig(flags.config)]);
   // Before the store is opened, so that a run that cannot start leaves nothing behind.
-  await completeBrief(await companyOf(config, config), convening.data);
+  await completeBrief(await loadCatalog(config, config), convening.data);
   await withRunner(flags, config, "create", (runner, signal) =>
     watch(flags, signal, (options) => runner.run(convening, options)),
   );

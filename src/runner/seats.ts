@@ -8,7 +8,7 @@ import type { Profile, Profiles } from "./profiles.js";
 import { CALLER } from "./run.js";
 
 /** A seat as the brief and the engine describe it. */
-export interface Place {
+export interface RosterEntry {
   readonly id: string;
   readonly model?: string | null | undefined;
   readonly lens?: string | null | undefined;
@@ -21,7 +21,7 @@ export interface Seat {
 }
 
 /** Who answers for each seat of one thread. A method refuses with `CANNOT_RUN` where no one can. */
-export interface Cast {
+export interface Seating {
   /** The chair as it was named, if it was. */
   readonly chairName: string | undefined;
   member(id: string): Promise<Seat>;
@@ -33,8 +33,8 @@ export interface Cast {
 export const ROSTER_FIELDS = ["modelBindings", "advisors", "specialists"] as const;
 
 /** The engine's roster, with what else the brief says of each seat. */
-export function placesOf(roster: readonly Place[], brief: Data): Place[] {
-  const entries = ROSTER_FIELDS.flatMap((field) => (Array.isArray(brief[field]) ? brief[field] : [])) as Place[];
+export function rosterOf(roster: readonly RosterEntry[], brief: Data): RosterEntry[] {
+  const entries = ROSTER_FIELDS.flatMap((field) => (Array.isArray(brief[field]) ? brief[field] : [])) as RosterEntry[];
   return roster.map((seat) => {
     const { model, lens } = entries.find((entry) => entry?.id === seat.id) ?? {};
     return { ...seat, lens, model: seat.model ?? (typeof model === "string" ? model : undefined) };
@@ -43,7 +43,7 @@ export function placesOf(roster: readonly Place[], brief: Data): Place[] {
 
 type Named = readonly [name: string, definition: Definition];
 
-export function castOf(config: Config, profiles: Profiles, places: readonly Place[], named: unknown): Cast {
+export function seatingOf(config: Config, profiles: Profiles, roster: readonly RosterEntry[], named: unknown): Seating {
   if (named != null && typeof named !== "string") cannotRun(`The chair must be a model's name, or ${CALLER}.`);
   const chairName = (named as string | null | undefined) ?? config.chair;
   const opened = new Map<string, Promise<Model>>();
@@ -76,7 +76,7 @@ export function castOf(config: Config, profiles: Profiles, places: readonly Plac
   const isNamed = (model: string, [name, definition]: Named): boolean => modelId(name, definition) === model;
 
   /** Nothing where the seat has no model of its own. The roster's `model` outranks whatever its id stands for. */
-  function ownModel({ id, model }: Place): Named | undefined {
+  function ownModel({ id, model }: RosterEntry): Named | undefined {
     const usual = profileOf(id)?.model;
     const byId = defined(usual ?? id);
     if (!model) return byId ?? (usual ? unknown(usual) : undefined);
@@ -88,7 +88,7 @@ export function castOf(config: Config, profiles: Profiles, places: readonly Plac
     );
   }
 
-  function chairsModel(among: readonly Place[]): Named {
+  function chairsModel(among: readonly RosterEntry[]): Named {
     const names = [chairName, config.chair].filter((name): name is string => name !== undefined && name !== CALLER);
     for (const place of [...names.map((id) => ({ id })), ...among, ...(config.members ?? []).map((id) => ({ id }))]) {
       const model = ownModel(place);
@@ -108,12 +108,12 @@ export function castOf(config: Config, profiles: Profiles, places: readonly Plac
   return {
     chairName,
     async member(id) {
-      const place = places.find((candidate) => candidate.id === id) as Place;
+      const place = roster.find((candidate) => candidate.id === id) as RosterEntry;
       const profile = profileOf(id) ?? builtInProfile(config, spellings(id)[1] as string, Boolean(place.lens));
-      return seat(ownModel(place) ?? (profile ? chairsModel(places) : unknown(id)), profile);
+      return seat(ownModel(place) ?? (profile ? chairsModel(roster) : unknown(id)), profile);
     },
     async chair(seated) {
-      const seatedFirst = [...places.filter(({ id }) => seated.includes(id)), ...places];
+      const seatedFirst = [...roster.filter(({ id }) => seated.includes(id)), ...roster];
       return seat(chairsModel(seatedFirst), chairName === undefined ? undefined : profileOf(chairName));
     },
   };

@@ -1,4 +1,4 @@
-export interface Slots {
+export interface Semaphore {
   /** Whether `take` would have to wait. */
   readonly full: () => boolean;
   /** Resolves to the function that gives the slot back, or to nothing if the signal fires first. */
@@ -6,11 +6,11 @@ export interface Slots {
 }
 
 /** Lets `limit` holders in at once, in the order in which they came. */
-export function createSlots(limit: number): Slots {
+export function createSemaphore(limit: number): Semaphore {
   const waiting = new Set<() => void>();
   let taken = 0;
 
-  function giveBack(): void {
+  function release(): void {
     const [next] = waiting;
     if (next) next();
     else taken--;
@@ -22,10 +22,10 @@ export function createSlots(limit: number): Slots {
       if (signal.aborted) return undefined;
       if (taken < limit) {
         taken++;
-        return giveBack;
+        return release;
       }
       return new Promise((resolve) => {
-        const admit = (): void => settle(giveBack);
+        const admit = (): void => settle(release);
         const giveUp = (): void => settle(undefined);
         function settle(result: (() => void) | undefined): void {
           waiting.delete(admit);
