@@ -19,7 +19,8 @@ const existing = (call: Call): Promise<Storage | undefined> =>
     .engine("existing")
     .catch((error: unknown) => (error instanceof NoLedgerError ? undefined : Promise.reject(error)));
 
-export const holding = async (call: Call, id: string): Promise<Storage> =>
+/** Reading creates no store: where there is none, there is no such thread. */
+export const storageFor = async (call: Call, id: string): Promise<Storage> =>
   (await existing(call)) ?? Promise.reject(threadNotFound(id));
 
 const at = count.optional().describe("Look back to just after the event with this seq.");
@@ -43,7 +44,7 @@ export const nextTool: Tool = {
   annotations: readsOnly,
   async answer(given, call) {
     const { threadId, promptsOnly, task, field, offset, at } = argumentsOf(nextInput, given);
-    const owed = await readTasks(await holding(call, threadId), threadId, at);
+    const owed = await readTasks(await storageFor(call, threadId), threadId, at);
     if (owed.hardStop) return owed;
     const tasks = owed.tasks.filter(({ key }) => task === undefined || key === task);
     if (task !== undefined && tasks.length === 0) {
@@ -68,7 +69,7 @@ export const showTool: Tool = {
   annotations: readsOnly,
   async answer(given, call) {
     const { threadId, field, offset, at } = argumentsOf(showInput, given);
-    const record = await readRecord(await holding(call, threadId), threadId, at);
+    const record = await readRecord(await storageFor(call, threadId), threadId, at);
     return field === undefined ? fitted(record, ROOM) : partOf(record, field, offset);
   },
 };

@@ -3,7 +3,7 @@
 import { problemOf } from "../domain/errors.js";
 import { type Engine, openEngine } from "../handlers/commands/engine.js";
 import { createRunner, type Runner, type RunResult } from "../runner/runner.js";
-import type { FromHost, ToHost } from "./run-messages.js";
+import type { FromHost, ToHost } from "./runs.js";
 import { asPlanner } from "./tool.js";
 
 type Start = Extract<ToHost, { kind: "start" }>;
@@ -22,10 +22,10 @@ async function open({ location, config }: Start): Promise<{ engine: Engine; runn
 async function carryOut(start: Start, signal: AbortSignal): Promise<RunResult> {
   opened = opened?.catch(() => open(start)) ?? open(start);
   const { runner } = await opened;
-  const { run, order } = start;
+  const { run, request } = start;
   const onProgress = ({ message }: { message: string }): void => tell({ kind: "progress", run, message });
-  const options = { sender: asPlanner, chair: order.chair, signal, onProgress };
-  return order.convening ? runner.run(order.convening, options) : runner.resume(order.threadId, options);
+  const options = { sender: asPlanner, chair: request.chair, signal, onProgress };
+  return request.convening ? runner.run(request.convening, options) : runner.resume(request.threadId, options);
 }
 
 async function endIfIdle(): Promise<void> {

@@ -9,7 +9,7 @@ import type { Config } from "../runner/config.js";
 import type { RunResult } from "../runner/run.js";
 import { fitted, fittedTasks, ROOM } from "./bounds.js";
 import { BRIEFS, RUN } from "./guide.js";
-import { holding } from "./read.js";
+import { storageFor } from "./read.js";
 import { argumentsOf, type Tool } from "./tool.js";
 
 /** Many clients cancel a call after a minute, and that would stop the run. */
@@ -63,10 +63,10 @@ export const runTool = (config: Config): Tool => ({
     if (!data && !named)
       refuse("INVALID_INPUT", "Give data, a brief, to start a council, or threadId to go on with one.");
     const threadId = named ?? newThreadId();
-    if (!data) await holding(call, threadId);
-    const order = { threadId, chair, convening: data ? { ...ids, threadId, data } : undefined };
+    if (!data) await storageFor(call, threadId);
+    const request = { threadId, chair, convening: data ? { ...ids, threadId, data } : undefined };
     try {
-      const result = await call.runs.attend(order, call, waitSeconds * 1000);
+      const result = await call.runs.follow(request, call, waitSeconds * 1000);
       return result ? endingOf(result) : { ok: true, ending: "running", threadId };
     } catch (error) {
       // The thread may have been convened by now, under an id that the caller has yet to hear.

@@ -2,44 +2,67 @@ import { type ChildProcess, fork } from "node:child_process";
 import { EventEmitter } from "node:events";
 import { LedgerError, type Problem, refuse } from "../domain/errors.js";
 import type { Config } from "../runner/config.js";
-import type { RunResult } from "../runner/run.js";
+import type { Convening, RunResult } from "../runner/run.js";
 import { IN_MEMORY } from "../stores/open.js";
-import type { FromHost, Order, ToHost } from "./run-messages.js";
 import type { Call } from "./tool.js";
+
+/** With no `convening`, the thread is resumed. */
+export interface RunRequest {
+  readonly threadId: string;
+  readonly convening: Convening | undefined;
+  readonly chair: string | undefined;
+}
+
+/** The store's address travels here, since a process's arguments are public and it may hold a password. */
+export type ToHost =
+  | {
+      readonly kind: "start";
+      readonly run: number;
+      readonly request: RunRequest;
+      readonly location: string;
+      readonly config: Config;
+    }
+  | { readonly kind: "stop"; readonly run: number };
+
+export type FromHost = { readonly run: number } & (
+  | { readonly kind: "progress"; readonly message: string }
+  | { readonly kind: "ended"; readonly result: RunResult }
+  | { readonly kind: "failed"; readonly problem: Problem }
+);
 
 export interface Runs {
   /**
    * Starts a run, or joins the one under way on this thread, and passes its progress on. Resolves to nothing if it is
    * still going after `waitMs`. That time counts only once the run has begun, so a bad brief is always heard of.
    */
-  attend(order: Order, call: Pick<Call, "cancelled" | "report">, waitMs: number): Promise<RunResult | undefined>;
+  follow(request: RunRequest, call: Pick<Call, "cancelled" | "report">, waitMs: number): Promise<RunResult | undefined>;
   /** Ends all waiting. The runs themselves go on. */
-  leave(): void;
+  detach(): void;
 }
 
 interface Run {
-  readonly order: Order;
+  readonly request: RunRequest;
   readonly host: Promise<ChildProcess>;
   begun: boolean;
 }
 
-const lost: Problem = {
+const HOST_GONE: Problem = {
   code: "RUN_FAILED",
   message: "The process that ran the council ended. To go on, call council_run with the threadId alone.",
 };
 
 export function createRuns(location: string, config: Config): Runs & { close(): Promise<void> } {
   const runs = new Map<number, Run>();
-  const news = new EventEmitter<{ message: [FromHost]; leave: [] }>().setMaxListeners(0);
+  const hostEvents = new EventEmitter<{ message: [FromHost]; detach: [] }>().setMaxListeners(0);
   let host: Promise<ChildProcess> | undefined;
   let started = 0;
-  let left = false;
+  let detached = false;
 
-  function hear(message: FromHost): void {
+  function receive(message: FromHost): void {
     const run = runs.get(message.run);
     if (run) run.begun = true;
     if (message.kind !== "progress") runs.delete(message.run);
-    news.emit("message", message);
+    hostEvents.emit("message", message);
   }
 
   function startHost(): Promise<ChildProcess> {
@@ -47,10 +70,10 @@ export function createRuns(location: string, config: Config): Runs & { close(): 
     const ready = new Promise<ChildProcess>((resolve) => {
       const onGone = (): void => {
         if (host === ready) host = undefined;
-        for (const [run, owner] of runs) if (owner.host === ready) hear({ kind: "failed", run, problem: lost });
+        for (const [run, owner] of runs) if (owner.host === ready) receive({ kind: "failed", run, problem: HOST_GONE });
         resolve(child);
       };
-      child.on("message", (message: FromHost | "ready") => (message === "ready" ? resolve(child) : hear(message)));
+      child.on("message", (message: FromHost | "ready") => (message === "ready" ? resolve(child) : receive(message)));
       child.on("error", onGone).on("disconnect", onGone).unref();
     });
     return ready;
@@ -60,32 +83,32 @@ export function createRuns(location: string, config: Config): Runs & { close(): 
   const send = (to: Promise<ChildProcess>, message: ToHost): void =>
     void to.then((child) => child.send(message, () => {}));
 
-  function runFor(order: Order): number {
-    const joined = !order.convening && [...runs].find(([, run]) => run.order.threadId === order.threadId);
+  function runFor(request: RunRequest): number {
+    const joined = !request.convening && [...runs].find(([, run]) => run.request.threadId === request.threadId);
     if (joined) {
-      const [run, { order: first }] = joined;
-      if (order.chair === undefined || order.chair === first.chair) return run;
+      const [run, { request: first }] = joined;
+      if (request.chair === undefined || request.chair === first.chair) return run;
       refuse("CANNOT_RUN", "This thread is running with another chair. Leave chair out to wait for it.", "chair");
     }
     if (location === IN_MEMORY)
       refuse("CANNOT_RUN", "Runs need a store on disk. Start the server with another --store.");
     host ??= startHost();
-    runs.set(++started, { order, host, begun: false });
-    send(host, { kind: "start", run: started, order, location, config });
+    runs.set(++started, { request, host, begun: false });
+    send(host, { kind: "start", run: started, request, location, config });
     return started;
   }
 
   return {
-    attend: (order, { cancelled, report }, waitMs) =>
+    follow: (request, { cancelled, report }, waitMs) =>
       new Promise((resolve, reject) => {
         cancelled.throwIfAborted();
-        const id = runFor(order);
+        const id = runFor(request);
         const run = runs.get(id) as Run;
-        let due = left;
+        let due = detached;
         const stop = (): void => {
           // It counts as over at once, so that the next call starts afresh and does not join a run that is ending.
           send(run.host, { kind: "stop", run: id });
-          hear({
+          receive({
             kind: "failed",
             run: id,
             problem: { code: "RUN_FAILED", message: "The run was cancelled. The thread stays open." },
@@ -93,7 +116,7 @@ export function createRuns(location: string, config: Config): Runs & { close(): 
         };
         const settle = (outcome: RunResult | LedgerError | undefined): void => {
           clearTimeout(timer);
-          news.off("message", onMessage).off("leave", onDue);
+          hostEvents.off("message", onMessage).off("detach", onDue);
           cancelled.removeEventListener("abort", stop);
           if (outcome instanceof LedgerError) reject(outcome);
           else resolve(outcome);
@@ -112,13 +135,13 @@ export function createRuns(location: string, config: Config): Runs & { close(): 
             if (due) settle(undefined);
           }
         };
-        const timer = setTimeout(onDue, left ? 0 : waitMs);
-        news.on("message", onMessage).on("leave", onDue);
+        const timer = setTimeout(onDue, detached ? 0 : waitMs);
+        hostEvents.on("message", onMessage).on("detach", onDue);
         cancelled.addEventListener("abort", stop);
       }),
-    leave() {
-      left = true;
-      news.emit("leave");
+    detach() {
+      detached = true;
+      hostEvents.emit("detach");
     },
     async close() {
       const child = await host;

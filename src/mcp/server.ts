@@ -87,7 +87,7 @@ export async function serveMcp(
   });
   await server.connect(transport);
   await Promise.race([ended, closed]);
-  runs.leave();
+  runs.detach();
   do await Promise.all([...underWay, nextTurn()]);
   while (underWay.size > 0);
   await nextTurn();
