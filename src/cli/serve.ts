@@ -3,6 +3,9 @@ import { roles } from "../domain/vocabulary.js";
 import { queryViews } from "../handlers/follow.js";
 import { type Address, startServer } from "../http/server.js";
 import { newToken, readGrants, variableOf } from "../http/tokens.js";
+import { loadConfig } from "../runner/config.js";
+import { logTo } from "../service/log.js";
+import { createService } from "../service/service.js";
 import { userName } from "./annotate.js";
 import type { WriterOptions } from "./define.js";
 import { writing } from "./ledger.js";
@@ -34,21 +37,28 @@ export async function serve(options: WriterOptions & Address): Promise<void> {
   if (options.port > 65_535) refuse("INVALID_USAGE", "--port must be from 0 to 65535.");
   // Node would take an empty host for every interface.
   if (options.host.trim() === "") refuse("INVALID_USAGE", "--host is empty. Give an address, such as 127.0.0.1.");
+  const log = logTo(tell, options.json);
   const grants = readGrants(process.env);
   for (const role of roles) {
     if (grants.some((grant) => grant.role === role && grant.token.length < GUESSABLE_BELOW))
-      tell(`A token in ${variableOf(role)} is short enough to guess. Make one with: openssl rand -hex 24`);
+      log("warn", `A token in ${variableOf(role)} is short enough to guess. Make one with: openssl rand -hex 24`);
   }
   const token = grants.length === 0 ? newToken() : undefined;
   if (token) grants.push({ name: userName(), role: "principal", token });
 
+  const config = await loadConfig(options.config);
   await writing(options, "create", async (engine) => {
-    const server = await startServer(engine, grants, options, tell);
+    const service = await createService(engine, config, log);
+    const server = await startServer(service, grants, options);
     const stopping = signalled();
-    await announce(server.url, token, engine.name, options);
-    // Now, so that the first list need not wait for all of it. A failure will show again there.
-    queryViews(engine, () => true, progress("Catching up", "events")).catch(() => {});
-    await stopping;
-    await server.stop();
+    try {
+      await service.start(server.url);
+      await announce(server.url, token, engine.name, options);
+      // Now, so that the first list need not wait for all of it. A failure will show again there.
+      queryViews(engine, () => true, options.json ? undefined : progress("Catching up", "events")).catch(() => {});
+      await stopping;
+    } finally {
+      await Promise.all([server.stop(), service.stop()]);
+    }
   });
 }

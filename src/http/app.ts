@@ -29,15 +29,13 @@ export async function createApp(services: Services, authenticate: Authenticate):
     };
 
   const app = new Hono<Env>();
-  app.get("/healthz", async () => {
-    try {
-      await services.engine.store.head();
-      return json({ ok: true });
-    } catch {
-      // Anyone may ask, so the cause is not told.
-      return json({ ok: false }, 503);
-    }
-  });
+  // Anyone may ask, so the cause is not told.
+  async function health(ready: boolean): Promise<Response> {
+    const ok = ready && (await services.engine.store.head().catch(() => null)) !== null;
+    return json({ ok }, ok ? 200 : 503);
+  }
+  app.get("/healthz", () => health(true));
+  app.get("/readyz", () => health(services.isReady()));
   for (const [path, file] of await viewerFiles()) app.get(path, file);
   for (const { method, path, handle } of routes) {
     app[method](
@@ -55,7 +53,7 @@ export async function createApp(services: Services, authenticate: Authenticate):
   );
   app.onError((error) => {
     const problem = problemOf(error);
-    if (problem.code === "INTERNAL") services.warn(`A request failed: ${problem.message}`);
+    if (problem.code === "INTERNAL") services.log("error", `A request failed: ${problem.message}`);
     return failure(problem);
   });
   return app;

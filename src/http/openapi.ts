@@ -56,15 +56,17 @@ function componentSchemas(): object {
   return Object.fromEntries(Object.entries(schemas).map(([name, { $id, $schema, ...schema }]) => [name, schema]));
 }
 
-const health = {
-  operationId: "getHealth",
-  summary: "Whether the store answers.",
-  security: [],
-  responses: {
-    200: { description: "It does.", content: contentOf("Health") },
-    503: { description: "It does not.", content: contentOf("Health") },
+const probe = (operationId: string, summary: string): object => ({
+  get: {
+    operationId,
+    summary,
+    security: [],
+    responses: {
+      200: { description: "Yes.", content: contentOf("Health") },
+      503: { description: "No.", content: contentOf("Health") },
+    },
   },
-};
+});
 
 export function openApiDocument(operations: readonly Operation[]): object {
   const paths = operations.map((operation) => [
@@ -75,7 +77,11 @@ export function openApiDocument(operations: readonly Operation[]): object {
     openapi: "3.1.0",
     info: { title: "council-ledger", version },
     security: [{ bearer: [] }],
-    paths: { ...Object.fromEntries(paths), "/healthz": { get: health } },
+    paths: {
+      ...Object.fromEntries(paths),
+      "/healthz": probe("getHealth", "Whether the store answers."),
+      "/readyz": probe("getReadiness", "Whether this server should be sent requests."),
+    },
     components: { securitySchemes: { bearer: { type: "http", scheme: "bearer" } }, schemas: componentSchemas() },
   };
 }

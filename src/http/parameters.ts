@@ -6,6 +6,7 @@ import { gateActions, riskTiers, statuses } from "../domain/vocabulary.js";
 import type { Filter, Paging } from "../stores/views/list.js";
 
 const DEFAULT_LIMIT = 50;
+const MAX_WAIT_SECONDS = 3600;
 
 const wholeNumber = z.string().regex(/^\d{1,15}$/, "must be a whole number");
 
@@ -13,6 +14,17 @@ export const noQuery = z.strictObject({});
 
 export const momentQuery = z.strictObject({
   at: wholeNumber.optional().describe("As it was after the command that wrote the event with this seq."),
+});
+
+export const recordQuery = momentQuery.extend({
+  wait: z
+    .string()
+    .refine(
+      (text) => /^\d+(\.\d+)?$/.test(text) && Number(text) <= MAX_WAIT_SECONDS,
+      `must be from 0 to ${MAX_WAIT_SECONDS} seconds`,
+    )
+    .optional()
+    .describe("Answer as soon as the clearance is no longer pending, or else after this many seconds."),
 });
 
 export const headQuery = z.strictObject({ thread: threadId.optional() });

@@ -1,3 +1,4 @@
+import type { ServerResponse } from "node:http";
 import type { ErrorCode, Problem } from "../domain/errors.js";
 
 const statusOfCode: Readonly<Record<ErrorCode, number>> = {
@@ -47,3 +48,13 @@ export const json = (value: unknown, status = 200, headers?: Record<string, stri
 
 export const failure = (error: Problem, status = statusOf(error), headers?: Record<string, string>): Response =>
   json({ ok: false, error }, status, headers);
+
+/** For a response that is held open: it aborts when the client leaves or the server stops. */
+export function endOf(outgoing: ServerResponse, stopping: AbortSignal): AbortController {
+  const ending = new AbortController();
+  const end = (): void => ending.abort();
+  if (stopping.aborted || outgoing.destroyed) end();
+  stopping.addEventListener("abort", end, { signal: ending.signal });
+  outgoing.on("close", end);
+  return ending;
+}

@@ -10,6 +10,7 @@ import { readPage } from "../handlers/queries/list.js";
 import { readRecord } from "../handlers/queries/records.js";
 import { readTasks } from "../handlers/queries/tasks.js";
 import { requireEvents } from "../handlers/storage.js";
+import type { Service } from "../service/service.js";
 import { postCommands } from "./commands.js";
 import { type Operation, openApiDocument } from "./openapi.js";
 import {
@@ -20,18 +21,19 @@ import {
   noQuery,
   numberOf,
   readQuery,
+  recordQuery,
   streamQuery,
 } from "./parameters.js";
-import { json } from "./respond.js";
+import { endOf, json } from "./respond.js";
 import { readSeen } from "./seen.js";
 import type { Streams } from "./stream.js";
 import { readThreadView, runStateOf } from "./thread-view.js";
 import type { Caller } from "./tokens.js";
 
-export interface Services {
-  readonly engine: Engine;
+export interface Services extends Service {
   readonly streams: Streams;
-  warn(message: string): void;
+  /** Aborts when the server begins to stop. */
+  readonly stopping: AbortSignal;
 }
 
 /** One entry gives both the handler and its part of the OpenAPI document, so that the two cannot drift apart. */
@@ -75,10 +77,23 @@ export const routes: readonly Route[] = [
       return { threads, cursor: cursor?.toString() ?? null };
     },
   ),
-  reading(
-    { path: "/v1/threads/:id", name: "getRecord", summary: "The record.", query: momentQuery, gives: "Record" },
-    (engine, { params, query }) => readRecord(engine, params.id, numberOf(query.at)),
-  ),
+  {
+    method: "get",
+    path: "/v1/threads/:id",
+    name: "getRecord",
+    summary: "The record.",
+    query: recordQuery,
+    gives: "Record",
+    async handle({ engine, awaitClearance, stopping }, { req, env }) {
+      const threadId = req.param("id") as string;
+      const { at, wait } = readQuery(recordQuery, req.queries());
+      if (wait === undefined) return json(await readRecord(engine, threadId, numberOf(at)));
+      if (at !== undefined) refuse("INVALID_USAGE", "The past does not change. Give at or wait, not both.", "wait");
+      const ending = endOf(env.outgoing, stopping);
+      const timer = setTimeout(() => ending.abort(), Number(wait) * 1000);
+      return json(await awaitClearance(threadId, ending.signal).finally(() => clearTimeout(timer)));
+    },
+  },
   reading(
     { path: "/v1/threads/:id/tasks", name: "getTasks", summary: "The turns owed.", query: momentQuery, gives: "Tasks" },
     (engine, { params, query }) => readTasks(engine, params.id, numberOf(query.at)),

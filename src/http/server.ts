@@ -1,9 +1,9 @@
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6, type Socket } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { messageOf, refuse } from "../domain/errors.js";
-import type { Engine } from "../handlers/commands/engine.js";
+import type { Service } from "../service/service.js";
 import { createApp } from "./app.js";
 import { isDeclaredTooLarge } from "./body.js";
 import { eventStreams } from "./stream.js";
@@ -31,13 +31,14 @@ function urlOf({ host, port }: Address): string {
 }
 
 export async function startServer(
-  engine: Engine,
+  service: Service,
   grants: readonly Grant[],
   { host, port }: Address,
-  warn: (message: string) => void,
 ): Promise<RunningServer> {
-  const streams = eventStreams(engine.store);
-  const app = await createApp({ engine, streams, warn }, authenticator(grants));
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const streams = eventStreams(service.engine.store, stopping.signal);
+  const app = await createApp({ ...service, streams, stopping: stopping.signal }, authenticator(grants));
   const listener = getRequestListener(app.fetch);
   const answer = (incoming: IncomingMessage, outgoing: ServerResponse): void => {
     if (!server.listening) outgoing.setHeader("connection", "close");
@@ -62,14 +63,14 @@ export async function startServer(
       `Cannot listen on ${host}:${port} (${messageOf(error)}). Choose another --port or --host.`,
     ),
   );
-  server.on("error", (error) => warn(`Cannot take a connection: ${error.message}`));
+  server.on("error", (error) => service.log("error", `Cannot take a connection: ${error.message}`));
 
   return {
     url: urlOf({ host, port: (server.address() as AddressInfo).port }),
     openStreams: streams.count,
     async stop() {
       const closed = new Promise((resolve) => server.close(resolve));
-      streams.close();
+      stopping.abort();
       const sweep = setInterval(closeIdle, 50);
       const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
       await closed;

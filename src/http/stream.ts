@@ -4,7 +4,7 @@ import { quoted, refuse } from "../domain/errors.js";
 import { headCursor, subscribe } from "../handlers/subscription.js";
 import { eventLine } from "../integrity/seal.js";
 import type { Cursor, EventStore } from "../stores/store.js";
-import { privateHeaders } from "./respond.js";
+import { endOf, privateHeaders } from "./respond.js";
 
 export const MAX_STREAMS = 256;
 const HEARTBEAT_MS = 5000;
@@ -56,29 +56,21 @@ export interface Streams {
   /** Resolves once the stream has begun. */
   open(outgoing: ServerResponse, lastId: string | undefined, thread: string | undefined): Promise<void>;
   count(): number;
-  close(): void;
 }
 
-export function eventStreams(store: EventStore): Streams {
-  const open = new Set<AbortController>();
-  let closed = false;
+export function eventStreams(store: EventStore, stopping: AbortSignal): Streams {
+  let open = 0;
   return {
     async open(outgoing, lastId, thread) {
       const start = await cursorOf(store, lastId);
-      if (closed) refuse("STORE_UNAVAILABLE", "The server is stopping. Connect again later.");
-      if (open.size >= MAX_STREAMS) refuse("STORE_UNAVAILABLE", `${MAX_STREAMS} streams are open. Try again later.`);
+      if (stopping.aborted) refuse("STORE_UNAVAILABLE", "The server is stopping. Connect again later.");
+      if (open >= MAX_STREAMS) refuse("STORE_UNAVAILABLE", `${MAX_STREAMS} streams are open. Try again later.`);
       if (outgoing.destroyed) return;
-      const ending = new AbortController();
-      open.add(ending);
-      outgoing.on("close", () => ending.abort());
+      open++;
       outgoing.setTimeout(STALLED_MS, () => outgoing.destroy());
       outgoing.writeHead(200, { ...privateHeaders("text/event-stream"), "x-accel-buffering": "no" });
-      void writeEvents(store, start, thread, outgoing, ending.signal).then(() => open.delete(ending));
+      void writeEvents(store, start, thread, outgoing, endOf(outgoing, stopping).signal).then(() => open--);
     },
-    count: () => open.size,
-    close() {
-      closed = true;
-      for (const ending of open) ending.abort();
-    },
+    count: () => open,
   };
 }

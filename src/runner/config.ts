@@ -5,6 +5,7 @@ import { checked } from "../domain/check.js";
 import { messageOf, refuse } from "../domain/errors.js";
 import { identifier, words } from "../domain/fields.js";
 import { settingsSchema } from "../domain/settings.js";
+import { serviceSettings } from "./service-settings.js";
 
 export const thinkingSchema = z.enum(["off", "minimal", "low", "medium", "high", "xhigh"]);
 
@@ -58,6 +59,7 @@ export const configSchema = settingsSchema.extend({
   timeoutSeconds,
   concurrency: z.int().min(1).max(1024).optional().describe("The most calls under way at once."),
   profiles: z.array(words).optional().describe("Folders of profiles."),
+  ...serviceSettings,
 });
 
 export type Config = z.infer<typeof configSchema>;

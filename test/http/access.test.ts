@@ -35,7 +35,7 @@ test.each(routes.map(({ method, path }) => [method.toUpperCase(), path]))(
 
 test("only the health check and the viewer's files need no token", async () => {
   const api = await testServer();
-  for (const path of ["/healthz", "/", "/app.js", "/viewer.css"]) {
+  for (const path of ["/healthz", "/readyz", "/", "/app.js", "/viewer.css"]) {
     for (const role of [null, ...Object.keys(tokens)]) expect((await api.request(path, role)).status, path).toBe(200);
   }
   for (const path of ["/v1/none", "/package.json", "/v1/threads/none", `/v1/threads?token=${tokens.principal}`]) {

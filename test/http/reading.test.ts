@@ -64,6 +64,8 @@ test.each([
   ["?tag=a=1&tag=a=2", /one value for "a"/],
   ["?since=yesterday", /Write a date/],
   ["/t?at=-1", /at: must be a whole number/],
+  ["/t?wait=soon", /wait: must be from 0 to 3600/],
+  ["/t?wait=1&at=0", /not both/],
   ["/t?at=99", /no event 99/],
   ["/t/events/0/task", /Event 0 is no member's/],
   ["/t/events/99/task", /Event 99 is no member's/],
@@ -164,7 +166,7 @@ test("every answer fits the OpenAPI document", async () => {
     const validate = ajv.getSchema(`api${content["application/json"].schema.$ref}`);
     return validate(body) || validate.errors;
   };
-  expect(Object.keys(document.paths)).toHaveLength(routes.length + 1);
+  expect(Object.keys(document.paths)).toHaveLength(routes.length + 2);
   for (const [path, { get }] of Object.entries(document.paths)) {
     if (!get || path === "/v1/events") continue;
     const { body } = await api.get(path.replace("{id}", "t").replace("{seq}", "4"));
@@ -184,6 +186,8 @@ test("a store that is down is 503, and the health check does not say why", async
     ...engine,
     store: { ...engine.store, head: down, readThread: down },
   }));
-  expect(await api.get("/healthz", null)).toEqual({ status: 503, body: { ok: false } });
-  for (const path of ["/v1/threads/t", "/v1/events"]) expect((await api.get(path)).status).toBe(503);
+  for (const path of ["/healthz", "/readyz"])
+    expect(await api.get(path, null)).toEqual({ status: 503, body: { ok: false } });
+  for (const path of ["/v1/threads/t", "/v1/threads/t?wait=60", "/v1/events"])
+    expect((await api.get(path)).status).toBe(503);
 });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { startServer } from "../../src/http/server.js";
 import { readGrants } from "../../src/http/tokens.js";
+import { createService } from "../../src/service/service.js";
 import { scratch } from "../support/files.js";
 import { openTestLedger } from "../support/ledger.js";
 
@@ -53,19 +54,21 @@ export function clientOf(url) {
 export const nextText = async (socket) => String((await once(socket, "data"))[0]);
 
 /** A server in this process, on a ledger of the test's own. `wrap` may replace parts of its engine. */
-export async function testServer(settings = {}, wrap = (engine) => engine) {
-  const store = join(scratch(), "ledger.db");
+export async function testServer(
+  { store = join(scratch(), "ledger.db"), ...settings } = {},
+  wrap = (engine) => engine,
+) {
   const ledger = await openTestLedger({ store, ...settings });
   const warnings = [];
-  const address = { host: "127.0.0.1", port: 0 };
-  const server = await startServer(wrap(ledger.engine), readGrants(tokenVariables), address, (line) =>
-    warnings.push(line),
-  );
+  const service = await createService(wrap(ledger.engine), settings, (_, line) => warnings.push(line));
+  const server = await startServer(service, readGrants(tokenVariables), { host: "127.0.0.1", port: 0 });
+  await service.start(server.url);
+  const stop = () => Promise.all([server.stop(), service.stop()]);
   onTestFinished(async () => {
-    await server.stop();
+    await stop();
     await ledger.engine.close();
   });
-  return { ...clientOf(server.url), server, ledger, store, warnings };
+  return { ...clientOf(server.url), server, stop, ledger, store, warnings };
 }
 
 /** Starts the built `council serve`, and resolves once it has printed its address. */

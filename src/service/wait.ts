@@ -1,0 +1,65 @@
+import { readRecord } from "../handlers/queries/records.js";
+import type { Storage } from "../handlers/storage.js";
+import { subscribe } from "../handlers/subscription.js";
+import { unseal } from "../integrity/seal.js";
+import type { ConsultationRecord } from "../projections/record-schema.js";
+
+/** Resolves to the record once its clearance is no longer pending, or as it stands when the signal fires. */
+export type AwaitClearance = (threadId: string, signal: AbortSignal) => Promise<ConsultationRecord>;
+
+interface Following {
+  /** Once this resolves, no later event is missed. */
+  readonly begun: Promise<unknown>;
+  readonly stop: AbortController;
+}
+
+/** All who wait share one subscription, which lasts only while someone does. */
+export function clearanceWaiter(storage: Storage): AwaitClearance {
+  const { store } = storage;
+  const waiting = new Map<string, Set<(failure?: unknown) => void>>();
+  let following: Following | undefined;
+
+  function follow(): Following {
+    const [begun, stop] = [store.head(), new AbortController()];
+    async function wakeWaiters(): Promise<void> {
+      for await (const batch of subscribe(store, { after: await begun, withText: false }, stop.signal)) {
+        for (const event of batch) {
+          const waiters = waiting.get(event.threadId);
+          if (waiters && unseal(event).facts.clearance !== "pending") for (const wake of waiters) wake();
+        }
+      }
+    }
+    wakeWaiters().catch((failure: unknown) => {
+      if (stop.signal.aborted) return;
+      following = undefined;
+      for (const waiters of waiting.values()) for (const wake of waiters) wake(failure);
+    });
+    return { begun, stop };
+  }
+
+  return async (threadId, signal) => {
+    let wake: (failure?: unknown) => void = () => {};
+    const woken = new Promise((resolve) => (wake = resolve));
+    const onAbort = (): void => wake();
+    const waiters = waiting.get(threadId) ?? new Set();
+    waiting.set(threadId, waiters.add(wake));
+    signal.addEventListener("abort", onAbort);
+    try {
+      following ??= follow();
+      await following.begun;
+      const record = await readRecord(storage, threadId);
+      if (record.clearance !== "pending" || signal.aborted) return record;
+      const failure = await woken;
+      if (failure) throw failure;
+      return await readRecord(storage, threadId);
+    } finally {
+      signal.removeEventListener("abort", onAbort);
+      waiters.delete(wake);
+      if (waiters.size === 0) waiting.delete(threadId);
+      if (waiting.size === 0) {
+        following?.stop.abort();
+        following = undefined;
+      }
+    }
+  };
+}
