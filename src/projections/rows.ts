@@ -1,0 +1,99 @@
+import type { LedgerEvent } from "../domain/facts.js";
+import type { CommonRecord } from "./common-schema.js";
+import { label, labelsOf, tagLabel } from "./query.js";
+import { recordOf } from "./record.js";
+import { wordsIn } from "./search-terms.js";
+import { detailsOf, summaryOf } from "./summary.js";
+import { type TurnRow, turnCells, turnRowsOf } from "./turns.js";
+
+export type Cells = readonly (string | number | null)[];
+
+/** All that the projections hold of one thread, apart from its words. It is plain data, so a worker can be sent it. */
+export interface ThreadRows {
+  readonly threadId: string;
+  /** How many of its events these rows stand for. */
+  readonly events: number;
+  readonly convenedAt: string;
+  readonly closedAt: string | null;
+  /** Only while a ruling is awaited. */
+  readonly ruleBy: string | null;
+  readonly usd: number | null;
+  readonly runId: string | null;
+  readonly parent: string | null;
+  /** JSON documents, which a store gives back byte for byte. */
+  readonly summary: string;
+  readonly details: string;
+  /** The cells of `turnColumns`, and then, in place of a rationale that was carried over, the `seq` that gave it. */
+  readonly turns: readonly Cells[];
+  /** Distinct, and with no line break. */
+  readonly labels: readonly string[];
+}
+
+export interface IndexedThread extends ThreadRows {
+  readonly erased: boolean;
+  /** Each event's searchable text, by `seq`. `termsOf` cuts it into terms. Empty once the thread is erased. */
+  readonly words: readonly string[];
+  /** What `words` was before an erasure, if the log has that text still. An index may need it to find its entries. */
+  readonly erasedWords?: readonly string[] | undefined;
+}
+
+/** The thread that this one was forked from or follows up. It holds that one's words, and is erased with it. */
+export function parentOf({ facts }: LedgerEvent): string | null {
+  if (facts.origin?.kind === "fork") return facts.origin.parent;
+  return typeof facts.follows === "string" ? facts.follows : null;
+}
+
+function storedTurns(turns: readonly TurnRow[]): Cells[] {
+  const firstSaid = new Map<string | null, number>();
+  return turns.map((turn) => {
+    const source = firstSaid.get(turn.rationale);
+    if (source !== undefined) return [...turnCells({ ...turn, rationale: null }), source];
+    if (turn.rationale) firstSaid.set(turn.rationale, turn.seq);
+    return [...turnCells(turn), null];
+  });
+}
+
+function labelsFor(record: CommonRecord, first: LedgerEvent, turns: readonly TurnRow[]): string[] {
+  const { status, gate, clearance, runId, riskTier, awaitingRuling, outcome, erased } = record;
+  const names = new Set<string | null | undefined>(record.members.flatMap(({ id, model }) => [id, model]));
+  for (const { type, model } of turns) if (type !== "synthesize") names.add(model);
+  return [
+    ...labelsOf({
+      status,
+      gate: gate?.action,
+      clearance,
+      runId,
+      riskTier,
+      convenedBy: first.facts.by as string | undefined,
+      awaiting: awaitingRuling,
+      unresolved: gate !== null && !erased && outcome === null,
+      parent: parentOf(first),
+    }),
+    ...Object.entries(record.tags).map(tagLabel),
+    ...[...names].flatMap((name) => (name ? label("member", name) : [])),
+  ];
+}
+
+export function rowsOf(events: readonly LedgerEvent[]): ThreadRows {
+  const record = recordOf(events);
+  const summary = summaryOf(record);
+  const turns = turnRowsOf(events);
+  const { threadId, convenedAt, closedAt, runId } = record;
+  const first = events[0] as LedgerEvent;
+  return {
+    threadId,
+    events: events.length,
+    convenedAt,
+    closedAt,
+    ruleBy: null,
+    usd: null,
+    runId,
+    parent: parentOf(first),
+    summary: JSON.stringify(summary),
+    details: JSON.stringify(detailsOf(events, record, summary, turns)),
+    turns: storedTurns(turns),
+    labels: labelsFor(record, first, turns),
+  };
+}
+
+export const wordsOf = ({ data }: LedgerEvent): string => wordsIn([data]);
