@@ -1,4 +1,5 @@
-import { z } from "zod";
+// Reply schemas are part of prompts, which must be rebuilt byte for byte. So they are plain data, and not derived from
+// the schemas that check payloads. A task asks for every field, though the engine accepts gaps, as transcripts have them.
 
 export interface JsonSchema {
   type?: string | string[];
@@ -13,33 +14,28 @@ export const orNull = ({ description, ...schema }: JsonSchema): JsonSchema => ({
   ...(description === undefined ? {} : { description }),
 });
 
-/** The engine accepts gaps, as transcripts have them. A task asks for every field, in the first form listed. */
-function tighten({
-  anyOf,
+export const TEXT: JsonSchema = { type: "string" };
+export const WORDS: JsonSchema = { type: "string", minLength: 1 };
+export const BOOLEAN: JsonSchema = { type: "boolean" };
+export const TEXTS: JsonSchema = { type: "array", items: TEXT };
+
+export const described = (description: string, field = TEXT): JsonSchema => ({ description, ...field });
+
+export const probability = (description: string): JsonSchema => ({
+  type: "number",
+  minimum: 0,
+  maximum: 1,
+  description,
+});
+
+export const arrayOf = (items: JsonSchema): JsonSchema => ({ type: "array", items });
+
+/** As `objectOf`, in the order of keys that nested objects have. */
+export const partOf = (properties: Record<string, JsonSchema>): JsonSchema => ({
+  type: "object",
+  required: Object.keys(properties),
   properties,
-  items,
-  pattern,
-  additionalProperties,
-  $schema,
-  ...rest
-}: JsonSchema): JsonSchema {
-  if (anyOf?.[0]) return { ...tighten(anyOf[0]), ...rest };
-  if (Array.isArray(rest.type)) rest.type = rest.type[0] as string;
-  if (items) return { ...rest, items: tighten(items) };
-  if (!properties) return pattern ? { ...rest, minLength: 1 } : rest;
-  const tight = Object.entries(properties).map(([name, field]) => [name, tighten(field)]);
-  return { ...rest, properties: Object.fromEntries(tight), required: Object.keys(properties) };
-}
-
-const generated = new Map<z.ZodType, JsonSchema["properties"]>();
-
-/** The fields of a payload as a task asks for them. Every caller gets the same objects, so none may change them. */
-export function askedFields<Shape extends z.core.$ZodShape>(
-  payload: z.ZodObject<Shape, z.core.$ZodObjectConfig>,
-): Record<keyof Shape, JsonSchema> {
-  if (!generated.has(payload)) generated.set(payload, tighten(z.toJSONSchema(payload) as JsonSchema).properties);
-  return generated.get(payload) as Record<keyof Shape, JsonSchema>;
-}
+});
 
 export const objectOf = (properties: Record<string, JsonSchema>): JsonSchema => ({
   type: "object",

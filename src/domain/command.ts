@@ -2,7 +2,7 @@ import { z } from "zod";
 import { checked } from "./check.js";
 import { errorCodes, refuse } from "./errors.js";
 import type { Delivery, Origin, Tokens } from "./facts.js";
-import { count, identifier, sha256, text, threadId, words } from "./fields.js";
+import { action, count, identifier, sha256, text, threadId, words } from "./fields.js";
 import {
   CHAIR,
   type CommandType,
@@ -12,6 +12,7 @@ import {
   ENGINE,
   eraseReasons,
   eventKindOf,
+  haltReasons,
   IDENTIFIER,
   type Interface,
   PRINCIPAL,
@@ -33,6 +34,8 @@ export const envelopeSchema = z.strictObject({
       output: count.nullish(),
       thinking: count.nullish(),
       model: identifier.nullish(),
+      usd: z.number().min(0).nullish().describe("What the turn cost, in dollars."),
+      partial: z.literal(true).nullish().describe("More was spent than is known."),
     })
     .nullish(),
   runId: identifier.nullish(),
@@ -48,6 +51,9 @@ export const skipSchema = z.looseObject({
   question: text.nullish(),
 });
 export const ruleSchema = z.looseObject({ verdict: z.enum(verdicts), reason: words, decision: words.nullish() });
+export const redeemSchema = z.looseObject({ action });
+export const expireSchema = z.looseObject({});
+export const haltSchema = z.looseObject({ reason: z.enum(haltReasons), detail: text.nullish() });
 export const resolveSchema = z.looseObject({ answer: words.nullish(), correct: z.boolean().nullish() });
 export const eraseSchema = z.looseObject({ reason: z.enum(eraseReasons) });
 
@@ -70,6 +76,7 @@ export const replySchema = z.discriminatedUnion("ok", [
 export type Envelope = z.infer<typeof envelopeSchema>;
 export type Reply = z.infer<typeof replySchema>;
 export type SkipData = z.infer<typeof skipSchema>;
+export type HaltData = z.infer<typeof haltSchema>;
 export type RuleData = z.infer<typeof ruleSchema>;
 export type ResolveData = z.infer<typeof resolveSchema>;
 
@@ -90,6 +97,12 @@ export interface Command {
 export interface Sender {
   readonly via: Interface;
   readonly role: Role;
+  /** The name of the token that was shown. */
+  readonly by?: string | undefined;
+  /** The engine's own runner, which called the model itself. */
+  readonly runner?: true | undefined;
+  /** The caller's W3C trace context. Only a thread's first event keeps it. */
+  readonly traceparent?: string | undefined;
   /** The place in an ordered transport that the command came from. */
   readonly delivery?: Delivery | undefined;
   /** On a thread's first command: that it was imported or forked. */
@@ -103,7 +116,9 @@ export const memberNamedIn = (data: Data): unknown => data.modelBinding ?? data.
 function actorOf({ type, actor }: Envelope, data: Data): string {
   if (actor === ENGINE) refuse("INVALID_COMMAND", "Only the engine speaks as engine. Name another actor.", "actor");
   if (actor != null) return actor;
-  if (type === "rule" || type === "erase") return PRINCIPAL;
+  if (type === "rule" || type === "erase" || type === "expire") return PRINCIPAL;
+  if (type === "redeem") return "executor";
+  if (type === "halt") return "runner";
   if (type !== "propose" && type !== "critique") return CHAIR;
   const member = memberNamedIn(data);
   if (typeof member === "string" && IDENTIFIER.test(member)) return member;

@@ -1,22 +1,29 @@
-import { type Annotation, erase, resolve, rule } from "./annotations.js";
+import { checkWriter } from "./access.js";
+import { annotations } from "./annotations.js";
 import { checked } from "./check.js";
 import { clearanceOnClosing, clearanceWhileOpen } from "./clearance.js";
-import { type Command, type Sender, skipSchema } from "./command.js";
+import { type Command, haltSchema, type Sender, skipSchema } from "./command.js";
+import { type Convening, convene } from "./convene.js";
 import { LedgerError, type Problem, problemOf, refuse } from "./errors.js";
 import type { Entry, Facts, SkipFacts, Step } from "./facts.js";
+import { type Closing, endOf } from "./gate.js";
 import { notConvened, type Sequel } from "./protocol.js";
-import { DEFAULT_PROTOCOL, protocolNamed } from "./protocols.js";
-import type { Settings } from "./settings.js";
+import { protocolNamed } from "./protocols.js";
+import { signOff } from "./sign-off.js";
 import { type Convened, evolve, isConvened, type Thread, type Transcript } from "./thread.js";
 import { checkLifecycle, checkTurn } from "./turn-order.js";
-import { type Data, ENGINE, type EventKind, eventKindOf, RULES_VERSION, type Status } from "./vocabulary.js";
+import { type Data, ENGINE, type EventKind, eventKindOf, SIGN_OFF } from "./vocabulary.js";
 
-/** All that decides a command besides its thread. Only a `convene` reads the settings and the seed. */
-export interface Circumstances {
+/** All that decides a command besides its thread. */
+export interface Circumstances extends Convening {
   readonly sender: Sender;
-  readonly settings: Settings;
-  readonly seed: number;
+  /** The time of the events that the command would write. Without it, every time limit has run out. */
+  readonly now?: string;
+  /** Another thread that asked for the same action and is not settled in its favour, or `null` if there is none. */
+  readonly askedAgain?: string | null;
 }
+
+const END_OF_TIME = "9999";
 
 export interface NewEntry extends Entry {
   readonly data: Data;
@@ -30,6 +37,13 @@ export interface Accepted {
 
 export type Decision = Accepted | { readonly refused: Problem };
 
+/** Names a circumstance to look up in other threads. Decide again with it. */
+export interface Needs {
+  readonly needs: "askedAgain";
+}
+
+export type AllCircumstances = Circumstances & Required<Pick<Circumstances, "askedAgain">>;
+
 /** A command's own facts, and how to tell what follows once they are part of the thread. */
 interface Judgement {
   readonly facts: object;
@@ -38,20 +52,9 @@ interface Judgement {
 
 const nothingFollows = (): Sequel => ({});
 
-function convene(data: Data, { sender, settings, seed }: Circumstances): Judgement {
-  const protocol = data.protocol ?? DEFAULT_PROTOCOL;
-  const { facts, sequel } = protocolNamed(protocol).convene(data, settings, sender.origin?.kind === "import");
-  const tags = data.tags ?? undefined;
-  if (tags && Object.hasOwn(tags, "__proto__"))
-    refuse("INVALID_COMMAND", "A tag's key must be an identifier.", "data.tags");
-  return {
-    facts: { protocol, rules: RULES_VERSION, seed, tags, riskTier: data.riskTier ?? undefined, ...facts },
-    sequel: () => sequel,
-  };
-}
-
 function afterMembers(after: Convened, step: Step): Sequel {
   if (step.type !== "synthesize" && after.step?.actors.length) return {};
+  if (step.stage === SIGN_OFF) return { ends: true };
   if (after.proposals.length === 0) return notConvened("no-answers");
   return protocolNamed(after.brief.protocol).afterMembers(after, step);
 }
@@ -77,11 +80,13 @@ function takeTurn(thread: Thread, transcript: Transcript, { type, actor, data }:
   if (!step || !isConvened(thread))
     return refuse("STORE_DAMAGED", "This open thread owes no turn. Run council verify.");
   const protocol = protocolNamed(thread.brief.protocol);
-  const sitting = { thread, transcript, step };
+  const open = { thread, transcript, step };
   const facts =
     type === "synthesize"
-      ? protocol.synthesize(sitting, data)
-      : protocol[type === "propose" ? "propose" : "critique"](sitting, actor, data);
+      ? protocol.synthesize(open, data)
+      : step.stage === SIGN_OFF
+        ? signOff(thread, data)
+        : protocol[type === "propose" ? "propose" : "critique"](open, actor, data);
   return {
     facts: { round: step.round, stage: step.stage, ...facts },
     sequel: (after) => (type === "synthesize" ? protocol.afterChair(after, step) : afterMembers(after, step)),
@@ -89,26 +94,30 @@ function takeTurn(thread: Thread, transcript: Transcript, { type, actor, data }:
 }
 
 function entryOf({ type, actor, tokens, data }: Command, sender: Sender, thread: Thread, facts: object): NewEntry {
-  const { via, role, delivery, supplied } = sender;
-  const origin = thread.length === 0 ? sender.origin : undefined;
+  const { via, role, by, runner, delivery, supplied } = sender;
+  const { origin, traceparent } = thread.length === 0 ? sender : ({} as Partial<Sender>);
   const { status } = thread;
   const clearance = thread.length === 0 ? clearanceWhileOpen(origin) : thread.clearance;
   return {
     kind: eventKindOf[type],
     actor,
     tokens,
-    facts: { status, clearance, via, role, delivery, origin, supplied, ...facts },
+    facts: { status, clearance, via, role, by, runner, traceparent, delivery, origin, supplied, ...facts },
     data,
   };
 }
 
 /** Adds the engine's events, and writes the thread's new state on the last one. */
-function conclude(own: NewEntry, after: Thread, { skips = [], opens, closes }: Sequel): NewEntry[] {
-  const { clearance, via, role } = own.facts;
+function conclude(
+  own: NewEntry,
+  after: Thread,
+  { skips = [], opens, closes }: Sequel & { closes?: Closing },
+): NewEntry[] {
+  const { clearance, via, role, by } = own.facts;
   const byEngine = (kind: EventKind, facts: object, data: Data): NewEntry => ({
     kind,
     actor: ENGINE,
-    facts: { status: "open", clearance, via, role, ...facts },
+    facts: { status: "open", clearance, via, role, by, ...facts },
     data,
   });
   const entries = [own];
@@ -118,53 +127,68 @@ function conclude(own: NewEntry, after: Thread, { skips = [], opens, closes }: S
   }
 
   const last = entries.pop() as NewEntry;
-  const closedAs = (status: Status): Partial<Facts> => ({ status, clearance: clearanceOnClosing(after, status) });
   let ending: Partial<Facts> = { opens };
-  if (closes) {
-    const { gate, hasDecision, facts } = closes;
-    ending = { ...closedAs(gate.action === "escalate" ? "escalated" : "decided"), gate, hasDecision, ...facts };
-  } else if (last.facts.scope === "council") {
-    ending = closedAs("skipped");
+  if (closes || last.facts.scope === "council") {
+    const status = !closes ? "skipped" : closes.gate.action === "escalate" ? "escalated" : "decided";
+    ending = { status, clearance: clearanceOnClosing(after, status, closes?.votedDown), ...closes };
   }
   return [...entries, { ...last, facts: { ...last.facts, ...ending } as Facts }];
 }
 
-function annotate(thread: Thread, transcript: Transcript, { type, data }: Command): Annotation {
-  if (type === "rule") return rule(thread, data);
-  return type === "resolve" ? resolve(thread, transcript, data) : erase(thread, data);
+function judge(thread: Thread, transcript: Transcript, command: Command, circumstances: Circumstances): Judgement {
+  const { type, data } = command;
+  if (type === "skip") return skip(thread, data);
+  if (type === "halt") return { facts: { reason: checked(haltSchema, data).reason }, sequel: nothingFollows };
+  if (type !== "convene") return takeTurn(thread, transcript, command);
+  const { facts, sequel } = convene(data, circumstances, circumstances.sender.origin);
+  return { facts, sequel: () => sequel };
 }
 
-function accept(thread: Thread, transcript: Transcript, command: Command, circumstances: Circumstances): Accepted {
-  const { sender } = circumstances;
+function accept(
+  thread: Thread,
+  transcript: Transcript,
+  command: Command,
+  circumstances: Circumstances,
+): Decision | Needs {
+  const { sender, now = END_OF_TIME, askedAgain } = circumstances;
+  if (command.type !== "convene") checkWriter(thread, command, sender);
   checkLifecycle(thread, command);
   checkTurn(thread, command, sender.delivery);
 
-  if (thread.status !== "open") {
-    const entry = entryOf(command, sender, thread, annotate(thread, transcript, command));
+  const annotate = annotations[command.type];
+  if (annotate) {
+    const entry = entryOf(command, sender, thread, annotate({ thread, transcript, now }, command.data));
     return thread.erased ? { entries: [], thread } : { entries: [entry], thread: evolve(thread, entry) };
   }
 
-  const { facts, sequel } =
-    command.type === "convene"
-      ? convene(command.data, circumstances)
-      : command.type === "skip"
-        ? skip(thread, command.data)
-        : takeTurn(thread, transcript, command);
+  const { facts, sequel } = judge(thread, transcript, command, circumstances);
   const own = entryOf(command, sender, thread, facts);
   const after = evolve(thread, own);
-  const following = isConvened(after) ? sequel(after) : {};
+  let following: Sequel & { closes?: Closing } = isConvened(after) ? sequel(after) : {};
+  if (following.ends && isConvened(after) && thread.step) {
+    const ending = endOf(after, protocolNamed(after.brief.protocol), thread.step, askedAgain);
+    if ("needs" in ending) return ending;
+    following = ending;
+  }
   const midStep = !following.opens && !following.closes && !following.skips && own.kind !== "council_skipped";
   if (midStep) return { entries: [own], thread: after };
   const entries = conclude(own, after, following);
   return { entries, thread: entries.reduce(evolve, thread) };
 }
 
+export function decide(thread: Thread, transcript: Transcript, command: Command, known: AllCircumstances): Decision;
+export function decide(
+  thread: Thread,
+  transcript: Transcript,
+  command: Command,
+  known: Circumstances,
+): Decision | Needs;
 export function decide(
   thread: Thread,
   transcript: Transcript,
   command: Command,
   circumstances: Circumstances,
-): Decision {
+): Decision | Needs {
   try {
     return accept(thread, transcript, command, circumstances);
   } catch (error) {

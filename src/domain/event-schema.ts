@@ -1,11 +1,22 @@
 import { z } from "zod";
-import { envelopeSchema, eraseSchema, resolveSchema, ruleSchema, skipSchema } from "./command.js";
+import {
+  envelopeSchema,
+  eraseSchema,
+  expireSchema,
+  haltSchema,
+  redeemSchema,
+  resolveSchema,
+  ruleSchema,
+  skipSchema,
+} from "./command.js";
 import {
   briefFacts,
   commonFacts,
   erasureFacts,
+  haltFacts,
   outcomeFacts,
   rulingFacts,
+  signOffFacts,
   skipFacts,
   synthesisFacts,
   tokensSchema,
@@ -14,22 +25,31 @@ import {
 import { count, identifier, instant, sha256, threadId } from "./fields.js";
 import type { Part } from "./protocol.js";
 import { protocols } from "./protocols.js";
+import { signOffSchema } from "./sign-off.js";
+import { termsSchema } from "./terms.js";
 import { type CommandType, commandTypes, eventKindOf, skipScopes } from "./vocabulary.js";
 
 // The published shapes of whole commands and events, put together from every protocol's parts.
 
-const all = [...protocols.values()];
-const payloadsOf = (part: Part): z.ZodType => z.union(all.map(({ schemas }) => schemas[`${part}Schema`]));
-const factsOf = (part: Part, shared: z.ZodObject): z.ZodType =>
-  z.union(all.map(({ schemas }) => commonFacts.extend(shared.shape).extend(schemas[`${part}Facts`].shape)));
+const all = Object.values(protocols);
+const payloadsOf = (part: Part, ...shared: z.ZodType[]): z.ZodType =>
+  z.union([...all.map(({ schemas }) => schemas[`${part}Schema`]), ...shared]);
+const factsOf = (part: Part, shared: z.ZodObject, ...others: z.ZodType[]): z.ZodType =>
+  z.union([
+    ...all.map(({ schemas }) => commonFacts.extend(shared.shape).extend(schemas[`${part}Facts`].shape)),
+    ...others,
+  ]);
 
 const payloads: Record<CommandType, z.ZodType> = {
-  convene: payloadsOf("brief"),
+  convene: z.union(all.map(({ schemas }) => z.strictObject({ ...schemas.briefSchema.shape, ...termsSchema.shape }))),
   propose: payloadsOf("proposal"),
-  critique: payloadsOf("critique"),
+  critique: payloadsOf("critique", signOffSchema),
   synthesize: payloadsOf("synthesis"),
   skip: skipSchema,
   rule: ruleSchema,
+  redeem: redeemSchema,
+  expire: expireSchema,
+  halt: haltSchema,
   resolve: resolveSchema,
   erase: eraseSchema,
 };
@@ -37,10 +57,13 @@ const payloads: Record<CommandType, z.ZodType> = {
 const facts: Record<CommandType, z.ZodType> = {
   convene: factsOf("brief", briefFacts),
   propose: factsOf("proposal", turnFacts),
-  critique: factsOf("critique", turnFacts),
+  critique: factsOf("critique", turnFacts, commonFacts.extend(signOffFacts.shape)),
   synthesize: factsOf("synthesis", synthesisFacts),
   skip: commonFacts.extend(skipFacts.shape),
   rule: commonFacts.extend(rulingFacts.shape),
+  redeem: commonFacts,
+  expire: commonFacts,
+  halt: commonFacts.extend(haltFacts.shape),
   resolve: commonFacts.extend(outcomeFacts.shape),
   erase: commonFacts.extend(erasureFacts.shape),
 };
@@ -49,12 +72,17 @@ export const commandSchema = z.union(
   commandTypes.map((type) =>
     envelopeSchema.extend({
       type: z.literal(type),
-      data: type === "synthesize" ? payloads[type].nullish() : payloads[type],
+      data: type === "synthesize" || type === "expire" ? payloads[type].nullish() : payloads[type],
     }),
   ),
 );
 
-const storedPayloads = { ...payloads, skip: skipSchema.extend({ scope: z.enum(skipScopes) }) };
+// Rules 1 took any key in a brief.
+const storedPayloads = {
+  ...payloads,
+  convene: payloadsOf("brief"),
+  skip: skipSchema.extend({ scope: z.enum(skipScopes) }),
+};
 
 export const eventSchema = z.union(
   commandTypes.map((type) =>

@@ -1,12 +1,14 @@
 import { z } from "zod";
-import { count, identifier, instant, sha256, tags, threadId } from "./fields.js";
+import { count, identifier, instant, sha256, share, tags, threadId } from "./fields.js";
 import {
   clearances,
   type Data,
   type EventKind,
   eraseReasons,
   gateActions,
+  haltReasons,
   interfaces,
+  protocolNames,
   riskTiers,
   roles,
   skipReasons,
@@ -22,13 +24,21 @@ export const tokensSchema = z.strictObject({
   output: count.optional(),
   thinking: count.optional(),
   model: identifier.optional(),
+  usd: z.number().min(0).optional().describe("What the turn cost. Absent is unknown."),
+  partial: z.literal(true).optional().describe("More was spent than is known."),
 });
 
 export const gateSchema = z.strictObject({ action: z.enum(gateActions), reasons: z.array(identifier) });
 
 export const originSchema = z.discriminatedUnion("kind", [
   z.strictObject({ kind: z.literal("import"), format: identifier, source: identifier, at: instant.nullable() }),
-  z.strictObject({ kind: z.literal("fork"), parent: threadId, seq: count, hash: sha256 }),
+  z.strictObject({
+    kind: z.literal("fork"),
+    parent: threadId,
+    seq: count,
+    hash: sha256,
+    resumes: z.boolean().optional().describe("It takes up a live thread, and is no experiment."),
+  }),
 ]);
 
 const deliverySchema = z.strictObject({ source: identifier, offset: count });
@@ -45,23 +55,53 @@ export const commonFacts = z.strictObject({
   clearance: z.enum(clearances),
   via: z.enum(interfaces),
   role: z.enum(roles),
+  by: identifier.optional().describe("The name of the token that sent the command."),
+  runner: z.literal(true).optional().describe("The engine's own runner sent it."),
+  traceparent: z
+    .string()
+    .regex(/^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$/)
+    .optional(),
   opens: stepSchema.optional().describe("The turns that are owed from here on."),
   delivery: deliverySchema.optional(),
   origin: originSchema.optional(),
   supplied: z.literal(true).optional(),
 });
 
+/** What the operator asks of a council that is to clear an action. */
+export const barSchema = z.strictObject({
+  minTier: z.enum(riskTiers).optional().describe("A lower tier, or none, is raised to this."),
+  members: z.array(identifier).min(1).optional().describe("The roster that must sit."),
+  relayed: z.boolean().optional().describe("true trusts members' turns that a planner sends."),
+});
+
 export const briefFacts = z.strictObject({
-  protocol: identifier,
+  protocol: z.enum(protocolNames),
   rules: count,
+  prompts: count.optional().describe("Absent means 1."),
   seed: count,
   tags: tags.optional(),
   riskTier: z.enum(riskTiers).optional(),
+  action: z.strictObject({ validForSeconds: count, bar: barSchema.optional() }).optional(),
+  proceedOn: z.array(count).optional().describe("The options, by index, that clear."),
+  signOff: z.literal(false).optional().describe("The brief waived it."),
+  ruleWithinSeconds: count.optional(),
+  run: z.literal(true).optional().describe("Only the runner may take the members' turns."),
 });
 
 export const turnFacts = z.strictObject({ round: count, stage: identifier.optional() });
 
-export const synthesisFacts = turnFacts.extend({ gate: gateSchema.optional(), hasDecision: z.boolean().optional() });
+export const signOffFacts = turnFacts.extend({
+  endorse: z.boolean(),
+  confidence: share.nullable(),
+  proceed: z.boolean().optional(),
+});
+
+export const synthesisFacts = turnFacts.extend({
+  gate: gateSchema.optional(),
+  hasDecision: z.boolean().optional(),
+  votedDown: z.literal(true).optional().describe("The members decided against going ahead."),
+  askedAgain: threadId.optional().describe("Another thread that asked for the same action."),
+});
 
 export const skipFacts = z.strictObject({
   scope: z.enum(skipScopes),
@@ -71,8 +111,12 @@ export const skipFacts = z.strictObject({
   maxRounds: count.optional(),
 });
 
-export const rulingFacts = z.strictObject({ verdict: z.enum(verdicts) });
+export const rulingFacts = z.strictObject({
+  verdict: z.enum(verdicts),
+  position: count.optional().describe("The option that an override chose."),
+});
 export const outcomeFacts = z.strictObject({ position: count.optional(), correct: z.boolean().optional() });
+export const haltFacts = z.strictObject({ reason: z.enum(haltReasons) });
 export const erasureFacts = z.strictObject({ reason: z.enum(eraseReasons) });
 
 export type Tokens = z.infer<typeof tokensSchema>;
@@ -82,6 +126,9 @@ export type Delivery = z.infer<typeof deliverySchema>;
 export type Step = z.infer<typeof stepSchema>;
 export type CommonFacts = z.infer<typeof commonFacts>;
 export type BriefFacts = z.infer<typeof briefFacts>;
+export type Bar = z.infer<typeof barSchema>;
+export type SignOffFacts = z.infer<typeof signOffFacts>;
+export type HaltFacts = z.infer<typeof haltFacts>;
 export type TurnFacts = z.infer<typeof turnFacts>;
 export type SynthesisFacts = z.infer<typeof synthesisFacts>;
 export type SkipFacts = z.infer<typeof skipFacts>;

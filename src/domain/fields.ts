@@ -20,6 +20,8 @@ export const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
 export const instant = z.string().regex(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/);
 export const tags = z.record(identifier, identifier);
 
+export const action = z.union([words, z.looseObject({})]);
+
 export const listOf = <Item extends z.ZodType>(item: Item): z.ZodOptional<z.ZodNullable<z.ZodArray<Item>>> =>
   z.array(item).nullish();
 export const texts = listOf(text);
@@ -29,7 +31,10 @@ export const briefFields = {
   context: text.nullish(),
   tags: tags.nullish(),
   riskTier: z.enum(riskTiers).nullish(),
-  action: text.nullish().describe("What the decision gates."),
+  action: z
+    .union([text, z.looseObject({})])
+    .nullish()
+    .describe("What the decision gates. Every member sees it."),
 };
 
 export const noBudget = z.null("is taken by cross-model councils only; remove it").optional();

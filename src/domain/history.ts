@@ -1,5 +1,6 @@
 import type { Command } from "./command.js";
-import type { Circumstances } from "./decide.js";
+import type { Convening } from "./convene.js";
+import type { AllCircumstances } from "./decide.js";
 import type { Entry, LedgerEvent } from "./facts.js";
 import { protocols } from "./protocols.js";
 import { fold } from "./thread.js";
@@ -8,21 +9,27 @@ import { commandTypeOf, ENGINE } from "./vocabulary.js";
 /** A command as the log remembers it, with all that is needed to decide it again. */
 export interface PastCommand {
   readonly command: Command;
-  readonly circumstances: Circumstances;
+  readonly circumstances: AllCircumstances;
   /** Its own event, then those that the engine added. */
   readonly events: readonly LedgerEvent[];
 }
 
-function conveningOf(first: Entry): Omit<Circumstances, "sender"> {
+export function conveningOf(first: Entry): Convening {
   const { brief } = fold([first]);
-  const settings = brief && protocols.get(brief.protocol)?.settingsOf?.(brief, first.data ?? {});
-  return { settings: settings ?? {}, seed: brief?.seed ?? 0 };
+  if (!brief) return { settings: {}, seed: 0 };
+  const settings = {
+    policy: brief.policy,
+    actions: brief.action?.bar && { "*": brief.action.bar },
+    ...protocols[brief.protocol]?.settingsOf?.(brief, first.data ?? {}),
+  };
+  return { settings, seed: brief.seed, recorded: brief };
 }
 
 export function commandsOf(events: readonly LedgerEvent[]): PastCommand[] {
   const [first] = events;
   if (!first) return [];
   const convening = conveningOf(first);
+  const askedAgain = (events.find(({ facts }) => facts.askedAgain)?.facts.askedAgain as string | undefined) ?? null;
   const past: (PastCommand & { events: LedgerEvent[] })[] = [];
   for (const event of events) {
     const previous = past.at(-1);
@@ -31,7 +38,7 @@ export function commandsOf(events: readonly LedgerEvent[]): PastCommand[] {
       continue;
     }
     const { kind, threadId, actor, data = {}, commandId, tokens, runId, causedBy } = event;
-    const { via, role, delivery, origin, supplied } = event.facts;
+    const { via, role, by, runner, traceparent, delivery, origin, supplied } = event.facts;
     past.push({
       command: {
         type: commandTypeOf[kind],
@@ -43,7 +50,12 @@ export function commandsOf(events: readonly LedgerEvent[]): PastCommand[] {
         runId,
         causedBy,
       },
-      circumstances: { ...convening, sender: { via, role, delivery, origin, supplied } },
+      circumstances: {
+        ...convening,
+        now: event.t,
+        askedAgain,
+        sender: { via, role, by, runner, traceparent, delivery, origin, supplied },
+      },
       events: [event],
     });
   }

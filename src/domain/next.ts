@@ -1,43 +1,64 @@
 import { plainCopy } from "./plain-copy.js";
-import { promptOf } from "./prompt.js";
+import { promptOf, promptOf1 } from "./prompts/layout.js";
+import type { OpenThread } from "./protocol.js";
 import { protocolNamed } from "./protocols.js";
+import { signOffAssignment } from "./sign-off.js";
 import type { Assignment, Task } from "./task.js";
-import { isConvened, type Thread, type Transcript, taskKey } from "./thread.js";
+import type { Terms } from "./terms.js";
+import { isConvened, said, type Thread, type Transcript, taskKey, underPrompts1 } from "./thread.js";
+import { SIGN_OFF } from "./vocabulary.js";
 
-/** A task before its long parts are written out. */
-export interface OwedTurn {
-  readonly heading: Omit<Task, "packet" | "prompt" | "schema">;
-  readonly assignment: Assignment;
+/** Gives each actor's part of the step that is under way. */
+export function assignmentsOf(open: OpenThread): (actor: string) => Assignment {
+  const protocol = protocolNamed(open.thread.brief.protocol);
+  return open.step.stage === SIGN_OFF ? (member) => signOffAssignment(open, protocol, member) : protocol.assign(open);
 }
 
-/** The turns that are owed, each with all that its author may see. */
-export function owedTurns(thread: Thread, transcript: Transcript): OwedTurn[] {
+/** The events that a turn's packet is made from, by `seq`. */
+export const drewOn = (assignment: Assignment): number[] =>
+  [...new Set([0, ...(assignment.drewOn ?? []).map((turn) => turn?.seq ?? 0)])].sort((a, b) => a - b);
+
+/** What every seat sees in every round. */
+function briefOf({ thread, transcript }: OpenThread): Record<string, unknown> {
+  const own = protocolNamed(thread.brief.protocol).shownBrief(transcript);
+  if (underPrompts1(thread)) return own;
+  const { action, files, options } = said<Terms & { options: string[] }>(transcript, 0);
+  return {
+    ...own,
+    files: files?.length ? files : undefined,
+    action: action ?? undefined,
+    proceedOn: action == null ? undefined : thread.brief.proceedOn?.map((place) => options?.[place]),
+  };
+}
+
+/** The turns that are owed, each with all that its author may see. With `only`, that actor's alone. */
+export function next(thread: Thread, transcript: Transcript, only?: string): Task[] {
   const { step } = thread;
   if (!step || !isConvened(thread)) return [];
-  const assign = protocolNamed(thread.brief.protocol).assign({ thread, transcript, step });
-  return step.actors.map((actor) => {
-    const assignment = assign(actor);
-    const heading = {
-      type: step.type,
-      actor,
-      round: step.round,
-      key: taskKey(thread, step, actor),
-      phase: `Council pass ${step.round}`,
-      label: `${actor}: ${step.stage ?? step.type}`,
-      ...(step.stage && { stage: step.stage }),
-      ...assignment.extras,
-    };
-    return { heading, assignment };
-  });
+  const open = { thread, transcript, step };
+  const [brief, assign] = [briefOf(open), assignmentsOf(open)];
+  const layOut = (underPrompts1(thread) ? promptOf1 : promptOf)(brief);
+  return step.actors
+    .filter((actor) => only === undefined || actor === only)
+    .map((actor) => {
+      const assignment = assign(actor);
+      return {
+        type: step.type,
+        actor,
+        round: step.round,
+        key: taskKey(thread, step, actor),
+        phase: step.stage === SIGN_OFF ? "Sign-off" : `Council pass ${step.round}`,
+        label: `${actor}: ${step.stage ?? step.type}`,
+        ...(step.stage && { stage: step.stage }),
+        ...assignment.extras,
+        drewOn: drewOn(assignment),
+        packet: plainCopy({ ...brief, ...assignment.material }),
+        prompt: layOut(assignment),
+        schema: plainCopy(assignment.schema),
+      };
+    });
 }
 
-export const packetOf = ({ brief, material }: Assignment): Task["packet"] => ({ ...brief, ...material });
-
-export const taskOf = ({ heading, assignment }: OwedTurn): Task => ({
-  ...heading,
-  packet: plainCopy(packetOf(assignment)),
-  prompt: promptOf(assignment),
-  schema: plainCopy(assignment.schema),
-});
-
-export const next = (thread: Thread, transcript: Transcript): Task[] => owedTurns(thread, transcript).map(taskOf);
+export type OwedTurn = Task;
+export const owedTurns = next;
+export const taskOf = (task: Task): Task => task;

@@ -4,3 +4,9 @@
  */
 export const normalized = (text: string, form: "NFC" | "NFKC" | "NFKD" = "NFC"): string =>
   (text.length > 30 ? text.replace(/[\p{M}\uff9e\uff9f]{30}/gu, "$&\u034f") : text).normalize(form);
+
+/** Equal for texts that differ only in case or outer spaces. */
+export const caseless = (text: string): string => normalized(text.trim()).toLowerCase();
+
+/** Equal for texts that differ only in case or spacing. */
+export const spaceless = (text: string): string => caseless(text).replace(/\s+/g, " ");

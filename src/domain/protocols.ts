@@ -3,15 +3,16 @@ import { crossModel } from "./cross-model/protocol.js";
 import { refuse } from "./errors.js";
 import type { Protocol } from "./protocol.js";
 import { specialist } from "./specialist/protocol.js";
+import { type ProtocolName, protocolNames } from "./vocabulary.js";
 
 export const DEFAULT_PROTOCOL = "cross-model";
 
-export const protocols: ReadonlyMap<unknown, Protocol> = new Map<unknown, Protocol>([
-  ["cross-model", crossModel],
-  ["advisor", advisor],
-  ["specialist", specialist],
-]);
+export const protocols: Readonly<Record<ProtocolName, Protocol>> = { "cross-model": crossModel, advisor, specialist };
+
+/** The fields under which briefs list their seats. */
+export const ROSTER_FIELDS = [...new Set(Object.values(protocols).map(({ rosterField }) => rosterField))];
 
 export const protocolNamed = (name: unknown): Protocol =>
-  protocols.get(name) ??
-  refuse("INVALID_COMMAND", `data.protocol must be one of ${[...protocols.keys()].join(", ")}.`, "data.protocol");
+  protocolNames.includes(name as ProtocolName)
+    ? protocols[name as ProtocolName]
+    : refuse("INVALID_COMMAND", `data.protocol must be one of ${protocolNames.join(", ")}.`, "data.protocol");

@@ -15,6 +15,7 @@ export const taskSchema = z.strictObject({
   resume: identifier.optional().describe("The advisor's own run, which this turn should continue."),
   freshContext: z.boolean().optional(),
   counted: z.boolean().optional().describe("The engine can count the result, so {} is a valid synthesis."),
+  drewOn: z.array(count).describe("The events, by seq, that the packet is made from."),
   packet: jsonObject.describe("All that this actor may see."),
   prompt: text.describe("The packet as text for a model."),
   schema: jsonObject.describe("The JSON Schema of the reply's data."),
@@ -32,10 +33,10 @@ export type Tasks = z.infer<typeof tasksSchema>;
 
 /** A protocol's part of a task. */
 export interface Assignment {
-  /** What every seat sees in every round. */
-  readonly brief: Record<string, unknown>;
   /** What only this turn sees. */
   readonly material: Record<string, unknown>;
+  /** The turns that the material is made from. */
+  readonly drewOn?: readonly ({ readonly seq: number } | undefined)[];
   /** The engine's own words. Nothing that a member or a planner wrote may stand here. */
   readonly instructions: readonly (string | false)[];
   readonly schema: Record<string, unknown>;

@@ -1,7 +1,9 @@
+import { annotations } from "./annotations.js";
 import { type Command, memberNamedIn } from "./command.js";
 import { listed, quoted, refuse, threadNotFound } from "./errors.js";
 import type { Delivery, Step } from "./facts.js";
 import { isSeated, memberIds, roundWasSkipped, type Thread, taskKey } from "./thread.js";
+import { SIGN_OFF } from "./vocabulary.js";
 
 // The checks that come before a payload is read, in the order in which their codes are tried.
 
@@ -16,7 +18,10 @@ export function checkLifecycle(thread: Thread, { type, threadId, data }: Command
   if (thread.erased && type !== "erase") {
     refuse("THREAD_ERASED", `Thread ${threadId} was erased and takes no more commands. Convene a new one.`, "threadId");
   }
-  const annotates = type === "rule" || type === "resolve" || type === "erase";
+  if (type === "redeem" && thread.status === "open") {
+    refuse("NOT_CLEARED", `Thread ${threadId} is still open. Wait until its clearance is go.`, "threadId");
+  }
+  const annotates = Object.hasOwn(annotations, type);
   if (annotates && thread.status === "open") {
     refuse(
       "THREAD_OPEN",
@@ -39,7 +44,8 @@ export function checkMember(thread: Thread, member: string, path: string): void 
   refuse("UNKNOWN_MEMBER", `${quoted(member)} has no seat on this council. Name one of ${listed(ids)}.`, path);
 }
 
-function whatIsOwed({ type, round, actors }: Step): string {
+function whatIsOwed({ type, round, stage, actors }: Step): string {
+  if (stage === SIGN_OFF) return `The sign-off still waits for ${listed(actors)}. Send it as a critique, or skip them.`;
   if (type === "synthesize") return "The chair's turn is owed. Send a synthesize.";
   const turn = type === "propose" ? "proposal" : "critique";
   const advice = actors.length > 1 ? `Send their ${turn}s, or skip them.` : `Send its ${turn}, or skip it.`;
@@ -83,7 +89,7 @@ function checkGuard(thread: Thread, { type, task, actor, data }: Command): void 
 
 export function checkTurn(thread: Thread, command: Command, delivery: Delivery | undefined): void {
   const { step } = thread;
-  if (step) {
+  if (step && command.type !== "halt") {
     if (command.type === "skip") checkSkip(thread, command.data);
     else if (command.type !== "synthesize") checkSpeaker(thread, step, command);
     else if (step.type !== "synthesize") refuse("OUT_OF_TURN", whatIsOwed(step), "type");

@@ -25,6 +25,7 @@ export function section(heading: string, ...parts: readonly Block[][]): Block[] 
   return blocks.length > 0 ? [{ kind: "heading", text: heading }, ...blocks] : [];
 }
 
-export const percent = (share: number): string => `${Number((share * 100).toFixed(1))}%`;
+export const percent = (share: number | null): string =>
+  share === null ? "confidence unknown" : `${Number((share * 100).toFixed(1))}%`;
 export const counted = (count: number, noun: string): string =>
   `${String(count).replace(/\B(?=(?:\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;

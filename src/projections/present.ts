@@ -1,7 +1,19 @@
-import { type Block, counted, ERASED, fact, items, percent, section, type Tone } from "./blocks.js";
+import { type Block, counted, ERASED, fact, items, percent, quote, section, type Tone, table } from "./blocks.js";
 import type { CommonRecord } from "./common-schema.js";
 import { projectionOf } from "./projections.js";
-import { clearanceWords, gateWords, inPlainWords, skipInWords } from "./wording.js";
+import {
+  actionText,
+  actionVerdict,
+  clearanceWords,
+  dollarWords,
+  gateWords,
+  inPlainWords,
+  objects,
+  RELAYED_WORDS,
+  signOffWords,
+  skipInWords,
+  tokenWords,
+} from "./wording.js";
 
 const tones: Readonly<Record<CommonRecord["clearance"], Tone>> = { go: "good", pending: "caution", "no-go": "bad" };
 
@@ -27,34 +39,68 @@ export function originWords({ origin, supplied }: CommonRecord): string | null {
   return `Imported from ${origin.source} (${origin.format})${origin.at ? `; it took place on ${origin.at.slice(0, 10)}` : ""}.${added}`;
 }
 
-export function costWords({ tokensSpent: { input, output, thinking }, tokensPartial }: CommonRecord): string {
-  const total = input + output + thinking;
-  if (!tokensPartial) return counted(total, "token");
-  return total === 0 ? "tokens unknown" : `${counted(total, "token")} (partial)`;
+export const costWords = (record: CommonRecord): string => `${tokenWords(record)} · ${dollarWords(record.cost)}`;
+
+function actionBlocks(record: CommonRecord, now: string): Block[] {
+  const verdict = actionVerdict(record, now);
+  if (!verdict) return [];
+  return [
+    ...fact("Go ahead?", verdict.words, verdict.tone),
+    ...fact("Action", record.action === null ? ERASED : actionText(record.action)),
+  ];
+}
+
+function signOffBlocks({ signOff, erased }: CommonRecord): Block[] {
+  return [
+    ...section(
+      "Objections, in their authors' words",
+      signOff
+        .filter(objects)
+        .flatMap((word) =>
+          quote(`${word.member} ${signOffWords(word)}`, word.reason || (erased ? ERASED : "(no reason given)")),
+        ),
+    ),
+    ...section(
+      "Sign-off",
+      table(
+        ["member", "says", "confidence"],
+        signOff.map((word) => [word.member, signOffWords(word), percent(word.confidence)]),
+      ),
+    ),
+  ];
 }
 
 /** A record for people: first what was decided and whether it may go ahead, then how the council got there. */
-export function present(record: CommonRecord): Block[] {
+export function present(record: CommonRecord, now = new Date().toISOString()): Block[] {
   const { protocol, gate, ruling, clearance } = record;
   const heading = [
     record.threadId,
     protocol ? `${protocol} council` : "no council",
     record.status,
     record.riskTier,
+    record.convenedBy && `convened by ${record.convenedBy}`,
     ...Object.entries(record.tags).map((tag) => tag.join("=")),
   ];
   return [
     { kind: "title", text: record.question ?? (record.erased ? ERASED : "(no question recorded)") },
     { kind: "aside", text: heading.filter(Boolean).join(" · ") },
-    ...fact("Decision", decisionWords(record)),
-    ...fact("Clearance", `${clearance.toUpperCase()}. ${clearanceWords(record)}`, tones[clearance]),
+    ...actionBlocks(record, now),
+    ...fact(gate?.reasons.includes("not-endorsed") ? "Proposed" : "Decision", decisionWords(record)),
+    ...fact("Relayed", record.relayed && RELAYED_WORDS, "caution"),
+    ...fact(
+      "Clearance",
+      `${clearance.toUpperCase()}. ${clearanceWords(record)}`,
+      record.erased ? "bad" : tones[clearance],
+    ),
     ...fact("Instead", ruling?.verdict === "override" && ruling.decision),
     ...fact("Ruling", ruling?.reason),
-    ...fact("Action", record.action),
     ...fact("Gate", gate && gateWords[gate.action]),
     ...items(gate?.reasons.map((reason) => inPlainWords(protocol, reason)) ?? []),
+    ...fact("Asked before", record.askedAgain),
     ...fact("Outcome", outcomeWords(record)),
+    ...fact("Files", record.files?.join(", ")),
     ...(protocol === null ? [] : projectionOf(protocol).blocks(record)),
+    ...signOffBlocks(record),
     ...section(
       "Notes",
       items(record.skipped.map(skipInWords)),

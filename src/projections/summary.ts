@@ -2,6 +2,7 @@ import type { LedgerEvent } from "../domain/facts.js";
 import type { CommonRecord } from "./common-schema.js";
 import { projectionOf } from "./projections.js";
 import type { TurnRow } from "./turns.js";
+import { actionText, objects } from "./wording.js";
 
 export const summaryFields = [
   "threadId",
@@ -14,6 +15,13 @@ export const summaryFields = [
   "decision",
   "clearedDecision",
   "confidence",
+  "action",
+  "redeemed",
+  "expiresAt",
+  "ruleBy",
+  "convenedBy",
+  "relayed",
+  "cost",
   "riskTier",
   "runId",
   "tags",
@@ -29,7 +37,11 @@ export function summaryOf(record: CommonRecord): Summary {
   const summary: Record<string, unknown> = {};
   for (const field of summaryFields) summary[field] = record[field];
   summary.members = record.members.map(({ id }) => id);
-  summary.dissenters = record.protocol === null ? [] : projectionOf(record.protocol).dissenters(record);
+  const dissenting = new Set([
+    ...(record.protocol === null ? [] : projectionOf(record.protocol).dissenters(record)),
+    ...record.signOff.filter(objects).map(({ member }) => member),
+  ]);
+  summary.dissenters = record.members.flatMap(({ id }) => (dissenting.has(id) ? id : []));
   return summary as Summary;
 }
 
@@ -52,7 +64,7 @@ export function detailsOf(
 ): object {
   const { action, rounds, notes, ruling, outcome, origin, skipped, members, tokensSpent } = record;
   return {
-    action: action ?? undefined,
+    action: action === null ? undefined : actionText(action),
     rounds,
     notes,
     convergence: "convergence" in record ? record.convergence : undefined,

@@ -1,8 +1,10 @@
-import type { LedgerEvent, Tokens } from "../domain/facts.js";
-import { fold, isConvened } from "../domain/thread.js";
-import { commandTypeOf } from "../domain/vocabulary.js";
+import type { LedgerEvent, SignOffFacts, Tokens } from "../domain/facts.js";
+import type { SignOff } from "../domain/sign-off.js";
+import { fold, isConvened, type Mark, memberTurns, said, type Transcript } from "../domain/thread.js";
+import { commandTypeOf, SIGN_OFF } from "../domain/vocabulary.js";
 import type { Gist } from "./projection.js";
 import { projectionOf } from "./projections.js";
+import { signOffWords } from "./wording.js";
 
 export interface TurnRow extends Gist {
   readonly threadId: string;
@@ -19,13 +21,19 @@ export interface TurnRow extends Gist {
   readonly tokens: Tokens | undefined;
 }
 
+const signOffGist = (transcript: Transcript, { seq, facts }: Mark<SignOffFacts>): Gist => ({
+  answer: signOffWords({ endorse: facts.endorse, proceed: facts.proceed ?? null }),
+  rationale: said<SignOff>(transcript, seq).reason ?? null,
+  confidence: facts.confidence,
+});
+
 /** The members' and the chair's turns, in the order of the log, in one shape for every protocol. */
 export function turnRowsOf(events: readonly LedgerEvent[]): TurnRow[] {
   const thread = fold(events);
   if (!isConvened(thread)) return [];
   const projection = projectionOf(thread.brief.protocol);
   const seats: readonly { id: string; model?: string }[] = thread.brief.roster;
-  return [...thread.proposals, ...thread.critiques, ...thread.syntheses]
+  return [...memberTurns(thread), ...thread.syntheses]
     .sort((a, b) => a.seq - b.seq)
     .map((turn) => {
       const { threadId, seq, kind, actor, t, tokens, facts } = events[turn.seq] as LedgerEvent;
@@ -41,7 +49,9 @@ export function turnRowsOf(events: readonly LedgerEvent[]): TurnRow[] {
         stage,
         at: t,
         tokens,
-        ...projection.gist(thread, events, turn),
+        ...(stage === SIGN_OFF
+          ? signOffGist(events, turn as Mark<SignOffFacts>)
+          : projection.gist(thread, events, turn)),
       };
     });
 }

@@ -1,6 +1,6 @@
-import { optionKey } from "../domain/cross-model/answers.js";
 import { LedgerError, refuse } from "../domain/errors.js";
 import type { SkipFacts } from "../domain/facts.js";
+import { caseless } from "../domain/normalized.js";
 import { fold } from "../domain/thread.js";
 import type { Data, SkipReason } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
@@ -130,12 +130,12 @@ async function conduct({ engine, runner, runId, options }: Batch, trial: Trial):
   const { truth } = question;
   const finished = record.status !== "open" && !neverSat(record.skipped);
   if (truth === undefined || !record.gate || record.erased) return { trial, record, problem, finished, right: null };
-  if (optionKey(record.outcome?.answer ?? "") !== optionKey(truth)) {
+  if (caseless(record.outcome?.answer ?? "") !== caseless(truth)) {
     const reply = await engine.send({ type: "resolve", threadId, runId, data: { answer: truth } }, options.sender);
     if (!reply.ok) throw new LedgerError(reply.error.code, reply.error.message);
     record = await readRecord(engine, threadId);
   }
-  const right = question.options ? optionKey(record.decision ?? "") === optionKey(truth) : null;
+  const right = question.options ? caseless(record.decision ?? "") === caseless(truth) : null;
   return { trial, record, finished, right };
 }
 

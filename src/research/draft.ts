@@ -40,7 +40,11 @@ export class Draft {
     } catch (error) {
       return { refused: problemOf(error) };
     }
-    const decision: Decision = decide(this.thread, transcript, command, { ...this.inherited, sender });
+    const decision: Decision = decide(this.thread, transcript, command, {
+      ...this.inherited,
+      sender,
+      askedAgain: null,
+    });
     if ("refused" in decision) return decision;
     const take = (): void => {
       this.thread = decision.thread;

@@ -1,6 +1,7 @@
-import type { Brief, Policy } from "../domain/cross-model/schemas.js";
+import type { Brief } from "../domain/cross-model/schemas.js";
 import { refuse } from "../domain/errors.js";
 import type { PastCommand } from "../domain/history.js";
+import type { Policy } from "../domain/policy.js";
 import { seatsOf } from "../domain/roster.js";
 import { CHAIR, type Data } from "../domain/vocabulary.js";
 import { randomHex } from "../handlers/commands/random.js";

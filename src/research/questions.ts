@@ -1,5 +1,5 @@
-import { optionKey } from "../domain/cross-model/answers.js";
 import { LedgerError, listed, quoted, refuse } from "../domain/errors.js";
+import { caseless } from "../domain/normalized.js";
 import { identifierFor, tagKeyFor } from "../projections/names.js";
 import { splitList } from "../runner/lists.js";
 import { columnKey, readTable, type TableRow } from "./table-file.js";
@@ -55,7 +55,7 @@ function questionIn(
   const options = listedOptions === undefined ? usual : splitList(listedOptions, ["\n", "|", ";", ","]);
   if (listedOptions !== undefined && options?.length === 1)
     refuse("INVALID_INPUT", `${quoted(listedOptions)} is only one option. Put | between options.`);
-  if (truth !== undefined && options && !options.some((option) => optionKey(option) === optionKey(truth)))
+  if (truth !== undefined && options && !options.some((option) => caseless(option) === caseless(truth)))
     refuse("INVALID_INPUT", `Its truth ${quoted(truth)} is not among its options ${listed(options.map(quoted))}.`);
   const pairs = [...tagged.map((key) => [key, cells.get(key)] as const), ...tagsIn(cells.get("tags"))];
   const tags = Object.fromEntries(

@@ -38,7 +38,7 @@ test("the five tools are described briefly, in plain schemas, with every field o
     "skip",
     "resolve",
   ]);
-  for (const { schemas } of protocols.values())
+  for (const { schemas } of Object.values(protocols))
     for (const field of Object.keys(schemas.briefSchema.shape)) expect(BRIEFS).toContain(field);
 });
 

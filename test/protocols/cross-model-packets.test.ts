@@ -1,6 +1,6 @@
 import { Ajv } from "ajv";
 import { describe, expect, test } from "vitest";
-import { END_OF_SHARED_PROMPT } from "../../src/domain/prompt.js";
+import { END_OF_SHARED_PROMPT } from "../../src/domain/prompts/layout.js";
 import {
   convene,
   critique,

@@ -8,6 +8,13 @@ export const skipCouncil = (reason = "other", more = {}) => ({
 });
 export const synthesize = (data = {}) => ({ type: "synthesize", data });
 export const rule = (verdict, more = {}) => ({ type: "rule", data: { verdict, reason: "I checked.", ...more } });
+export const redeem = (action) => ({ type: "redeem", data: { action } });
+export const signOff = (actor, more = {}) => ({
+  type: "critique",
+  actor,
+  data: { endorse: true, confidence: 0.9, ...more },
+});
+export const signOffs = (actors, more = {}) => actors.map((actor) => signOff(actor, more));
 export const resolve = (data) => ({ type: "resolve", data });
 export const inThread = (threadId, commands) => commands.map((command) => ({ ...command, threadId }));
 

@@ -1,5 +1,5 @@
-import { type Convened, isSeated, said, type Transcript } from "../thread.js";
-import { type Withhold, withholder } from "../withhold.js";
+import { chairsWithholder, type Withhold } from "../prompts/withhold.js";
+import { type Convened, isSeated, said, type Transcript, underRules1 } from "../thread.js";
 import type { Advisor, Brief, Claim, ClaimFacts, Matrix } from "./schemas.js";
 
 export type Council = Convened<Advisor>;
@@ -32,10 +32,10 @@ export const relayedTo = (thread: Council, transcript: Transcript, advisor: stri
 
 export function withoutPeers(thread: Council, transcript: Transcript, advisor: string): Withhold {
   const { question, context } = said<Brief>(transcript, 0);
-  return withholder(
+  return chairsWithholder(
+    thread,
     thread.brief.roster.filter(({ id }) => id !== advisor),
     [question, context],
-    "another advisor",
   );
 }
 
@@ -43,8 +43,31 @@ export function withoutPeers(thread: Council, transcript: Transcript, advisor: s
 export const shownId = ({ facts, words: { id = "" } }: StatedClaim, withhold: Withhold): string =>
   withhold(id) === id ? id : `relayed-claim-${facts.claim + 1}`;
 
+/** The claims that an advisor, in its last answer to each, left to the owner. No memo can take those back. */
+export function referredClaims(thread: Council): Set<number> {
+  const last = new Map(
+    thread.critiques.flatMap(({ actor, facts }) =>
+      facts.responses.map((response) => [`${response.claim} ${actor}`, response] as const),
+    ),
+  );
+  return new Set(
+    [...last.values()].flatMap(({ claim, disposition }) => (disposition === "owner-decision" ? claim : [])),
+  );
+}
+
 /** The claims that go to the owner unless the memo answers them. */
 export function pendingClaims(thread: Council, transcript: Transcript): StatedClaim[] {
+  if (underRules1(thread)) return pendingUnderRules1(thread, transcript);
+  // Material in any matrix, so that stating a claim again cannot make it vanish.
+  const stated = thread.syntheses.flatMap(({ facts }) => facts.matrix?.claims ?? []);
+  const pending = new Set([
+    ...referredClaims(thread),
+    ...stated.flatMap(({ claim, material }) => (material ? claim : [])),
+  ]);
+  return latestClaims(thread, transcript).filter(({ facts }) => pending.has(facts.claim));
+}
+
+function pendingUnderRules1(thread: Council, transcript: Transcript): StatedClaim[] {
   const lastPass = new Map<number, number>();
   for (const { facts } of thread.syntheses) {
     for (const { claim, relayTo } of facts.matrix?.claims ?? [])

@@ -12,7 +12,7 @@ function pickFrom(available: readonly string[]): { ids: string[]; fallbacks: str
   return { ids: [...own, ...fallbacks], fallbacks };
 }
 
-export function convene(data: Data): { facts: Advisor["brief"]; sequel: Sequel<Advisor> } {
+export function convene(data: Data): { facts: Advisor["brief"]; sequel: Sequel } {
   const { advisors, available, maxPasses } = checked(briefSchema, data);
   const { ids, fallbacks } = pickFrom(advisors?.length ? [] : (available ?? []));
   const seats = seatsOf(advisors?.length ? advisors : ids);

@@ -1,30 +1,33 @@
+import { objectOf } from "../asked.js";
 import { checked } from "../check.js";
 import { listed, quoted, refuse } from "../errors.js";
 import type { Step } from "../facts.js";
-import { namedFields } from "../named-fields.js";
-import { gateFrom, type Protocol, type Sequel, type Sitting } from "../protocol.js";
-import { chairStep, roundWasSkipped, seatWasLost } from "../thread.js";
+import { namedFields } from "../prompts/named-fields.js";
+import type { Assessment, OpenThread, Protocol, Sequel, Support } from "../protocol.js";
+import { membersAreUnsure } from "../support.js";
+import { chairStep, memberIds, roundWasSkipped, seatWasLost, underRules1 } from "../thread.js";
 import type { Data } from "../vocabulary.js";
 import { type Council, lostFallback, relayedTo, resumableRun, seatedAmong, shownId, withoutPeers } from "./claims.js";
 import { convene } from "./convene.js";
+import { reportFields } from "./reply-fields.js";
 import type { Advisor } from "./schemas.js";
 import * as schemas from "./schemas.js";
 import { synthesize } from "./synthesis.js";
-import { assign } from "./tasks.js";
+import { assign, shownBrief, toSign } from "./tasks.js";
 
 const LONG_REPORT_WORDS = 750;
 
-function propose(_sitting: Sitting<Advisor>, _advisor: string, data: Data): Advisor["proposal"] {
+function propose(_sitting: OpenThread<Advisor>, _advisor: string, data: Data): Advisor["proposal"] {
   const { confidence, runId } = checked(schemas.proposalSchema, data);
   let words = 0;
-  namedFields(schemas.reportSchema, data, (text) => {
+  namedFields(objectOf(reportFields), data, (text) => {
     words += text.match(/\S+/g)?.length ?? 0;
     return text;
   });
-  return { level: confidence.level, long: words > LONG_REPORT_WORDS, runId: runId ?? undefined };
+  return { level: confidence?.level, long: words > LONG_REPORT_WORDS, runId: runId ?? undefined };
 }
 
-function critique({ thread, transcript }: Sitting<Advisor>, advisor: string, data: Data): Advisor["critique"] {
+function critique({ thread, transcript }: OpenThread<Advisor>, advisor: string, data: Data): Advisor["critique"] {
   const { responses, recommendationChanged, runId, freshContext } = checked(schemas.critiqueSchema, data);
   const relayed = relayedTo(thread, transcript, advisor);
   const withhold = withoutPeers(thread, transcript, advisor);
@@ -45,13 +48,13 @@ function critique({ thread, transcript }: Sitting<Advisor>, advisor: string, dat
     mismatch();
   return {
     responses: answered,
-    changed: recommendationChanged.changed,
+    changed: recommendationChanged?.changed,
     freshContext: freshContext === true || resumableRun(thread, advisor) === undefined,
     runId: runId ?? undefined,
   };
 }
 
-function afterMembers(thread: Council, { round, stage }: Step): Sequel<Advisor> {
+function afterMembers(thread: Council, { round, stage }: Step): Sequel {
   const mayRelay =
     stage !== "memo" &&
     round < thread.brief.maxPasses &&
@@ -61,31 +64,47 @@ function afterMembers(thread: Council, { round, stage }: Step): Sequel<Advisor> 
   return { opens: chairStep(round, mayRelay ? "matrix" : "memo") };
 }
 
-function afterChair(thread: Council, { round }: Step): Sequel<Advisor> {
+function afterChair(thread: Council, { round }: Step): Sequel {
   const { matrix, memo } = thread.syntheses.at(-1)?.facts ?? {};
   if (!memo) {
     const actors = seatedAmong(thread, matrix?.claims.flatMap(({ relayTo }) => relayTo) ?? []);
     return { opens: actors.length > 0 ? { type: "critique", round: round + 1, actors } : chairStep(round, "memo") };
   }
-  const gate = gateFrom(
-    { "low-confidence": memo.level === "low" },
-    {
-      "moderate-confidence": memo.level === "medium",
-      "owner-decisions": memo.ownerDecisions > 0,
-      degraded: memo.degraded,
-      "seat-lost": seatWasLost(thread),
+  return { ends: true };
+}
+
+function assess(thread: Council, support: Support): Assessment<Advisor> {
+  const { level, ownerDecisions = 0, degraded = false } = thread.syntheses.at(-1)?.facts.memo ?? {};
+  const unsettled = { "owner-decisions": ownerDecisions > 0, degraded };
+  return {
+    hasDecision: true,
+    escalate: {
+      "low-confidence": level === "low",
+      ...(!underRules1(thread) && {
+        ...unsettled,
+        "members-unsure": support.signed && membersAreUnsure(thread, support),
+      }),
     },
-  );
-  return { closes: { gate, hasDecision: true } };
+    flag: { "moderate-confidence": level === "medium", ...unsettled, "seat-lost": seatWasLost(thread) },
+  };
 }
 
 export const advisor: Protocol<Advisor> = {
   schemas,
+  rosterField: "advisors",
   convene,
   propose,
   critique,
   synthesize,
   afterMembers,
   afterChair,
-  assign: (sitting) => (actor) => assign(sitting, actor),
+  // The memo is the chair's text, so it speaks for no advisor who has not signed it.
+  backing: (thread) => ({
+    backers: new Map(thread.proposals.map(({ actor }) => [actor, null])),
+    signers: memberIds(thread),
+  }),
+  assess,
+  shownBrief,
+  assign: (open) => (actor) => assign(open, actor),
+  toSign,
 };

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { briefFields, count, identifier, listOf, noBudget, text, texts, words } from "../fields.js";
+import { floorSchema } from "../policy.js";
 
 const levelSchema = z.enum(["high", "medium", "low"]);
 const confidenceSchema = z.looseObject({ level: levelSchema, reason: text });
@@ -31,7 +32,7 @@ export const reportSchema = z.looseObject({
   assumptions: listOf(z.looseObject({ assumption: text, status: z.enum(["verified", "unverified"]) })),
   risks: texts,
   recommendation: words,
-  confidence: confidenceSchema,
+  confidence: confidenceSchema.nullish(),
   challengeClaims: z.array(text).max(3).nullish().describe("Up to three claims that most deserve a challenge."),
   ownerDecisions: texts.describe("Choices that evidence cannot settle, and so are the owner's."),
   changeMyMind: texts.describe("What would change your recommendation."),
@@ -39,7 +40,7 @@ export const reportSchema = z.looseObject({
 
 export const rejoinderSchema = z.looseObject({
   responses: listOf(z.looseObject({ claimId: text, reason: text, sources: texts, disposition: dispositionSchema })),
-  recommendationChanged: z.looseObject({ changed: z.boolean(), reason: text }),
+  recommendationChanged: z.looseObject({ changed: z.boolean(), reason: text }).nullish(),
   outOfScopeFindings: texts,
 });
 
@@ -88,14 +89,19 @@ export const briefFacts = z.strictObject({
   roster: z.array(z.strictObject({ id: identifier, context: contextSchema, resumable: z.boolean() })),
   fallbacks: z.array(identifier),
   maxPasses: count,
+  policy: floorSchema,
 });
 
-export const proposalFacts = z.strictObject({ level: levelSchema, long: z.boolean(), runId: identifier.optional() });
+export const proposalFacts = z.strictObject({
+  level: levelSchema.optional(),
+  long: z.boolean(),
+  runId: identifier.optional(),
+});
 
 // A claim appears by its index among the thread's distinct claim ids, in the order in which they were first stated.
 export const critiqueFacts = z.strictObject({
   responses: z.array(z.strictObject({ claim: count, disposition: dispositionSchema })),
-  changed: z.boolean(),
+  changed: z.boolean().optional(),
   freshContext: z.boolean(),
   runId: identifier.optional(),
 });

@@ -1,17 +1,18 @@
 import { checked } from "../check.js";
 import { quoted, refuse } from "../errors.js";
-import type { Sitting } from "../protocol.js";
-import { memberIds } from "../thread.js";
+import { spaceless } from "../normalized.js";
+import type { OpenThread } from "../protocol.js";
+import { memberIds, underRules1 } from "../thread.js";
 import { checkMember } from "../turn-order.js";
 import type { Data } from "../vocabulary.js";
-import { isOpen, latestClaims, pendingClaims, seatedAmong } from "./claims.js";
+import { isOpen, latestClaims, pendingClaims, referredClaims, seatedAmong } from "./claims.js";
 import { type Advisor, type Claim, type Matrix, type Memo, synthesisSchema } from "./schemas.js";
 
 export const MOST_RELAYED = 5;
 
 type Facts = Advisor["synthesis"];
 
-function checkClaims({ thread }: Sitting<Advisor>, claims: readonly Claim[]): void {
+function checkClaims({ thread }: OpenThread<Advisor>, claims: readonly Claim[]): void {
   claims.forEach(({ relayTo }, place) => {
     for (const advisor of relayTo ?? []) checkMember(thread, advisor, `data.claims[${place}].relayTo`);
   });
@@ -43,27 +44,37 @@ function checkClaims({ thread }: Sitting<Advisor>, claims: readonly Claim[]): vo
   }
 }
 
-function matrixFacts(sitting: Sitting<Advisor>, { agreements, claims }: Matrix): Facts["matrix"] {
-  checkClaims(sitting, claims ?? []);
-  const indexOf = new Map(
-    latestClaims(sitting.thread, sitting.transcript).map(({ words }, index) => [words.id, index]),
-  );
+function matrixFacts(open: OpenThread<Advisor>, { agreements, claims }: Matrix): Facts["matrix"] {
+  checkClaims(open, claims ?? []);
+  const earlier = latestClaims(open.thread, open.transcript);
+  const indexOf = new Map(earlier.map(({ words }, index) => [words.id, index]));
   return {
     agreements: agreements?.length ?? 0,
-    claims: (claims ?? []).map(({ id, kind, material, settleable, relayTo }) => {
+    claims: (claims ?? []).map(({ id, text, kind, material, settleable, relayTo }, place) => {
       const claim = indexOf.get(id) ?? indexOf.size;
+      if (!underRules1(open.thread) && spaceless(earlier[claim]?.words.text ?? text) !== spaceless(text)) {
+        refuse(
+          "INVALID_COMMAND",
+          `The id ${quoted(id)} stands for another claim. Repeat that claim's text exactly, or give this one a new id.`,
+          `data.claims[${place}].id`,
+        );
+      }
       indexOf.set(id, claim);
-      return { claim, kind, material, settleable, relayTo: seatedAmong(sitting.thread, relayTo ?? []) };
+      return { claim, kind, material, settleable, relayTo: seatedAmong(open.thread, relayTo ?? []) };
     }),
   };
 }
 
 function memoFacts(
-  { thread, transcript }: Sitting<Advisor>,
+  { thread, transcript }: OpenThread<Advisor>,
   { confidence, feedback, ownerDecisions }: Memo,
 ): Facts["memo"] {
-  const answered = new Set(feedback?.map(({ claimId }) => claimId));
-  const unresolved = pendingClaims(thread, transcript).filter(({ words }) => !answered.has(words.id));
+  const rules1 = underRules1(thread);
+  const answered = new Set(feedback?.flatMap(({ claimId, reason }) => (rules1 || reason.trim() ? [claimId] : [])));
+  const referred = rules1 ? new Set() : referredClaims(thread);
+  const unresolved = pendingClaims(thread, transcript).filter(
+    ({ facts, words }) => !answered.has(words.id) || referred.has(facts.claim),
+  );
   return {
     level: confidence.level,
     ownerDecisions: new Set([...(ownerDecisions ?? []), ...unresolved.map(({ words }) => words.text)]).size,
@@ -73,8 +84,8 @@ function memoFacts(
   };
 }
 
-export function synthesize(sitting: Sitting<Advisor>, data: Data): Facts & { stage: string } {
-  const { thread, step } = sitting;
+export function synthesize(open: OpenThread<Advisor>, data: Data): Facts & { stage: string } {
+  const { thread, step } = open;
   if (data.stage === "matrix" && step.stage === "memo") {
     refuse("OUT_OF_TURN", "No further pass can open, so the memo is owed. Send stage memo.", "data.stage");
   }
@@ -87,6 +98,6 @@ export function synthesize(sitting: Sitting<Advisor>, data: Data): Facts & { sta
   }
   const synthesis = checked(synthesisSchema, data);
   return synthesis.stage === "matrix"
-    ? { stage: "matrix", matrix: matrixFacts(sitting, synthesis) }
-    : { stage: "memo", memo: memoFacts(sitting, synthesis) };
+    ? { stage: "matrix", matrix: matrixFacts(open, synthesis) }
+    : { stage: "memo", memo: memoFacts(open, synthesis) };
 }

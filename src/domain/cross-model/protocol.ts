@@ -1,31 +1,33 @@
 import { checked } from "../check.js";
 import { listed, quoted, refuse } from "../errors.js";
 import type { Step } from "../facts.js";
-import type { Protocol, Sequel, Sitting } from "../protocol.js";
-import { chairStep, seatedIds } from "../thread.js";
+import { labelsOf } from "../labels.js";
+import { caseless } from "../normalized.js";
+import type { OpenThread, Protocol, Sequel } from "../protocol.js";
+import { chairStep, seatedIds, underRules1 } from "../thread.js";
 import type { Data } from "../vocabulary.js";
-import { knownPosition, optionKey, positionOf } from "./answers.js";
+import { knownPosition, positionOf } from "./answers.js";
 import { affordsAnotherRound } from "./budget.js";
-import { convene, loosens, settingsOf } from "./convene.js";
-import { labelsOf } from "./labels.js";
+import { convene, settingsOf } from "./convene.js";
+import { assess, backing } from "./gate.js";
 import type { Critique, CrossModel } from "./schemas.js";
 import * as schemas from "./schemas.js";
 import {
   type Council,
   fewestToDebate,
-  hasMajority,
+  isDecisive,
   mayDebateOn,
   roundsRemain,
   standings,
   tally,
   turnsOf,
 } from "./standing.js";
-import { gate, synthesize } from "./synthesis.js";
-import { assign } from "./tasks.js";
+import { synthesize } from "./synthesis.js";
+import { assign, shownBrief, toSign } from "./tasks.js";
 
 const NO_DISSENT = /^(?:(?:none|n\/a)\.?)?$/i;
 
-function propose({ thread, transcript }: Sitting<CrossModel>, _member: string, data: Data): CrossModel["proposal"] {
+function propose({ thread, transcript }: OpenThread<CrossModel>, _member: string, data: Data): CrossModel["proposal"] {
   const { answer, confidence } = checked(schemas.proposalSchema, data);
   return { position: positionOf(thread, transcript, answer, "data.answer"), confidence: confidence ?? null };
 }
@@ -37,7 +39,7 @@ function checkTargets(thread: Council, member: string, critiques: Critique["crit
     peers ??= [...labelsOf(thread)]
       .filter(([id]) => id !== member && thread.proposals.some(({ actor }) => actor === id))
       .map(([, label]) => label);
-    if (peers.includes(remark.target) || peers.map(optionKey).includes(optionKey(remark.target))) return;
+    if (peers.includes(remark.target) || peers.map(caseless).includes(caseless(remark.target))) return;
     refuse(
       "INVALID_COMMAND",
       `${quoted(remark.target)} is no peer's label. Choose from ${listed(peers)}.`,
@@ -46,28 +48,29 @@ function checkTargets(thread: Council, member: string, critiques: Critique["crit
   });
 }
 
-function critique({ thread, transcript }: Sitting<CrossModel>, member: string, data: Data): CrossModel["critique"] {
+function critique({ thread, transcript }: OpenThread<CrossModel>, member: string, data: Data): CrossModel["critique"] {
   const { revisedAnswer, changedMind, confidence, critiques, residualDissent } = checked(schemas.critiqueSchema, data);
   checkTargets(thread, member, critiques);
   const position = positionOf(thread, transcript, revisedAnswer, "data.revisedAnswer");
   const before = turnsOf(thread, member).at(-1)?.facts;
   // Free text can be reworded without being given up, so there the member's own word counts.
   const reworded = thread.brief.options === 0 && position !== null && before?.position !== null;
-  const changed = reworded ? changedMind : position !== before?.position;
+  const changed = reworded && changedMind != null ? changedMind : position !== before?.position;
+  const carries = underRules1(thread) ? !changed : position === before?.position;
   return {
     position,
-    confidence: confidence ?? (changed ? null : (before?.confidence ?? null)),
+    confidence: confidence ?? (carries ? (before?.confidence ?? null) : null),
     changed,
     dissents: !NO_DISSENT.test(residualDissent?.trim() ?? ""),
   };
 }
 
-function openCritique(thread: Council, { round }: Step): Sequel<CrossModel> {
+function openCritique(thread: Council, { round }: Step): Sequel {
   if (!affordsAnotherRound(thread)) return { skips: [{ scope: "round", reason: "budget" }], opens: chairStep(round) };
   return { opens: { type: "critique", round: round + 1, actors: seatedIds(thread) } };
 }
 
-function afterMembers(thread: Council, step: Step): Sequel<CrossModel> {
+function afterMembers(thread: Council, step: Step): Sequel {
   const opens = chairStep(step.round);
   if (step.type !== "propose" || !roundsRemain(thread, step) || thread.proposals.length < fewestToDebate(thread))
     return { opens };
@@ -77,23 +80,26 @@ function afterMembers(thread: Council, step: Step): Sequel<CrossModel> {
   return seatedIds(thread).length > 0 ? openCritique(thread, step) : { opens };
 }
 
-function afterChair(thread: Council, step: Step): Sequel<CrossModel> {
+function afterChair(thread: Council, step: Step): Sequel {
   const facts = thread.syntheses.at(-1)?.facts as CrossModel["synthesis"];
-  const hasDecision = hasMajority(facts.convergence) || facts.convergence === "unknown";
-  const interim = (!hasDecision || !facts.final) && mayDebateOn(thread, step);
-  return interim ? openCritique(thread, step) : { closes: { gate: gate(thread, facts), hasDecision } };
+  const interim = (!isDecisive(facts.convergence) || !facts.final) && mayDebateOn(thread, step);
+  return interim ? openCritique(thread, step) : { ends: true };
 }
 
 export const crossModel: Protocol<CrossModel> = {
   schemas,
+  rosterField: "modelBindings",
   convene,
   propose,
   critique,
   synthesize,
   afterMembers,
   afterChair,
+  backing,
+  assess,
+  shownBrief,
   assign,
+  toSign,
   settingsOf,
-  loosens,
-  positionOf: (thread, transcript, answer) => knownPosition(thread, transcript, answer, "data.answer"),
+  positionOf: knownPosition,
 };

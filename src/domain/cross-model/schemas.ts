@@ -1,19 +1,10 @@
 import { z } from "zod";
 import { briefFields, count, identifier, listOf, share, text, texts, words } from "../fields.js";
+import { policySchema, thresholdsSchema } from "../policy.js";
 import { MAX_ROUNDS } from "../vocabulary.js";
 
 export const convergenceSchema = z.enum(["unanimous", "majority", "split", "no-consensus", "unknown"]);
-export const sourceSchema = z.enum(["computed", "declared"]);
-
-const thresholds = { adoptAt: share, escalateBelow: share, strongShare: share, earlyStop: z.boolean() };
-
-export const policySchema = z.strictObject({
-  adoptAt: share.nullish(),
-  escalateBelow: share.nullish(),
-  strongShare: share.nullish(),
-  earlyStop: z.boolean().nullish(),
-  decisionClasses: texts,
-});
+export const sourceSchema = z.enum(["computed", "declared", "signed"]);
 
 export const briefSchema = z.looseObject({
   protocol: z.literal("cross-model").nullish(),
@@ -30,9 +21,8 @@ export const briefSchema = z.looseObject({
   policy: policySchema.nullish(),
 });
 
-// Reasons come before answers, because a model writes the fields in this order.
 export const proposalSchema = z.looseObject({
-  rationale: text.nullish().describe("The reasoning that decides it."),
+  rationale: text.nullish().describe("Why this is the answer."),
   assumptions: texts,
   risks: texts,
   answer: text.nullable().describe("Your answer, or null to abstain."),
@@ -48,9 +38,9 @@ const remarkSchema = z.looseObject({
 
 export const critiqueSchema = z.looseObject({
   critiques: listOf(z.union([remarkSchema, text])),
-  rationale: text.nullish().describe("The reasoning behind the answer that you now hold."),
+  rationale: text.nullish().describe("Why you now hold this answer."),
   revisedAnswer: text.nullable().describe("The answer that you now hold, changed or not, or null to abstain."),
-  changedMind: z.boolean().describe("true if that answer differs in substance from your last one."),
+  changedMind: z.boolean().nullish().describe("true if that answer differs in substance from your last one."),
   residualDissent: text.nullish().describe("What you still dispute, or null."),
   confidence: proposalSchema.shape.confidence,
 });
@@ -74,9 +64,9 @@ export const briefFacts = z.strictObject({
   roster: z.array(z.strictObject({ id: identifier, model: identifier.optional(), family: identifier.optional() })),
   maxRounds: count,
   options: count.describe("How many options there are; 0 where answers are free text."),
-  policy: z.strictObject(thresholds),
+  policy: thresholdsSchema,
   routine: z.literal(true).optional(),
-  budget: z.strictObject({ tokens: count, perTurn: z.number() }).optional(),
+  budget: z.strictObject({ tokens: count, perTurn: z.number(), signOff: z.literal(true).optional() }).optional(),
 });
 
 export const proposalFacts = z.strictObject({
@@ -93,10 +83,11 @@ export const synthesisFacts = z.strictObject({
   dissenters: z.array(identifier),
   confidence: share.nullable(),
   membersConfidence: share.nullable(),
+  chairConfidence: share.optional(),
+  verbatim: z.literal(true).optional().describe("The decision is the very free-text answer that all gave."),
   final: z.boolean(),
 });
 
-export type Policy = z.infer<typeof policySchema>;
 export type Convergence = z.infer<typeof convergenceSchema>;
 export type Brief = z.infer<typeof briefSchema>;
 export type Proposal = z.infer<typeof proposalSchema>;
@@ -109,3 +100,4 @@ export interface CrossModel {
   readonly critique: z.infer<typeof critiqueFacts>;
   readonly synthesis: z.infer<typeof synthesisFacts>;
 }
+export { policySchema };

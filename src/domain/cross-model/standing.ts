@@ -1,6 +1,6 @@
 import type { Step, TurnFacts } from "../facts.js";
 import { type Convened, type Mark, roundWasSkipped, said, seatedIds, type Transcript } from "../thread.js";
-import type { Brief, Convergence, Critique, CrossModel, Proposal } from "./schemas.js";
+import type { Brief, Convergence, Critique, CrossModel, Proposal, Synthesis } from "./schemas.js";
 
 export type Council = Convened<CrossModel>;
 export type Turn = Mark<TurnFacts & CrossModel["proposal"] & Partial<CrossModel["critique"]>>;
@@ -45,6 +45,9 @@ export const isCountable = (thread: Council, turns: readonly Turn[]): boolean =>
 export const hasMajority = (convergence: Convergence): boolean =>
   convergence === "unanimous" || convergence === "majority";
 
+/** A transcript that never assessed agreement still has the decision that its chair wrote. */
+export const isDecisive = (convergence: Convergence): boolean => hasMajority(convergence) || convergence === "unknown";
+
 const roundCap = (thread: Council): number =>
   thread.skips.find(({ facts }) => facts.scope === "cap")?.facts.maxRounds ?? thread.brief.maxRounds;
 
@@ -66,16 +69,34 @@ export function answerOf(thread: Council, transcript: Transcript, { seq, facts }
   return (facts.round === 1 ? data.answer : data.revisedAnswer) ?? null;
 }
 
-/** The latest rationale given for the answer that the member held at this turn. */
-export function rationaleOf(thread: Council, transcript: Transcript, turn: Turn): string | null {
+/** What one of the chair's turns decided. The chair never breaks a tie, and cannot respell an option. */
+export function decisionOf(
+  thread: Council,
+  transcript: Transcript,
+  { seq, facts }: Council["syntheses"][number],
+): string | null {
+  if (!isDecisive(facts.convergence)) return null;
+  const holder =
+    facts.position === null
+      ? undefined
+      : standings(thread, facts.round).find((turn) => turn.facts.position === facts.position);
+  const counted = holder ? answerOf(thread, transcript, holder) : null;
+  const { decision } = said<Synthesis>(transcript, seq);
+  return thread.brief.options > 0 || facts.verbatim || !decision?.trim() ? counted : decision;
+}
+
+/** The latest turn that gave a rationale for the answer that the member held at this one. */
+export function rationaleTurn(thread: Council, transcript: Transcript, turn: Turn): Turn | undefined {
   for (const earlier of turnsOf(thread, turn.actor).reverse()) {
     if (earlier.seq > turn.seq) continue;
-    const { rationale } = said<Proposal>(transcript, earlier.seq);
-    if (rationale?.trim()) return rationale;
+    if (/\S/.test(said<Proposal>(transcript, earlier.seq).rationale ?? "")) return earlier;
     if (earlier.facts.changed) break;
   }
-  return null;
+  return undefined;
 }
+
+export const rationaleOf = (thread: Council, transcript: Transcript, turn: Turn): string | null =>
+  said<Proposal>(transcript, rationaleTurn(thread, transcript, turn)?.seq).rationale ?? null;
 
 export const dissentOf = (transcript: Transcript, { seq, facts }: Turn): string | null =>
   facts.dissents ? (said<Critique>(transcript, seq).residualDissent ?? null) : null;

@@ -1,13 +1,24 @@
 import { checked } from "../check.js";
 import { listed, quoted, refuse } from "../errors.js";
-import type { Gate } from "../facts.js";
-import { gateFrom, type Sitting } from "../protocol.js";
-import { seatWasLost } from "../thread.js";
-import { type Data, ENGINE } from "../vocabulary.js";
-import { optionIndex, optionKey } from "./answers.js";
-import { labelsOf } from "./labels.js";
+import { labelsOf } from "../labels.js";
+import { caseless } from "../normalized.js";
+import type { OpenThread } from "../protocol.js";
+import { unsignedSupport } from "../support.js";
+import { underRules1 } from "../thread.js";
+import type { Data } from "../vocabulary.js";
+import { knownPosition, optionIndex } from "./answers.js";
+import { confidenceOf, confidenceUnderRules1, majorityOf } from "./gate.js";
 import { type CrossModel, type Synthesis, synthesisSchema } from "./schemas.js";
-import { answerOf, type Council, hasMajority, isCountable, standings, type Turn, tally } from "./standing.js";
+import {
+  answerOf,
+  type Council,
+  hasMajority,
+  isCountable,
+  isDecisive,
+  standings,
+  type Turn,
+  tally,
+} from "./standing.js";
 
 // These messages go back to the chair, who must not learn who is who. So they name members by label.
 
@@ -27,7 +38,7 @@ function namedDissenters(thread: Council, turns: readonly Turn[], { minorityRepo
   const labels = [...labelsOf(thread)];
   const ids = minorityReport.raisedBy.map((name) => {
     const [id] =
-      labels.find(([member, label]) => member === name || optionKey(label) === optionKey(name)) ??
+      labels.find(([member, label]) => member === name || caseless(label) === caseless(name)) ??
       refuse(
         "UNKNOWN_MEMBER",
         `${quoted(name)} is no member's id or label. Choose from ${labelled(thread, turns)}.`,
@@ -43,7 +54,7 @@ function namedDissenters(thread: Council, turns: readonly Turn[], { minorityRepo
   return turns.filter(({ actor }) => ids.includes(actor));
 }
 
-function count({ thread, transcript }: Sitting<CrossModel>, turns: readonly Turn[], synthesis: Synthesis): Finding {
+function count({ thread, transcript }: OpenThread<CrossModel>, turns: readonly Turn[], synthesis: Synthesis): Finding {
   const { convergence, position } = tally(turns);
   const named = namedDissenters(thread, turns, synthesis);
   if (synthesis.convergence != null && synthesis.convergence !== convergence) {
@@ -88,7 +99,7 @@ function takeAsDeclared(thread: Council, turns: readonly Turn[], synthesis: Synt
       "data.convergence",
     );
   const finding = { convergence, source: "declared", position: null } as const;
-  if (!synthesis.decision?.trim() && (hasMajority(convergence) || convergence === "unknown")) {
+  if (!synthesis.decision?.trim() && isDecisive(convergence)) {
     refuse("INVALID_COMMAND", "data.decision is missing. State what the council decided.", "data.decision");
   }
   if (convergence === "unknown") return { ...finding, outside: [] };
@@ -119,57 +130,22 @@ function takeAsDeclared(thread: Council, turns: readonly Turn[], synthesis: Synt
   return { ...finding, outside: named };
 }
 
-function membersConfidence(turns: readonly Turn[], { convergence, outside }: Finding): number | null {
-  const values = turns.map((turn) => (outside.includes(turn) ? 0 : turn.facts.confidence));
-  if (convergence === "unknown" || values.includes(null)) return null;
-  const sorted = (values as number[]).sort((a, b) => a - b);
-  const middle = (sorted.length - 1) / 2;
-  const [low = 0, high = 0] = [sorted[Math.floor(middle)], sorted[Math.ceil(middle)]];
-  // Rounded, so that binary fractions cannot put the mean of two just under a threshold.
-  return low === high ? low : Number(((low + high) / 2).toFixed(12));
-}
-
-export function synthesize(sitting: Sitting<CrossModel>, data: Data): Facts {
+export function synthesize(open: OpenThread<CrossModel>, data: Data): Facts {
+  const { thread, transcript } = open;
   const synthesis = checked(synthesisSchema, data);
-  const turns = standings(sitting.thread);
-  const finding = isCountable(sitting.thread, turns)
-    ? count(sitting, turns, synthesis)
-    : takeAsDeclared(sitting.thread, turns, synthesis);
-  const members = membersConfidence(turns, finding);
-  return {
-    convergence: finding.convergence,
-    source: finding.source,
-    position: finding.position,
-    dissenters: finding.outside.map(({ actor }) => actor),
-    confidence: synthesis.confidence ?? members,
-    membersConfidence: members,
-    final: synthesis.final ?? true,
-  };
-}
-
-export function gate(thread: Council, { convergence, source, dissenters, confidence, membersConfidence }: Facts): Gate {
-  const { adoptAt, escalateBelow, strongShare } = thread.brief.policy;
   const turns = standings(thread);
-  const majority = turns.filter(({ actor }) => !dissenters.includes(actor));
-  const below = (value: number | null, threshold: number): boolean => value !== null && value < threshold;
-  const stoppedEarly = thread.skips.some(({ actor, facts }) => actor === ENGINE && facts.reason === "early-stop");
-  return gateFrom(
-    {
-      "no-quorum": turns.length < 2,
-      split: convergence === "split",
-      "no-consensus": convergence === "no-consensus",
-      "not-assessed": convergence === "unknown",
-      "unknown-confidence": confidence === null,
-      "low-confidence": below(confidence, escalateBelow),
-      "members-unsure":
-        hasMajority(convergence) && !below(confidence, escalateBelow) && below(membersConfidence, escalateBelow),
-    },
-    {
-      "moderate-confidence": below(confidence, adoptAt),
-      "weak-majority": majority.length / turns.length < strongShare,
-      "seat-lost": seatWasLost(thread),
-      "no-critique": thread.critiques.length === 0 && !stoppedEarly,
-      "residual-dissent": source === "declared" && majority.some(({ facts }) => facts.dissents),
-    },
-  );
+  const { outside, ...finding } = isCountable(thread, turns)
+    ? count(open, turns, synthesis)
+    : takeAsDeclared(thread, turns, synthesis);
+  const found = { ...finding, dissenters: outside.map(({ actor }) => actor), final: synthesis.final ?? true };
+  const chairs = synthesis.confidence ?? undefined;
+  if (underRules1(thread)) return { ...found, ...confidenceUnderRules1(thread, found, chairs) };
+
+  const written = synthesis.decision?.trim();
+  const verbatim =
+    thread.brief.options === 0 &&
+    finding.position !== null &&
+    (!written || knownPosition(thread, transcript, written, "data.decision") === finding.position);
+  const support = unsignedSupport(thread, majorityOf(thread, found));
+  return { ...found, ...confidenceOf(found, chairs, support), verbatim: verbatim || undefined };
 }

@@ -34,7 +34,7 @@ function routeFor(taskType: string | null | undefined, settings: Settings): Rout
   );
 }
 
-export function convene(data: Data, settings: Settings): { facts: Facts; sequel: Sequel<Specialist> } {
+export function convene(data: Data, settings: Settings): { facts: Facts; sequel: Sequel } {
   const brief = checked(briefSchema, data);
   const coordination = brief.coordination ?? "centralized";
   if (coordination === "independent" && (brief.highStakes || brief.strategic)) {

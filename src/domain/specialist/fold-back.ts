@@ -1,6 +1,6 @@
 import { checked } from "../check.js";
 import { listed, quoted, refuse } from "../errors.js";
-import type { Sitting } from "../protocol.js";
+import type { OpenThread } from "../protocol.js";
 import { said } from "../thread.js";
 import type { Data } from "../vocabulary.js";
 import { currentArtifact, disputedIds, dueItems, itemsOf, reviewsOf } from "./items.js";
@@ -18,7 +18,7 @@ function repeated(ids: readonly string[]): string[] {
 /** Models rarely echo line ends and outer spaces faithfully, and such a difference must not clear a blocker. */
 const substance = (text: string): string => text.replaceAll("\r\n", "\n").trim();
 
-export function foldBack({ thread, transcript, step }: Sitting<Specialist>, data: Data): Specialist["synthesis"] {
+export function foldBack({ thread, transcript, step }: OpenThread<Specialist>, data: Data): Specialist["synthesis"] {
   const { artifact, applied, deferred, conflicts, materiallyChanged } = checked(synthesisSchema, data);
   const due = dueItems(thread, step.round).map(({ id }) => id);
   const accounted = [...(applied ?? []), ...(deferred ?? []).map(({ id }) => id)];

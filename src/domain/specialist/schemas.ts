@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { briefFields, count, identifier, listOf, noBudget, share, text, texts, words } from "../fields.js";
+import { floorSchema } from "../policy.js";
 
 export const verdictSchema = z.enum(["pass", "needs-work", "fail"]);
 export const coordinationSchema = z.enum(["centralized", "independent"]);
@@ -39,7 +40,7 @@ export const proposalSchema = z.looseObject({
   ),
   suggestions: listOf(z.looseObject({ change: words, impact: text })).describe("Improvements that need not."),
   verdict: verdictSchema,
-  confidence: share.describe("How sure you are of the verdict, from 0 to 1."),
+  confidence: share.nullish().describe("How sure you are of the verdict, from 0 to 1."),
   escalate: z.boolean().nullish().describe("true if a person must decide."),
   addresses,
 });
@@ -65,6 +66,7 @@ export const briefFacts = z.strictObject({
   lensAssigned: z.literal(true).optional(),
   coordination: coordinationSchema,
   strategic: z.boolean(),
+  policy: floorSchema,
 });
 
 export const critiqueFacts = z.strictObject({
@@ -73,7 +75,7 @@ export const critiqueFacts = z.strictObject({
 
 export const proposalFacts = critiqueFacts.extend({
   verdict: verdictSchema,
-  confidence: share,
+  confidence: share.nullable(),
   fixes: count,
   suggestions: count,
   escalate: z.boolean(),

@@ -74,10 +74,10 @@ export function engineOn(storage: Storage, settings: Settings): Engine {
 export async function openEngine(
   location: string,
   presence: Presence,
-  { policy, routing }: Settings,
+  { policy, routing, actions }: Settings,
   options?: StoreOptions,
 ): Promise<Engine> {
-  const settings = structuredClone(checked(settingsSchema, { policy, routing }, "", "INVALID_CONFIG"));
+  const settings = structuredClone(checked(settingsSchema, { policy, routing, actions }, "", "INVALID_CONFIG"));
   const engine = engineOn(await openStorage(location, presence, options), settings);
   await engine.upkeep.resumeErasures();
   return engine;

@@ -54,7 +54,7 @@ export function apply(working: WorkingThread, command: Command, circumstances: C
   const earlier = command.id === undefined ? undefined : working.commands.get(command.id);
   if (earlier !== undefined) return { reply: repeat(working, earlier, command), events: [] };
 
-  const decision = decide(working.thread, working.events, command, circumstances);
+  const decision = decide(working.thread, working.events, command, { askedAgain: null, ...circumstances, now: time });
   if ("refused" in decision) return { reply: refusal(command, decision.refused), events: [] };
 
   const { threadId, id: commandId = null, runId, causedBy } = command;

@@ -18,9 +18,17 @@ export function agreementWords({
   if (convergence === null) return null;
   const answered = positions.length;
   if (answered < 2) return `${answered} of ${members.length} answered: no quorum.`;
+  const agreeing = answered - (minorityReport?.raisedBy.length ?? 0);
+  if (convergenceSource === "signed") return `${agreeing} of ${members.length} members signed it off.`;
+  const present = positions.filter(
+    ({ member, carried }) => !carried && members.some(({ id, state }) => id === member && state === "seated"),
+  );
+  if (convergence === "unanimous" && present.length < members.length) {
+    return `Only ${present.length} of ${members.length} members took part to the end. Those who answered agree${convergenceSource === "declared" ? ", as the chair judged it" : ""}.`;
+  }
   const words = {
     unanimous: `Unanimous, ${answered} of ${answered}`,
-    majority: `A majority, ${answered - (minorityReport?.raisedBy.length ?? 0)} of ${answered}`,
+    majority: `A majority, ${agreeing} of ${answered}`,
     split: "Split between two positions, with no majority",
     "no-consensus": "No position has a majority",
     unknown: "Never assessed",

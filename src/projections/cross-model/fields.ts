@@ -1,9 +1,8 @@
-import { freeTextKey } from "../../domain/cross-model/answers.js";
-import { labelsOf } from "../../domain/cross-model/labels.js";
 import type { Brief, Synthesis } from "../../domain/cross-model/schemas.js";
 import {
   answerOf,
   type Council,
+  decisionOf,
   dissentOf,
   hasMajority,
   rationaleOf,
@@ -12,6 +11,9 @@ import {
   turnsOf,
 } from "../../domain/cross-model/standing.js";
 import { kinOf } from "../../domain/families.js";
+import { labelsOf } from "../../domain/labels.js";
+import { spaceless } from "../../domain/normalized.js";
+import type { SignOff } from "../../domain/sign-off.js";
 import { inRosterOrder, isSeated, said, type Transcript } from "../../domain/thread.js";
 import { hasRepeats, holding, sharesModel } from "../members.js";
 import type { Particulars } from "../projection.js";
@@ -21,30 +23,21 @@ type Chairs = Council["syntheses"][number];
 
 const written = (text: string | null | undefined): string | null => (text?.trim() ? text : null);
 
-/** What one of the chair's turns decided. The chair never breaks a tie, and cannot respell an option. */
-export function decisionOf(thread: Council, transcript: Transcript, { seq, facts }: Chairs): string | null {
-  if (!hasMajority(facts.convergence) && facts.convergence !== "unknown") return null;
-  const holder =
-    facts.position === null
-      ? undefined
-      : standings(thread, facts.round).find((turn) => turn.facts.position === facts.position);
-  const counted = holder ? answerOf(thread, transcript, holder) : null;
-  return thread.brief.options > 0 ? counted : (written(said<Synthesis>(transcript, seq).decision) ?? counted);
-}
-
 function minorityReport(
   thread: Council,
   transcript: Transcript,
   outside: readonly Turn[],
-  closing: Chairs,
+  chairsTurn: Chairs,
 ): CrossModelFields["minorityReport"] {
+  const objectionOf = ({ actor }: Turn): string | null =>
+    written(said<SignOff>(transcript, thread.signOffs.find((word) => word.actor === actor)?.seq).reason);
   const verbatim = outside.map((turn) => ({
     member: turn.actor,
     answer: answerOf(thread, transcript, turn),
     rationale: rationaleOf(thread, transcript, turn),
-    residualDissent: dissentOf(transcript, turn),
+    residualDissent: objectionOf(turn) ?? dissentOf(transcript, turn),
   }));
-  const chairs = said<Synthesis>(transcript, closing.seq).minorityReport;
+  const chairs = said<Synthesis>(transcript, chairsTurn.seq).minorityReport;
   const counted =
     transcript[0]?.data &&
     verbatim
@@ -53,7 +46,7 @@ function minorityReport(
   const points = [...verbatim.map((words) => words.residualDissent), ...verbatim.map((words) => words.rationale)];
   return {
     summary: written(chairs?.summary) ?? counted ?? null,
-    raisedBy: closing.facts.dissenters,
+    raisedBy: outside.map(({ actor }) => actor),
     strongestPoint: written(chairs?.strongestPoint) ?? points.find(Boolean) ?? null,
     verbatim,
   };
@@ -88,7 +81,8 @@ function labelsIn(
 
 export function fields(thread: Council, transcript: Transcript): Particulars & CrossModelFields {
   const { question = null, options } = said<Brief>(transcript, 0);
-  const closing = thread.syntheses.find(({ facts }) => facts.gate);
+  const { closing } = thread;
+  const chairs = closing && thread.syntheses.at(-1);
   const convergence = closing?.facts.convergence ?? null;
   const turns = inRosterOrder<Turn>(thread, [...thread.proposals, ...thread.critiques]);
   const standing = standings(thread);
@@ -107,8 +101,8 @@ export function fields(thread: Council, transcript: Transcript): Particulars & C
       answer: answerOf(thread, transcript, turn),
       rationale: rationaleOf(thread, transcript, turn),
     }));
-  const decision = closing ? decisionOf(thread, transcript, closing) : null;
-  const counted = closing?.facts.source === "computed" && majority[0] && answerOf(thread, transcript, majority[0]);
+  const decision = chairs ? decisionOf(thread, transcript, chairs) : null;
+  const counted = chairs?.facts.source === "computed" && majority[0] && answerOf(thread, transcript, majority[0]);
   const heard = thread.brief.roster.filter(
     ({ id }) => isSeated(thread, id) || standing.some(({ actor }) => actor === id),
   );
@@ -121,13 +115,13 @@ export function fields(thread: Council, transcript: Transcript): Particulars & C
       "same-family": hasRepeats(heard.map(kinOf)),
       "same-model": sharesModel(thread),
       "converted-unanimity": convergence === "unanimous" && abandoned.length > 0,
-      "chair-reworded": counted && decision && freeTextKey(counted) !== freeTextKey(decision),
+      "chair-reworded": counted && decision && spaceless(counted) !== spaceless(decision),
     }),
     options: options ?? null,
     convergence,
     convergenceSource: closing?.facts.source ?? null,
     majorityRationale:
-      written(said<Synthesis>(transcript, closing?.seq).majorityRationale) ??
+      written(said<Synthesis>(transcript, chairs?.seq).majorityRationale) ??
       surest.map((turn) => rationaleOf(thread, transcript, turn)).find(Boolean) ??
       null,
     positions: standing.map((turn) =>
@@ -138,8 +132,8 @@ export function fields(thread: Council, transcript: Transcript): Particulars & C
     ),
     history: turns.map(held),
     minorityReport:
-      closing && convergence !== "unanimous" && convergence !== "unknown"
-        ? minorityReport(thread, transcript, outside, closing)
+      chairs && outside.length > 0 && convergence !== "unanimous" && convergence !== "unknown"
+        ? minorityReport(thread, transcript, outside, chairs)
         : null,
     abandoned,
   };

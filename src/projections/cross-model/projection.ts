@@ -1,14 +1,14 @@
 import type { CrossModel, Synthesis } from "../../domain/cross-model/schemas.js";
-import { answerOf, rationaleOf, type Turn } from "../../domain/cross-model/standing.js";
+import { answerOf, decisionOf, rationaleOf, type Turn } from "../../domain/cross-model/standing.js";
 import { said } from "../../domain/thread.js";
 import type { Projection } from "../projection.js";
 import { blocks } from "./blocks.js";
-import { decisionOf, fields } from "./fields.js";
+import { fields } from "./fields.js";
 import type { CrossModelFields } from "./schema.js";
 
 export const crossModelProjection: Projection<CrossModel, CrossModelFields> = {
   wording: {
-    "no-quorum": "Fewer than two members answered, so there is no quorum.",
+    unsettled: "The chair wanted another round, and none was left.",
     split: "The members are split between two positions.",
     "no-consensus": "No position has a majority.",
     "not-assessed": "Nobody assessed whether the members agree.",

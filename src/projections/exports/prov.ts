@@ -1,9 +1,10 @@
 import type { LedgerEvent } from "../../domain/facts.js";
-import { evolve, isConvened, noThread } from "../../domain/thread.js";
-import { ENGINE } from "../../domain/vocabulary.js";
+import { assignmentsOf, drewOn } from "../../domain/next.js";
+import { evolve, isConvened, noThread, type Thread } from "../../domain/thread.js";
+import { CHAIR, ENGINE } from "../../domain/vocabulary.js";
 import { recordOf } from "../record.js";
 import { turnRowsOf } from "../turns.js";
-import { shownTo } from "./shown.js";
+import { actionText } from "../wording.js";
 
 export const PROV_PREFIXES = { council: "urn:council-ledger:" };
 
@@ -64,6 +65,20 @@ export function provOf(events: readonly LedgerEvent[]): Prov {
   for (const { id } of record.members) agentOf(id);
 
   const closing = events.find(({ facts }) => facts.status !== "open")?.seq;
+  let assign: ReturnType<typeof assignmentsOf> | undefined;
+  function sourcesOf({ seq, kind, actor }: LedgerEvent, thread: Thread): number[] {
+    if (kind === "council_ruled" || kind === "council_redeemed") return [thread.since];
+    // The engine closes a thread from what the members said.
+    if (kind === "council_synthesis" && actor === ENGINE)
+      return [0, ...[...thread.proposals, ...thread.syntheses, ...thread.signOffs].map((turn) => turn.seq)].sort(
+        (a, b) => a - b,
+      );
+    const { step } = thread;
+    if (!turns.has(seq) || !step || !isConvened(thread)) return [];
+    assign ??= assignmentsOf({ thread, transcript: events, step });
+    return drewOn(assign(step.type === "synthesize" ? CHAIR : actor));
+  }
+
   let before = noThread;
   for (const event of events) {
     const { id, seq, kind, actor, t, hash, facts, data } = event;
@@ -73,8 +88,18 @@ export function provOf(events: readonly LedgerEvent[]): Prov {
     const ruled = kind === "council_ruled";
     prov.entity[entity] = {
       ...typed(`council:${kind}`),
-      ...ours({ eventId: id, hash, round, stage, answer, rationale, confidence, supplied: facts.supplied }),
-      ...(seq === 0 && ours({ question: record.question, action: record.action })),
+      ...ours({
+        eventId: id,
+        hash,
+        by: facts.by,
+        round,
+        stage,
+        answer,
+        rationale,
+        confidence,
+        supplied: facts.supplied,
+      }),
+      ...(seq === 0 && ours({ question: record.question, action: record.action && actionText(record.action) })),
       ...(seq === closing && ours({ gate: record.gate?.action, decision: record.decision })),
       ...(ruled && ours({ verdict: facts.verdict, reason: data?.reason, decision: data?.decision })),
       ...(kind === "council_resolved" && ours({ answer: data?.answer, correct: facts.correct })),
@@ -86,7 +111,9 @@ export function provOf(events: readonly LedgerEvent[]): Prov {
     else relate("wasGeneratedBy", { "prov:entity": entity, "prov:time": t });
     relate("wasAttributedTo", { "prov:entity": entity, "prov:agent": agentOf(actor) });
 
-    const sources = turn && isConvened(before) ? shownTo(before, actor, events) : ruled ? [closing ?? 0] : [];
+    const sources = sourcesOf(event, before);
+    // The members' tasks stay as they are while they are owed.
+    if (facts.opens || before.step?.type === "synthesize") assign = undefined;
     const used = sources.map((source) => entityOf(threadId, source));
     if (seq === 0 && origin?.kind === "fork") used.push(entityOf(origin.parent, origin.seq));
     for (const source of used) relate("wasDerivedFrom", { "prov:generatedEntity": entity, "prov:usedEntity": source });

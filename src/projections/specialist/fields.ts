@@ -54,6 +54,18 @@ function consultedOf(thread: Council, transcript: Transcript, review: Review): C
   return { ...responseOf(transcript, review), cooperation, addresses };
 }
 
+/** Of the specialists' last words. One that gave none leaves it unknown. */
+function lowestConfidence(thread: Council): number | null {
+  const last = new Map(
+    [...lastReviews(thread), ...thread.signOffs].map(({ actor, facts }) => [
+      actor,
+      "endorse" in facts && !facts.endorse ? 0 : facts.confidence,
+    ]),
+  );
+  const values = [...last.values()];
+  return values.includes(null) ? null : Math.min(...(values as number[]));
+}
+
 export function fields(thread: Council, transcript: Transcript): Particulars & SpecialistFields {
   const brief = said<Brief>(transcript, 0);
   const closed = gateOf(thread) !== undefined;
@@ -70,7 +82,7 @@ export function fields(thread: Council, transcript: Transcript): Particulars & S
     question: brief.task ?? null,
     members: membersOf(thread).map((member) => ({ ...member, lens: lensOf(transcript, member.id) ?? null })),
     decision: closed ? "ship" : null,
-    confidence: closed ? Math.min(...lastReviews(thread).map(({ facts }) => facts.confidence)) : null,
+    confidence: closed ? lowestConfidence(thread) : null,
     notes: holding({
       "disconfirming-assigned": thread.brief.lensAssigned,
       "artifact-unchanged": foldBacks.some(

@@ -7,7 +7,7 @@ const response = z.object({
   specialist: identifier,
   round: count,
   verdict: verdictSchema,
-  confidence: share,
+  confidence: share.nullable(),
   escalate: z.boolean(),
   must_fix: z.array(z.object({ id: text, issue: erasable, why: erasable, evidence: erasable })),
   suggestions: z.array(z.object({ id: text, change: erasable, impact: erasable })),

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { checked } from "../../domain/check.js";
-import { optionKey } from "../../domain/cross-model/answers.js";
 import { refuse } from "../../domain/errors.js";
 import { words } from "../../domain/fields.js";
+import { caseless } from "../../domain/normalized.js";
 import { type ImportOptions, importFormats } from "./options.js";
 import { columnsFor } from "./table-columns.js";
 
@@ -31,7 +31,7 @@ export function checkOptions(files: readonly string[], options: ImportOptions): 
   const misplaced = Object.keys(forTables).find((name) => options[name as keyof typeof forTables] !== undefined);
   if (misplaced && options.format !== "table") refuse("INVALID_USAGE", `Only a table takes ${misplaced}.`, misplaced);
   const answers = options.options ?? [];
-  if (new Set(answers.map(optionKey)).size < answers.length)
+  if (new Set(answers.map(caseless)).size < answers.length)
     refuse("INVALID_USAGE", "Two options are the same but for case or outer spaces. Remove one.", "options");
   columnsFor(options);
 }

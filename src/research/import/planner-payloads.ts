@@ -1,6 +1,6 @@
-import { optionKey } from "../../domain/cross-model/answers.js";
-import { labelsOf } from "../../domain/cross-model/labels.js";
 import type { Council } from "../../domain/cross-model/standing.js";
+import { labelsOf } from "../../domain/labels.js";
+import { caseless } from "../../domain/normalized.js";
 import { memberIds, type Thread } from "../../domain/thread.js";
 import { type Data, skipReasons } from "../../domain/vocabulary.js";
 import { identifierFor, memberIdFor } from "../../projections/names.js";
@@ -58,7 +58,7 @@ export function synthesisFrom(data: Data, thread: Thread): Data {
   if (!isObject(report) || report.raisedBy == null) return data;
   const names = [report.raisedBy].flat();
   const isLabel = (name: unknown): boolean =>
-    typeof name === "string" && !memberCalled(thread, name) && /^member [a-z]$/.test(optionKey(name));
+    typeof name === "string" && !memberCalled(thread, name) && /^member [a-z]$/.test(caseless(name));
   const raised = names.some(isLabel) ? { raisedBy: undefined, sourceRaisedBy: names } : { raisedBy: names.map(member) };
   return { ...data, minorityReport: { ...report, ...raised } };
 }

@@ -1,9 +1,9 @@
-import { optionKey } from "../../domain/cross-model/answers.js";
+import { caseless } from "../../domain/normalized.js";
 import { MAX_MEMBERS, MAX_ROUNDS } from "../../domain/vocabulary.js";
 import { type DecimalMark, numberKey, withPoint } from "./numbers.js";
 
 /** Two answers in a table are the same where this is. */
-export const answerKey = (answer: string): string => numberKey(optionKey(answer));
+export const answerKey = (answer: string): string => numberKey(caseless(answer));
 
 export const byText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
@@ -20,9 +20,9 @@ export function optionsAmong(cells: readonly string[], mark: DecimalMark): strin
 /** The option that a cell means. Options given as `3.1` and `3.10` stay apart. */
 export function optionFor(cell: string, options: readonly string[], mark: DecimalMark): string | undefined {
   if (options.includes(cell)) return cell;
-  const [exact, loose] = [optionKey(cell), answerKey(withPoint(cell, mark))];
+  const [exact, loose] = [caseless(cell), answerKey(withPoint(cell, mark))];
   const alike = options.filter((option) => answerKey(option) === loose);
-  return options.find((option) => optionKey(option) === exact) ?? (alike.length === 1 ? alike[0] : undefined);
+  return options.find((option) => caseless(option) === exact) ?? (alike.length === 1 ? alike[0] : undefined);
 }
 
 /** Two cells that are the same number under one decimal mark and not under the other, such as `1,000` and `1000`. */

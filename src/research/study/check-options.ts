@@ -11,9 +11,10 @@ const groupFor = (name: string): string => (name === UNTAGGED ? name : soughtNam
 
 /** Loads the schemas only for a what-if, as they would slow every other study's start. */
 async function checkedPolicy(policy: unknown): Promise<WhatIfPolicy> {
-  const [{ checked }, { briefSchema, policySchema }] = await Promise.all([
+  const [{ checked }, { briefSchema }, { policySchema }] = await Promise.all([
     import("../../domain/check.js"),
     import("../../domain/cross-model/schemas.js"),
+    import("../../domain/policy.js"),
   ]);
   const schema = policySchema.omit({ decisionClasses: true }).extend({ maxRounds: briefSchema.shape.maxRounds });
   const given = Object.entries(checked(schema, policy, "policy", "INVALID_USAGE"));
