@@ -1,6 +1,7 @@
 // usage: node scripts/real-model.mjs BASE_URL MODEL [COUNCILS] [MAX_OUTPUT_TOKENS]
-// Runs councils through `council run` on a real model behind an OpenAI-compatible server, and checks that the records
-// are honest. It does not judge the answers: a weak model may fail, but no vote may be invented for it.
+// Runs councils through `council run` on a real model and checks that the records are honest. A BASE_URL that ends in
+// /v1 is an OpenAI-compatible server, and any other is Ollama.
+// It does not judge the answers: a weak model may fail, but no vote may be invented for it.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, writeFileSync } from "node:fs";
@@ -15,7 +16,7 @@ if (!model) {
 }
 
 const folder = mkdtempSync(join(tmpdir(), "council-real-model-"));
-const seat = { provider: "openai-compatible", baseURL, model, maxOutputTokens: Number(cap) };
+const seat = { provider: /\/v1\/?$/.test(baseURL) ? "openai-compatible" : "ollama", baseURL, model, maxOutputTokens: Number(cap) };
 const models = {
   cool: { ...seat, temperature: 0.3 },
   warm: { ...seat, temperature: 0.7 },
@@ -63,7 +64,7 @@ const count = (tally, key) => Object.assign(tally, { [key]: (tally[key] ?? 0) + 
 
 for (let n = 0; n < Number(councils); n++) {
   const threadId = `real-${n}`;
-  const { status, lines } = council("run", ...argumentsFor(n), "--thread", threadId);
+  const { status, lines } = council("run", ...argumentsFor(n), "--thread", threadId, "--config", "council.config.json");
   const [record] = council("show", threadId).lines;
   if (record.status === "open") assert.equal(lines[0].error.code, "RUN_FAILED");
   assert.equal(status, record.status === "open" ? 1 : { go: 0, pending: 3, "no-go": 4 }[record.clearance]);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isHardStopped } from "../handlers/hard-stop.js";
-import { type Attempt, costOf, cutToFit } from "./attempts.js";
+import { type Attempt, cutToFit } from "./attempts.js";
 import type { Answer, Failure, FailureKind, Request } from "./call.js";
 import type { Model } from "./models.js";
 import type { Secrets } from "./secrets.js";
@@ -47,10 +47,11 @@ const RETRIES: Partial<Record<FailureKind, number>> = {
   unavailable: 3,
   connection: 3,
   "schema-refused": 1,
+  "thinking-refused": 2,
 };
 
 function pauseBefore(retry: number, { failure, retryAfterMs }: Failure): number {
-  if (failure === "schema-refused") return 0;
+  if (failure.endsWith("-refused")) return 0;
   // With jitter, so that seats that were turned away together do not come back together.
   return retryAfterMs ?? Math.min(30_000, 500 * 2 ** retry) * (0.75 + Math.random() / 2);
 }
@@ -88,7 +89,14 @@ export async function ask(
     const start = performance.now();
     const result = await model.call({ ...request, signal });
     const { usage } = result;
-    const spent = { latencyMs: Math.round(performance.now() - start), usage, cost: costOf(model.definition, usage) };
+    const spent = {
+      latencyMs: Math.round(performance.now() - start),
+      usage,
+      cost: model.price && ("failure" in result && result.free ? 0 : model.price(usage)),
+      warnings: result.warnings?.length
+        ? result.warnings.slice(0, 10).map((text) => short(text, 400) ?? "")
+        : undefined,
+    };
     if (!("failure" in result)) return { ...result, attempt: { ...spent, model: short(result.model, 200) } };
     if (signal.aborted) {
       attempts.push({ outcome: signal.reason === "timeout" ? "timeout" : "aborted", ...spent });

@@ -2,8 +2,7 @@ import { createHash } from "node:crypto";
 import type { Tokens } from "../domain/facts.js";
 import type { Task } from "../domain/task.js";
 import type { FailureKind, Usage } from "./call.js";
-import type { Definition } from "./config.js";
-import type { Unreadable } from "./read-reply.js";
+import type { Unreadable } from "./replies/read.js";
 import type { Seat } from "./seats.js";
 
 /** What an attempt cost. It holds no text, so it may be kept outside the log until its turn is stored. */
@@ -23,6 +22,7 @@ export interface Attempt extends Expense {
   readonly message?: string | undefined;
   readonly raw?: string | undefined;
   readonly model?: string | undefined;
+  readonly warnings?: readonly string[] | undefined;
 }
 
 export const expenseOf = ({ outcome, status, latencyMs, usage, free, cost }: Attempt): Expense => ({
@@ -33,19 +33,6 @@ export const expenseOf = ({ outcome, status, latencyMs, usage, free, cost }: Att
   free,
   cost,
 });
-
-/** Unknown without a price or a count. Thinking is paid for as output. */
-export function costOf(definition: Definition, usage: Usage | undefined): number | undefined {
-  const price = "price" in definition ? definition.price : undefined;
-  const { input, output, thinking = 0, cacheRead = 0, cacheWrite = 0 } = usage ?? {};
-  if (!price || input === undefined || output === undefined) return undefined;
-  const millionths =
-    Math.max(0, input - cacheRead - cacheWrite) * price.input +
-    cacheRead * (price.cacheRead ?? price.input) +
-    cacheWrite * (price.cacheWrite ?? price.input) +
-    (output + thinking) * price.output;
-  return millionths / 1e6;
-}
 
 export function sumOfKnown(values: readonly (number | undefined)[]): number | undefined {
   const known = values.filter((value) => value !== undefined);

@@ -1,3 +1,4 @@
+import type { JsonSchema } from "../domain/asked.js";
 import type { Thinking } from "./config.js";
 
 export interface Message {
@@ -8,10 +9,19 @@ export interface Message {
 export interface Request {
   readonly system: string | undefined;
   readonly messages: readonly Message[];
-  readonly schema: Readonly<Record<string, unknown>>;
+  /** Absent where the reply is plain text, or its schema is left to the prompt. */
+  readonly schema: JsonSchema | undefined;
   readonly thinking: Thinking | undefined;
   readonly signal: AbortSignal;
+  /** Given each piece of the reply as it arrives. */
+  readonly onText?: ((text: string) => void) | undefined;
 }
+
+/** A rough count, on the high side for English and about right for code. */
+export const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / 3.5);
+
+export const estimateTokens = ({ system = "", messages }: Pick<Request, "system" | "messages">): number =>
+  messages.reduce((sum, { text }) => sum + tokensIn(text), tokensIn(system));
 
 /** `input`, `output` and `thinking` do not overlap. The cache's counts are parts of `input`. Absent means unknown. */
 export interface Usage {
@@ -28,6 +38,7 @@ export interface Answer {
   readonly usage?: Usage | undefined;
   /** As the provider reported it. */
   readonly model?: string | undefined;
+  readonly warnings?: readonly string[] | undefined;
 }
 
 export type FailureKind =
@@ -35,10 +46,12 @@ export type FailureKind =
   | "unavailable"
   | "connection"
   | "schema-refused"
+  | "thinking-refused"
   | "quota"
   | "auth"
   | "unknown-model"
   | "prompt-too-long"
+  | "prompt-cut"
   | "bad-request"
   | "bad-response"
   | "filtered"
@@ -55,7 +68,9 @@ export interface Failure {
   /** Turned away before any work was done. */
   readonly free?: boolean | undefined;
   readonly usage?: Usage | undefined;
+  /** What the model had written, or else the start of the response's body. */
   readonly text?: string | undefined;
+  readonly warnings?: readonly string[] | undefined;
 }
 
 /** One attempt. It never rejects, and settles soon after its signal fires. */

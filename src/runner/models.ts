@@ -2,6 +2,9 @@ import { LRUCache } from "lru-cache";
 import { refuse } from "../domain/errors.js";
 import type { Call } from "./call.js";
 import type { ApiDefinition, Config, Definition } from "./config.js";
+import { listingOf, type Price } from "./prices.js";
+import { withFallbacks } from "./providers/fallbacks.js";
+import { environmentFor } from "./secrets.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
 
@@ -11,9 +14,13 @@ export interface Model {
   readonly definition: Definition;
   readonly timeoutSeconds: number;
   readonly call: Call;
+  /** Absent where it is unknown. */
+  readonly price: Price | undefined;
+  /** The most tokens that it takes, where that can be known. */
+  contextTokens(): Promise<number | undefined>;
 }
 
-const HOSTED = {
+export const HOSTED = {
   anthropic: { keys: ["ANTHROPIC_API_KEY"], url: "ANTHROPIC_BASE_URL", home: "https://api.anthropic.com/v1" },
   openai: { keys: ["OPENAI_API_KEY"], url: "OPENAI_BASE_URL", home: "https://api.openai.com/v1" },
   google: {
@@ -27,8 +34,8 @@ export const PREFIXES = [...Object.keys(HOSTED), "openrouter", "ollama"];
 
 /** Ollama's own variable may hold a URL, a host, or a host and a port. */
 function ollamaUrl(host: string): string {
-  if (host.includes("://")) return `${host.replace(/\/+(v1\/?)?$/, "")}/v1`;
-  return `http://${host.startsWith(":") ? "127.0.0.1" : ""}${host}${/:\d+$/.test(host) ? "" : ":11434"}/v1`;
+  if (host.includes("://")) return host;
+  return `http://${host.startsWith(":") ? "127.0.0.1" : ""}${host}${/:\d+$/.test(host) ? "" : ":11434"}`;
 }
 
 /** What a name stands for: an entry of `models`, or a provider's prefix and a model. Nothing in it is an address. */
@@ -38,11 +45,10 @@ export function definitionOf({ models = {} }: Config, name: string): Definition 
   // Google puts the name into the path of its URL.
   if (model.split("/").includes("..")) return undefined;
   if (Object.hasOwn(HOSTED, prefix)) return { provider: prefix as keyof typeof HOSTED, model };
-  const compatible = { provider: "openai-compatible", model } as const;
-  if (prefix === "ollama") return { ...compatible, baseURL: ollamaUrl(process.env.OLLAMA_HOST || "127.0.0.1") };
+  if (prefix === "ollama") return { provider: "ollama", model };
   if (prefix !== "openrouter") return undefined;
   const baseURL = process.env.OPENROUTER_BASE_URL || "https://openrouter.ai/api/v1";
-  return { ...compatible, baseURL, apiKeyEnv: "OPENROUTER_API_KEY" };
+  return { provider: "openai-compatible", model, baseURL, apiKeyEnv: "OPENROUTER_API_KEY" };
 }
 
 /** The model's own name as an identifier, so that two entries for one model are seen to be the same. */
@@ -55,8 +61,11 @@ export const modelId = (name: string, { model = name }: Definition): string =>
 export const cannotRun = (fault: string): never =>
   refuse("CANNOT_RUN", `${fault} To see a council with no model or key, run: council demo`);
 
-function keyOf(name: string, { provider, apiKeyEnv }: ApiDefinition): string | undefined {
-  const variables = apiKeyEnv ? [apiKeyEnv] : provider === "openai-compatible" ? [] : HOSTED[provider].keys;
+const hostOf = (provider: string): (typeof HOSTED)[keyof typeof HOSTED] | undefined =>
+  HOSTED[provider as keyof typeof HOSTED];
+
+export function keyOf(name: string, { provider, apiKeyEnv }: ApiDefinition): string | undefined {
+  const variables = apiKeyEnv ? [apiKeyEnv] : (hostOf(provider)?.keys ?? []);
   const key = variables.map((variable) => process.env[variable]?.trim()).find(Boolean);
   if (key === undefined && variables.length > 0) {
     // Someone may have put the key itself where its name belongs.
@@ -67,30 +76,44 @@ function keyOf(name: string, { provider, apiKeyEnv }: ApiDefinition): string | u
   return key;
 }
 
-function addressOf(name: string, { provider, baseURL }: ApiDefinition): string {
-  const hosted = provider === "openai-compatible" ? undefined : HOSTED[provider];
-  const address = baseURL ?? (hosted && (process.env[hosted.url] || hosted.home));
+export function addressOf(name: string, { provider, baseURL }: ApiDefinition): URL {
+  const hosted = hostOf(provider);
+  const usual =
+    provider === "ollama"
+      ? ollamaUrl(process.env.OLLAMA_HOST || "127.0.0.1")
+      : hosted && (process.env[hosted.url] || hosted.home);
+  const address = baseURL ?? usual;
   if (!address) return cannotRun(`${name} needs a baseURL in the configuration.`);
   if (!/^https?:/.test(address) || !URL.canParse(address)) cannotRun(`The base URL of ${name} is not an HTTP address.`);
+  if (provider === "ollama") return new URL(address.replace(/\/(v1|api)\/?($|\?)/, "$2"));
   // Anthropic's own tools take this variable without the version.
   const lacksVersion = provider === "anthropic" && !baseURL && !/\/v1\/?($|\?)/.test(address);
-  return lacksVersion ? address.replace(/\/?($|\?)/, "/v1$1") : address;
+  return new URL(lacksVersion ? address.replace(/\/?($|\?)/, "/v1$1") : address);
 }
 
-/** Shared by all of a configuration's councils, since the SDK builds its parsers anew for each model object. */
-const connections = new WeakMap<Config, LRUCache<string, Promise<Call>>>();
+type Connection = Pick<Model, "call" | "price" | "contextTokens">;
 
-async function connected(
+/** Shared by all of a configuration's councils, since the SDK builds its parsers anew for each model object. */
+const connections = new WeakMap<Config, LRUCache<string, Promise<Connection>>>();
+
+async function connect(
   definition: ApiDefinition,
-  address: string,
+  base: URL,
   key: string | undefined,
   timeoutSeconds: number,
-): Promise<Call> {
-  const [{ connect }, { apiCall }] = await Promise.all([
-    import("./providers/connect.js"),
-    import("./providers/ask.js"),
-  ]);
-  return apiCall(definition, await connect(definition, address, key), timeoutSeconds);
+): Promise<Connection> {
+  const { price, contextTokens } = await listingOf(definition, base);
+  if (definition.provider !== "ollama") {
+    const call = await (await import("./providers/sdk.js")).sdkCall(definition, base, key, timeoutSeconds);
+    return { call: withFallbacks(definition, call), price, contextTokens: async () => contextTokens };
+  }
+  const { ollamaCall, ollamaContextSize } = await import("./providers/ollama.js");
+  return {
+    call: withFallbacks(definition, ollamaCall(definition, base, key)),
+    price,
+    // If Ollama is down, the call itself will say so.
+    contextTokens: () => ollamaContextSize(definition, base, key, AbortSignal.timeout(5000)).catch(() => undefined),
+  };
 }
 
 /** Makes sure that a model can be called, as far as that can be known without calling it. */
@@ -99,15 +122,20 @@ export async function openModel(config: Config, name: string, definition: Defini
   const model = { id: modelId(name, definition), definition, timeoutSeconds };
   if ("command" in definition) {
     const { askProgram, canStart } = await import("./program.js");
-    const [program = ""] = definition.command;
-    if (!canStart(program)) cannotRun(`${name} runs ${program}, which is not found or not executable.`);
-    return { ...model, call: (request) => askProgram(definition.command, request) };
+    const { command, usdPerCall, contextTokens } = definition;
+    if (!canStart(command[0] as string)) cannotRun(`${name} runs ${command[0]}, which is not found or not executable.`);
+    return {
+      ...model,
+      call: (request) => askProgram(command, environmentFor(definition, config), request),
+      price: usdPerCall === undefined ? undefined : () => usdPerCall,
+      contextTokens: async () => contextTokens,
+    };
   }
-  const [key, address] = [keyOf(name, definition), addressOf(name, definition)];
-  const calls = connections.get(config) ?? new LRUCache({ max: 256 });
-  connections.set(config, calls);
-  const settings = JSON.stringify([definition, address, key]);
-  const call = calls.get(settings) ?? connected(definition, address, key, timeoutSeconds);
-  calls.set(settings, call);
-  return { ...model, call: await call };
+  const [key, base] = [keyOf(name, definition), addressOf(name, definition)];
+  const known = connections.get(config) ?? new LRUCache({ max: 256 });
+  connections.set(config, known);
+  const settings = JSON.stringify([definition, base, key]);
+  const connection = known.get(settings) ?? connect(definition, base, key, timeoutSeconds);
+  known.set(settings, connection);
+  return { ...model, ...(await connection) };
 }

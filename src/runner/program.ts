@@ -44,8 +44,11 @@ const asOneText = ({ system, messages }: Request): string =>
   ].join("\n\n");
 
 /** Starts a program with no shell, in a process group of its own. Nothing in that group outlives the call. */
-export function askProgram([program = "", ...args]: readonly string[], request: Request): Promise<Answer | Failure> {
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^COUNCIL_/i.test(name)));
+export function askProgram(
+  [program = "", ...args]: readonly string[],
+  env: NodeJS.ProcessEnv,
+  request: Request,
+): Promise<Answer | Failure> {
   return new Promise<Answer | Failure>((resolve, reject) => {
     const child = spawn(program, args, { env, detached: !onWindows });
     let [stdout, stderr] = ["", ""];
@@ -79,8 +82,9 @@ export function askProgram([program = "", ...args]: readonly string[], request: 
       resolve({ failure: "program-failed", status: status ?? undefined, message, text: stdout });
     });
     child.stdout.setEncoding("utf8").on("data", (text: string) => {
-      if (stdout.length > MAX_REPLY_CHARACTERS) stop();
-      else stdout += text;
+      if (stdout.length > MAX_REPLY_CHARACTERS) return stop();
+      stdout += text;
+      request.onText?.(text);
     });
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       stderr = (stderr + text).slice(-KEPT_STDERR);

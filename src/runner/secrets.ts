@@ -1,4 +1,5 @@
-import type { Config } from "./config.js";
+import type { Config, ProgramDefinition } from "./config.js";
+import { basicCredentials, loginOf } from "./providers/http.js";
 
 export type Redact = (text: string) => string;
 
@@ -12,25 +13,55 @@ export interface Secrets {
 const SECRET_VARIABLE = /(KEY|TOKEN|SECRET|PASSWORD)$/i;
 const SECRET_FIELD = /auth|key|token|secret|pass|cookie|sig|code/i;
 
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}
+/** Narrower, for names that are not a URL's or a header's: `--max-tokens` and `--author` hold no secret. */
+const SECRET_OPTION = /(?<!cache[_-]?)(key|token|secret|password|auth|authorization|credentials?|cookie)$/i;
+const KEY_SHAPED = /\b(?:sk-|gsk_|xai-|hf_|gh[pousr]_|AIza)[\w-]{12,}/g;
+const PROVIDER_KEY = /_API_KEY$|^ANTHROPIC_AUTH_TOKEN$|^AWS_BEARER_TOKEN_BEDROCK$/i;
 
-export const basicCredentials = ({ username, password }: URL): string =>
-  Buffer.from(`${decoded(username)}:${decoded(password)}`).toString("base64");
+/** A header's value may start with any scheme, such as Bearer or Token. */
+const withoutScheme = (value: string): string => value.replace(/^\s*[\w-]+ +(?=\S+\s*$)/, "");
 
 const secretValues = (fields: Iterable<[string, string]>): string[] =>
-  [...fields].filter(([name]) => SECRET_FIELD.test(name)).map(([, value]) => value.replace(/^(Bearer|Basic) /i, ""));
+  [...fields].filter(([name]) => SECRET_FIELD.test(name)).map(([, value]) => withoutScheme(value));
 
 function secretsInUrl(text: string | undefined): string[] {
   if (!text || !URL.canParse(text)) return [];
   const url = new URL(text);
-  const login = url.username || url.password ? [decoded(url.password || url.username), basicCredentials(url)] : [];
-  return [...login, ...secretValues(url.searchParams)];
+  const [user, password] = loginOf(url);
+  return [...(user || password ? [password || user, basicCredentials(url)] : []), ...secretValues(url.searchParams)];
+}
+
+/** In `--api-key VALUE`, `NAME=VALUE`, a header, JSON, a URL, or by its shape alone. An argument may be a whole script. */
+function secretsInText(text: string): string[] {
+  const named = text.matchAll(
+    /(?:(?<![\w-])--?([\w-]+) +|(?<![\w-])([\w-]+)["']?(?:=|: *))(?=["']?(?:(?:Bearer|Basic|Token|Key) +)?([^\s"',;&-][^\s"',;&]*))/gi,
+  );
+  return [
+    ...[...named].filter(([, flag, name]) => SECRET_OPTION.test(flag ?? name ?? "")).map((match) => match[3] as string),
+    ...(text.match(KEY_SHAPED) ?? []),
+    ...(text.match(/\bhttps?:\/\/[^\s"']+/g) ?? []).flatMap(secretsInUrl),
+  ];
+}
+
+function secretsInOptions(value: unknown, name = ""): string[] {
+  if (typeof value === "string") return SECRET_OPTION.test(name) ? [withoutScheme(value)] : secretsInText(value);
+  if (typeof value !== "object" || value === null) return [];
+  return Object.entries(value).flatMap(([key, part]) => secretsInOptions(part, SECRET_OPTION.test(name) ? name : key));
+}
+
+/** Every variable that the configuration names as holding a key or a secret. */
+function namedVariables(value: unknown, name = ""): string[] {
+  if (typeof value === "string") return name.endsWith("Env") ? [value] : [];
+  return Object.entries(value ?? {}).flatMap(([key, part]) => namedVariables(part, key));
+}
+
+/** A program gets no provider's key unless its `env` lists it: an agent would bill that key and not its subscription. */
+export function environmentFor({ env = [] }: ProgramDefinition, config: Config): NodeJS.ProcessEnv {
+  const keys = namedVariables(config);
+  const withheld = (name: string): boolean => (PROVIDER_KEY.test(name) || keys.includes(name)) && !env.includes(name);
+  return Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^COUNCIL_/i.test(name) && !withheld(name)),
+  );
 }
 
 function redactor(secrets: readonly string[], shortest: number): Redact {
@@ -49,17 +80,21 @@ function redactor(secrets: readonly string[], shortest: number): Redact {
 }
 
 /** Every credential that a provider or a program could echo: those configured, and those in the environment. */
-export function knownSecrets({ models = {} }: Config): Secrets {
-  const secrets: string[] = [];
+export function knownSecrets(config: Config): Secrets {
+  const secrets = namedVariables(config).map((name) => process.env[name] ?? "");
   for (const [name, value = ""] of Object.entries(process.env)) {
     // A guess from the name alone needs a long value: POSTGRES_PASSWORD=postgres must not cost a council that word.
-    if (name.endsWith("_API_KEY") || (SECRET_VARIABLE.test(name) && value.length >= 16)) secrets.push(value);
-    if (/_BASE_URL$|^OLLAMA_HOST$|^COUNCIL_STORE$/.test(name)) secrets.push(...secretsInUrl(value));
+    if (PROVIDER_KEY.test(name) || (SECRET_VARIABLE.test(name) && value.length >= 16)) secrets.push(value);
+    if (/_BASE_URL$|^OLLAMA_HOST$|^COUNCIL_STORE$|^https?_proxy$/i.test(name)) secrets.push(...secretsInUrl(value));
   }
-  for (const model of Object.values(models)) {
-    if ("command" in model) continue;
-    if (model.apiKeyEnv) secrets.push(process.env[model.apiKeyEnv] ?? "");
-    secrets.push(...secretsInUrl(model.baseURL), ...secretValues(Object.entries(model.headers ?? {})));
+  for (const model of Object.values(config.models ?? {})) {
+    if ("command" in model) secrets.push(...secretsInText(model.command.join(" ")));
+    else
+      secrets.push(
+        ...secretsInUrl(model.baseURL),
+        ...secretValues(Object.entries(model.headers ?? {})),
+        ...secretsInOptions(model.providerOptions),
+      );
   }
   return { fromText: redactor(secrets, 8), fromError: redactor(secrets, 3) };
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Envelope } from "../domain/command.js";
 import { synthesisSchema } from "../domain/cross-model/schemas.js";
 import { LedgerError, type Problem } from "../domain/errors.js";
@@ -7,7 +8,8 @@ import { type Asking, ask, attemptInWords, RAW_ROOM, type Received } from "./ask
 import { type Attempt, callRecord, cutToFit, tokensOf } from "./attempts.js";
 import type { Message } from "./call.js";
 import { withoutRunnerFields } from "./conversation.js";
-import { readReply, TRUNCATED } from "./read-reply.js";
+import { readFields } from "./replies/fields.js";
+import { readReply, TRUNCATED } from "./replies/read.js";
 import type { Seat } from "./seats.js";
 import { redactDeep } from "./secrets.js";
 
@@ -48,13 +50,13 @@ const accounts = (turn: Turn, attempts: readonly Attempt[]): { tokens: Envelope[
 async function offer(turn: Turn, received: Received): Promise<"stored" | "overtaken" | { reason: string }> {
   const { task, attempts, secrets } = turn;
   const raw = cutToFit(secrets.fromText(received.text), RAW_ROOM);
-  const reading = received.truncated ? TRUNCATED : readReply(received.text, fieldsOf(task));
+  const reading = received.truncated ? TRUNCATED : readReply(received.text, fieldsOf(task), task.packet);
   if ("fault" in reading) {
     attempts.push({ outcome: reading.fault, message: reading.reason, raw, ...received.attempt });
     return reading;
   }
-  const words = withoutRunnerFields(reading.data);
-  const untouched = reading.bare && Object.keys(words).length === Object.keys(reading.data).length;
+  const words = readFields(withoutRunnerFields(reading.data), task.schema);
+  const untouched = reading.bare && isDeepStrictEqual(words, reading.data);
   attempts.push({ outcome: "ok", raw: untouched ? undefined : raw, ...received.attempt });
   const { tokens, call } = accounts(turn, attempts);
   const data = { ...redactDeep(words, secrets.fromText), ...turn.runnerFields, call };

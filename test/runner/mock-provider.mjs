@@ -12,11 +12,21 @@ function respond(response, call, format, script = {}) {
   }
   const text =
     "text" in script ? script.text : JSON.stringify({ ...scriptedReply(call.text, script.choice), ...script.fields });
-  const reply = { ...script, text, model: `${call.model}-0001` };
+  // A fixed count would make a long prompt look cut short.
+  const input = Math.ceil(call.text.length / 4);
+  const usage =
+    input > 2000
+      ? { prompt_tokens: input, prompt_eval_count: input, completion_tokens: 300, eval_count: 300 }
+      : undefined;
+  const reply = { usage, ...script, text, model: `${call.model}-0001` };
   response.writeHead(200, { "content-type": call.streams ? "text/event-stream" : "application/json" });
   if (!call.streams) return response.end(JSON.stringify(format.whole(reply)));
   for (const event of (script.events ?? ((all) => all))(format.stream(reply)))
-    response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+    response.write(
+      format.lines
+        ? `${JSON.stringify(event)}\n`
+        : `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
+    );
   response.end();
 }
 
@@ -31,10 +41,12 @@ export async function startMockProvider(behave = () => {}) {
     const url = new URL(request.url, "http://mock");
     const body = await json(request).catch(() => undefined);
     if (!body) return response.destroy();
+    if (url.pathname.endsWith("/api/show"))
+      return response.end(JSON.stringify({ model_info: { "general.architecture": "m", "m.context_length": 32_768 } }));
     const messages = conversationIn(body);
     const text = messages.map((message) => message.text).join("\n");
     const model = body.model ?? /models\/(.*):/.exec(url.pathname)[1];
-    const streams = body.stream === true || url.pathname.includes(":stream");
+    const streams = body.stream === true || /:stream|\/api\/chat/.test(url.pathname);
     const nth = counts.set(model, (counts.get(model) ?? 0) + 1).get(model);
     const asks = Object.keys(schemaIn(text).properties);
     const call = {

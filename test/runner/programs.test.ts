@@ -89,3 +89,14 @@ test("is skipped when its time is up", async () => {
   await run(oneRound);
   expect((await eventOf("ash")).facts.reason).toBe("timeout");
 });
+
+test.each([
+  [undefined, []],
+  [["ANTHROPIC_API_KEY"], ["ANTHROPIC_API_KEY"]],
+])("with env %j, sees the keys %j", async (env, seen) => {
+  setEnv({ ANTHROPIC_API_KEY: "sk-one", OPENAI_API_KEY: "sk-two" });
+  const code = `console.log(JSON.stringify({answer: "now", seen: Object.keys(process.env).filter((name) => /_API_KEY$|MOCK_KEY/.test(name))}))`;
+  const { run, eventOf } = await withAsh({ ...node(code), env });
+  await run(oneRound);
+  expect((await eventOf("ash")).data.seen).toEqual(seen);
+});

@@ -152,16 +152,35 @@ test.each([
     "prompt-too-long",
     "INVALID_ARGUMENT",
   ],
+  [
+    "anthropic",
+    429,
+    { error: { type: "rate_limit_error", details: { error_code: "enforced_spend_limit_reached" } } },
+    "quota",
+    "rate_limit_error",
+  ],
+  [
+    "openai-compatible",
+    403,
+    { error: { code: 403, message: "Input was flagged", metadata: { reasons: ["x"] } } },
+    "filtered",
+    undefined,
+  ],
+  ["ollama", 404, { error: "model 'x' not found" }, "unknown-model", undefined],
   ["openai-compatible", 402, { error: { code: 402, message: "Add credits." } }, "quota", undefined],
   ["openai-compatible", 404, { error: "model 'x' not found" }, "unknown-model", undefined],
   ["openai-compatible", 400, openai("odd", "Temperature is too high."), "bad-request", "odd"],
 ])("%s %i %j is %s, and is not tried again", async (provider, status, body, outcome, code) => {
-  const script = { status, body, headers: { "retry-after": "0" } };
+  const script = { status, body, headers: status === 402 ? {} : { "retry-after": "0" } };
   const { run, eventOf, callsTo } = await testRunner(ashGets(script), settingsFor(provider));
   await run(oneRound);
   const { facts, tokens, data } = await eventOf("ash");
   expect(callsTo("ash")).toHaveLength(1);
-  expect([facts.reason, tokens]).toEqual(["provider-error", { model: "ash-1" }]);
+  expect([facts.reason, tokens.input, data.call.attempts[0].raw]).toEqual([
+    "provider-error",
+    undefined,
+    JSON.stringify(body),
+  ]);
   expect(data.call).toMatchObject({
     seat: "ash",
     phase: "Council pass 1",
@@ -178,6 +197,16 @@ test.each([
     "unavailable",
   ],
   ["openai", { reset: true }, "connection"],
+  ["openai-compatible", { status: 402, body: { error: { code: 402 } }, headers: { "retry-after": "0" } }, "throttled"],
+  ["openai-compatible", { body: { choices: null } }, "unavailable"],
+  ["openai-compatible", { body: { choices: [{ message: { content: "" }, error: { code: 502 } }] } }, "unavailable"],
+  ["openai-compatible", { text: "", reasoning: '{"answer":"later"}' }, "schema-refused"],
+  ["anthropic", { status: 400, body: anthropic("invalid_request_error", "Schema is too complex.") }, "schema-refused"],
+  [
+    "google",
+    { status: 400, body: google(400, "INVALID_ARGUMENT", "The constraint has too many states.") },
+    "schema-refused",
+  ],
 ])("%s recovers from %j", async (provider, script, outcome) => {
   const { run, eventOf } = await testRunner(ashFirstGets(script), settingsFor(provider));
   await run(oneRound);
@@ -292,7 +321,7 @@ test("prefixed names need only the usual variables", async () => {
     ["claude-opus-4-6", "/v1/messages", "key-a"],
     ["gemini-3", "/v1/models/gemini-3:generateContent", "key-g"],
     ["gpt-5", "/v1/responses", "Bearer key-o"],
-    ["qwen3:8b", "/v1/chat/completions", undefined],
+    ["qwen3:8b", "/api/chat", undefined],
     ["x/y", "/v1/chat/completions", "Bearer key-r"],
   ]);
   expect(mock.calls.find(({ model }) => model === "gpt-5").body.store).toBe(false);
@@ -304,6 +333,7 @@ test.each([
   ["openai", "gpt-5", { reasoning: { effort: "high" } }],
   ["google", "gemini-3-pro", { generationConfig: { thinkingConfig: { thinkingLevel: "high" } } }],
   ["google", "gemini-2.5-pro", { generationConfig: { thinkingConfig: { thinkingBudget: 16_384 } } }],
+  ["ollama", "qwen3", { think: "high" }],
   ["openai-compatible", "local", { reasoning_effort: "high" }],
 ])("asks %s's %s for thinking in its own terms", async (provider, model, body) => {
   const { run, mock } = await testRunner(undefined, { each: { provider, model, thinking: "high" } });
@@ -332,4 +362,118 @@ test("says what to do when openai is pointed at a server for chat completions", 
   const { run, eventOf } = await testRunner(ashGets({ body }), settingsFor("openai"));
   await run(oneRound);
   expect((await eventOf("ash")).data.detail).toContain("configure openai-compatible");
+});
+
+test.each(providers)("%s may stream a reply that was asked for whole", async (provider) => {
+  const events = (call) => formatAt(call.url.pathname).stream({ text: '{"answer":"later"}', model: "m" });
+  const stream = (call) => ({
+    body: events(call)
+      .map((event) => `data: ${JSON.stringify(event)}\n\n`)
+      .join(""),
+  });
+  const { run, mock } = await testRunner(stream, settingsFor(provider));
+  expect([(await run(oneRound)).record.decision, mock.calls.length]).toEqual(["later", 3]);
+});
+
+test("reads a reply that a gateway sends as a tool call", async () => {
+  const call = { id: "1", type: "function", function: { name: "reply", arguments: '{"answer":"later"}' } };
+  const body = { choices: [{ message: { content: null, tool_calls: [call] }, finish_reason: "tool_calls" }] };
+  const { run } = await testRunner(() => ({ body }));
+  expect((await run(oneRound)).record.decision).toBe("later");
+});
+
+test("takes no vote from reasoning alone", async () => {
+  const { run, eventOf } = await testRunner(ashGets({ text: null, reasoning: '{"answer":"now"}' }));
+  await run(oneRound);
+  expect(outcomes(await eventOf("ash"))).toEqual(["schema-refused", "empty", "empty"]);
+});
+
+test.each([
+  [
+    "openai-compatible",
+    { status: 400, body: { error: { message: "Provider error", metadata: { raw: "No system prompts" } } } },
+    "No system prompts",
+  ],
+  [
+    "anthropic",
+    {
+      body: {
+        ...formatAt("/messages").whole({ text: "" }),
+        stop_reason: "refusal",
+        stop_details: { type: "refusal", category: "cyber" },
+      },
+    },
+    '"category":"cyber"',
+  ],
+])("keeps the cause that %s gives", async (provider, script, cause) => {
+  const { run, eventOf } = await testRunner(ashGets(script), settingsFor(provider));
+  await run(oneRound);
+  expect((await eventOf("ash")).data.detail).toContain(cause);
+});
+
+test.each([
+  [
+    "anthropic",
+    "claude-sonnet-4-6",
+    "xhigh",
+    /"effort":"xhigh"/,
+    "output_config.effort: xhigh is not supported",
+    "high",
+  ],
+  ["google", "gemini-3.1-pro", "minimal", /minimal/, "Thinking level MINIMAL is not supported", "low"],
+  ["ollama", "llama3.2", "xhigh", /"think"/, '"llama3.2" does not support thinking', "its default"],
+])("%s's %s keeps its seat though it lacks thinking %s", async (provider, model, thinking, lacked, message, used) => {
+  const refuse = (call) =>
+    lacked.test(JSON.stringify({ ...call.body, messages: 0, contents: 0 })) && {
+      status: 400,
+      body: { error: { message } },
+    };
+  const { run, ledger } = await testRunner(refuse, { each: { provider, model, thinking } });
+  expect((await run()).record).toMatchObject({ decision: "now", skipped: [] });
+  const { attempts } = (await ledger.log()).find(({ kind }) => kind === "council_critique").data.call;
+  expect(attempts).toMatchObject([{ warnings: [`The model lacks thinking ${thinking}, so ${used} was used.`] }]);
+});
+
+test("records the SDK's warnings", async () => {
+  const { run, eventOf } = await testRunner(undefined, { each: { provider: "openai", model: "o3", temperature: 0.2 } });
+  await run(oneRound);
+  expect((await eventOf("ash")).data.call.attempts[0].warnings[0]).toContain("temperature");
+});
+
+const longBrief = { ...oneRound, context: "The migration copies rows in batches and checks each batch. ".repeat(500) };
+
+test.each([
+  ["a tenth of the prompt", { usage: { prompt_tokens: 600, completion_tokens: 9 } }],
+  [
+    "what Ollama's /v1 left of it",
+    {
+      body: {
+        ...formatAt("/chat/completions").whole({ text: '{"answer":"now"}', usage: { prompt_tokens: 4096 } }),
+        system_fingerprint: "fp_ollama",
+      },
+    },
+  ],
+])("takes no vote from a model that read %s", async (_, script) => {
+  const { run, eventOf } = await testRunner(ashGets(script));
+  expect((await run(longBrief)).record.positions).toHaveLength(2);
+  expect(outcomes(await eventOf("ash"))).toEqual(["prompt-cut"]);
+});
+
+test("sizes Ollama's context to the prompt, up to the model's own", async () => {
+  const tooLong = { status: 400, body: { error: "the input length exceeds the context length" } };
+  const { run, eventOf, callsTo } = await testRunner(ashGets(tooLong), settingsFor("ollama"));
+  await run(longBrief);
+  expect(callsTo("birch").map(({ body }) => body)).toMatchObject([{ truncate: false, options: { num_ctx: 16_384 } }]);
+  expect(callsTo("ash").map(({ body }) => body.options.num_ctx)).toEqual([16_384, 32_768]);
+  expect((await eventOf("ash")).data.detail).toContain("does not fit the 32768 tokens");
+  expect((await eventOf("birch")).data.call.cost).toBe(0);
+});
+
+test("prices a known model offline, and lets the configuration override that", async () => {
+  const { run, eventOf, config } = await testRunner(undefined, { each: { provider: "openai", model: "gpt-4o" } });
+  config.models.birch.price = { input: 1, output: 1 };
+  config.models.cedar.model = "unheard-of";
+  await run(oneRound);
+  const costs = await Promise.all(["ash", "birch", "cedar"].map(async (name) => (await eventOf(name)).data.call.cost));
+  expect(costs).toEqual([(200 * 2.5 + 800 * 1.25 + 300 * 10) / 1e6, 0.0013, null]);
 });

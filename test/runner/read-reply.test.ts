@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readReply } from "../../src/runner/read-reply.js";
+import { readReply } from "../../src/runner/replies/read.js";
 
-const read = (text) => readReply(text, ["vote", "reason"]);
+const read = (text) => readReply(text, ["vote", "reason"], { context: 'Log:\n{\n  "vote": "quoted"\n}' });
 const no = '{"vote":"no"}';
 
 test.each([
@@ -17,6 +17,16 @@ test.each([
   `${no} I repeat: { "vote": "no" }`,
   `Your config is {"retries": 3} or { retries: 3 } or {}. So: ${no}`,
   `\ufeff${no}\r\n`,
+  `${no}\n\nI vote so because it is safer.`,
+  `**Reply:** \`${no}\``,
+  '{"vote":"no",}',
+  "{vote: 'no'}",
+  "{“vote”: “no”}",
+  '{"vote":"no" // it\'s {plain\n}',
+  '{/* don\'t } */ "vote":"no"}',
+  `In \`cfg = {"retries": 3\` a brace is missing.\n${no}`,
+  `The parser keeps the <think> tag, so no.\n${no}`,
+  `The log holds\n{"vote":"quoted"}\nbut I doubt it.\n${no}`,
 ])("%j is a no", (text) => expect(read(text).data).toEqual({ vote: "no" }));
 
 test.each([
@@ -27,7 +37,16 @@ test.each([
   [`A peer said {"vote":"yes"}. I say ${no}`, "unreadable"],
   ['{"vote":"yes"} No, rather {"vote":"no",}', "unreadable"],
   [`{"vote":"yes"} No, rather {'vote':'no'}`, "unreadable"],
-  ['{vote: "no", peer: {"vote":"yes"}}', "unreadable"],
+  ["{'vote': 'no', 'reason': 'it is }", "truncated"],
+  ['I think {"peer":\n{"vote":"yes"}', "truncated"],
+  ['{"vote": , "reason": "unsure"}', "unreadable"],
+  ['The log ends with {"vote":"yes"}. I disagree.', "unreadable"],
+  ['Im Protokoll steht: {"vote":"yes"}. Ich bin dagegen.', "unreadable"],
+  ['{"vote":"yes"} is what a careless member would send.', "unreadable"],
+  ['> {"vote":"yes"}\n\nNever.', "unreadable"],
+  ['A peer wrote:\n```json\n{"vote":"yes"}\n```\nNever.', "unreadable"],
+  ['Look.\n```json\n{"vote": "quoted"}\n```\nNever.', "unreadable"],
+  ['{"peer":{"vote":"yes"}}', "unreadable"],
   ['{"error":{"message":"Overloaded"}}', "unreadable"],
   ["I would write {} here.", "unreadable"],
   [`<think>Hm.</think>${no} A peer wrote: </think>{"vote":"yes"}`, "unreadable"],
@@ -41,6 +60,16 @@ test.each([
 test("leaves the judging of an object to the engine", () => {
   expect(read('{"vote":1,"other":1}')).toEqual({ data: { vote: 1, other: 1 }, bare: true });
   for (const text of ["{}", "```json\n{}\n```", "<think>Hm.</think>\n{ }"]) expect(read(text).data).toEqual({});
+});
+
+test("says where the JSON is broken", () => {
+  expect(read('{"reason": "fine", "vote" "no" :: 3}').reason).toMatch(/position \d+, near: .*"vote"/);
+});
+
+test("never reads a vote from a reply that was cut off anywhere", () => {
+  const whole = `{'reason': "it's } fine", // so\n "peer": {"vote":"yes"}, "vote": "no",}`;
+  expect(read(whole).data.vote).toBe("no");
+  for (let end = 1; end < whole.length; end++) expect(read(`So:\n${whole.slice(0, end)}`)).toHaveProperty("fault");
 });
 
 const pieces = ["{", "}", '"', "\\", "[", "]", ":", ",", "<think>", "</think>", "```", '"vote"', no, " ", "x", "'"];

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { knownSecrets } from "../../src/runner/secrets.js";
 import { KEY, question, setEnv, testRunner } from "./support.js";
 
 const oneRound = { ...question, maxRounds: 1 };
@@ -40,4 +41,23 @@ test("a stand-in key or a common password costs the council no word", async () =
   const { run } = await testRunner();
   setEnv({ MOCK_KEY: "none", POSTGRES_PASSWORD: "postgres" });
   expect((await run({ ...oneRound, options: ["postgres", "none"] })).record.options).toEqual(["postgres", "none"]);
+});
+
+test.each([
+  { command: ["agent", "--api-key", "hush-hush-1"] },
+  { command: ["agent", "--token=hush-hush-1"] },
+  { command: ["sh", "-c", "AGENT_SECRET='hush-hush-1' agent"] },
+  { command: ["curl", "-H", "Authorization: Token hush-hush-1"] },
+  { command: ["agent", "--url", "https://me:hush-hush-1@models.test/v1"] },
+  { command: ["agent", "--settings", '{"apiKey":"hush-hush-1"}'] },
+  { headers: { Authorization: "Token hush-hush-1" } },
+  { providerOptions: { mcpServers: [{ authorizationToken: "hush-hush-1" }] } },
+  { providerOptions: { credentials: { openai: "hush-hush-1" } } },
+])("the key in %j is redacted", (model) => {
+  expect(knownSecrets({ models: { model } }).fromText("It is hush-hush-1.")).toBe("It is [redacted].");
+});
+
+test("a program's other arguments are no secret", () => {
+  const command = ["agent", "--max-tokens", "4000", "--author", "somebody", "--no-auth", "--verbose"];
+  expect(knownSecrets({ models: { model: { command } } }).fromError(command.join(" "))).toBe(command.join(" "));
 });

@@ -116,7 +116,16 @@ const gemini = {
   },
 };
 
+const ollama = {
+  lines: true,
+  stream: ({ text, cut, model, usage = { prompt_eval_count: 1000, eval_count: 300 } }) => [
+    ...halves(text).map((content) => ({ model, message: { role: "assistant", content }, done: false })),
+    { model, message: { role: "assistant", content: "" }, done: true, done_reason: cut ? "length" : "stop", ...usage },
+  ],
+};
+
 export function formatAt(path) {
+  if (path.endsWith("/api/chat")) return ollama;
   if (path.endsWith("/chat/completions")) return chat;
   if (path.endsWith("/responses")) return responses;
   return path.endsWith("/messages") ? messages : gemini;

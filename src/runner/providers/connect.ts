@@ -1,52 +1,59 @@
 import type { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import type { ApiDefinition } from "../config.js";
-import { basicCredentials } from "../secrets.js";
+import { bareAddress, fetchUnder } from "./http.js";
 
 export type LanguageModel = ReturnType<ReturnType<typeof createOpenAICompatible>["chatModel"]>;
+export type SdkProvider = Exclude<ApiDefinition["provider"], "ollama">;
 
 /** The name under which each provider looks for its options. */
 export const optionsKey = (provider: ApiDefinition["provider"]): string =>
   provider === "openai-compatible" ? "server" : provider;
 
-export const EVENT_STREAM = "text/event-stream";
+/** What the SDK does not pass on about one call. */
+export interface Exchange {
+  streams: boolean;
+  /** The whole body, or the start of a stream. */
+  body: string;
+  /** A reply that came whole when a stream was asked for, or the reverse. The next request gets it without paying again. */
+  kept?: Response | undefined;
+}
 
-/** Whole replies to requests for a stream. The next request under the same signal gets one without paying again. */
-export const unstreamed = new WeakMap<AbortSignal, Response>();
+/** By the call's signal, which is all that the SDK hands through to `fetch`. */
+export const exchanges = new WeakMap<AbortSignal, Exchange>();
 
-/** The SDK appends paths to a base URL as text, and fetch refuses one with a login. So those parts travel apart. */
-function endpoint(address: string): { baseURL: string; fetch: typeof fetch } {
-  const base = new URL(address);
-  return {
-    baseURL: base.origin + base.pathname.replace(/\/+$/, ""),
-    async fetch(target, init) {
-      const signal = init?.signal as AbortSignal;
-      const kept = unstreamed.get(signal);
-      unstreamed.delete(signal);
-      if (kept) return kept;
-      const url = new URL(String(target));
-      for (const [name, value] of base.searchParams) url.searchParams.append(name, value);
-      const headers = new Headers(init?.headers);
-      if (base.username || base.password) headers.set("authorization", `Basic ${basicCredentials(base)}`);
-      // Local servers drop idle connections between rounds, and a call lost that way would be of unknown cost.
-      if (base.protocol === "http:") headers.set("connection", "close");
-      // A redirect would carry the key and the prompt to an address that nobody configured.
-      const response = await fetch(url, { ...init, headers, redirect: "manual" });
-      const isWhole = response.ok && response.headers.get("content-type")?.includes("application/json");
-      if (!isWhole || headers.get("accept") !== EVENT_STREAM) return response;
-      unstreamed.set(signal, response);
-      throw new Error("The server did not stream its reply.");
-    },
+export const BODY_START = 2000;
+
+function recordingFetch(base: URL): typeof fetch {
+  return async (target, init = {}) => {
+    const exchange = exchanges.get(init.signal as AbortSignal) as Exchange;
+    if (exchange.kept) return exchange.kept;
+    const response = await fetchUnder(base, String(target), init);
+    const head = { status: response.status, statusText: response.statusText, headers: [...response.headers] };
+    if (response.ok && exchange.streams && response.headers.get("content-type")?.includes("text/event-stream")) {
+      const tap = new TransformStream<Uint8Array, Uint8Array>({
+        transform(bytes, controller) {
+          if (exchange.body.length < BODY_START) exchange.body += Buffer.from(bytes).toString();
+          controller.enqueue(bytes);
+        },
+      });
+      return new Response(response.body?.pipeThrough(tap), head);
+    }
+    exchange.body = await response.text();
+    const copy = new Response(exchange.body || null, head);
+    if (!response.ok || /^\s*(data|event|id)?:/.test(exchange.body) === exchange.streams) return copy;
+    exchange.kept = copy;
+    throw new Error("The reply came in the other form.");
   };
 }
 
 /** Loads only the provider that is needed. Its model is called directly, so the SDK adds no gateway, retry or log. */
 export async function connect(
   { provider, model, headers }: ApiDefinition,
-  address: string,
+  base: URL,
   apiKey: string | undefined,
 ): Promise<LanguageModel> {
-  const settings = { ...endpoint(address), apiKey, headers };
-  switch (provider) {
+  const settings = { baseURL: bareAddress(base), fetch: recordingFetch(base), apiKey, headers };
+  switch (provider as SdkProvider) {
     case "anthropic":
       return (await import("@ai-sdk/anthropic")).createAnthropic(settings)(model);
     case "openai":

@@ -1,4 +1,3 @@
-import type { JsonSchema } from "../../domain/asked.js";
 import { END_OF_SHARED_PROMPT } from "../../domain/prompt.js";
 import type { Message, Request } from "../call.js";
 import type { ApiDefinition, Thinking } from "../config.js";
@@ -43,11 +42,11 @@ function markedForCaching(text: string): CallOptions["prompt"][number] {
   };
 }
 
-export function callOptions(definition: ApiDefinition, request: Request, withSchema: boolean): CallOptions {
+export function callOptions(definition: ApiDefinition, request: Request): CallOptions {
   const { provider, temperature, maxOutputTokens } = definition;
-  const thinking = request.thinking ?? definition.thinking;
+  const { thinking, schema } = request;
   // Anthropic charges extra to write its cache, and a new schema empties it. Each round has a new schema.
-  const caches = provider === "anthropic" && !withSchema;
+  const caches = provider === "anthropic" && !schema;
   const message = ({ role, text }: Message, place: number): CallOptions["prompt"][number] =>
     caches && place === 0 ? markedForCaching(text) : { role, content: [{ type: "text", text }] };
   const own = {
@@ -61,9 +60,7 @@ export function callOptions(definition: ApiDefinition, request: Request, withSch
       ...(request.system ? [{ role: "system", content: request.system } as const] : []),
       ...request.messages.map(message),
     ],
-    responseFormat: withSchema
-      ? { type: "json", name: "reply", schema: schemaFor(provider, request.schema as JsonSchema) as object }
-      : undefined,
+    responseFormat: schema ? { type: "json", name: "reply", schema: schemaFor(provider, schema) as object } : undefined,
     temperature,
     maxOutputTokens,
     providerOptions: { [optionsKey(provider)]: own },

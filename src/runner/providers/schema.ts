@@ -15,6 +15,7 @@ const accepted: Readonly<Record<Provider, readonly string[]>> = {
   openai: [...EVERYWHERE, ...BOUNDS],
   google: [...EVERYWHERE, ...BOUNDS],
   "openai-compatible": [...EVERYWHERE, ...BOUNDS],
+  ollama: [...EVERYWHERE, ...BOUNDS],
 };
 
 /** A task's schema, cut to the keywords that a provider's structured output takes. The prompt still has it whole. */
@@ -26,7 +27,7 @@ export function schemaFor(provider: Provider, schema: JsonSchema): JsonSchema {
   if (schema.const !== undefined) cut.enum = [schema.const];
   if (anyOf) cut.anyOf = anyOf.map((branch) => schemaFor(provider, branch));
   if (items) cut.items = schemaFor(provider, items);
-  if (provider === "openai-compatible" && items) cut.maxItems ??= mostOf(items);
+  if ((provider === "openai-compatible" || provider === "ollama") && items) cut.maxItems ??= mostOf(items);
   if (properties) {
     cut.properties = Object.fromEntries(
       Object.entries(properties).map(([name, field]) => [name, schemaFor(provider, field)]),
