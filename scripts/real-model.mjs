@@ -16,7 +16,12 @@ if (!model) {
 }
 
 const folder = mkdtempSync(join(tmpdir(), "council-real-model-"));
-const seat = { provider: /\/v1\/?$/.test(baseURL) ? "openai-compatible" : "ollama", baseURL, model, maxOutputTokens: Number(cap) };
+const seat = {
+  provider: /\/v1\/?$/.test(baseURL) ? "openai-compatible" : "ollama",
+  baseURL,
+  model,
+  maxOutputTokens: Number(cap),
+};
 const models = {
   cool: { ...seat, temperature: 0.3 },
   warm: { ...seat, temperature: 0.7 },

@@ -9,10 +9,11 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { question, testRunner, until } from "./support.js";
 
 const folder = process.env.COUNCIL_TEST_OLLAMA;
-if (!folder) console.warn("Skipped the real Ollama: run scripts/install-ollama.sh FOLDER, and set COUNCIL_TEST_OLLAMA.");
+if (!folder)
+  console.warn("Skipped the real Ollama: run scripts/install-ollama.sh FOLDER, and set COUNCIL_TEST_OLLAMA.");
 
 describe.skipIf(!folder)("a real Ollama", { timeout: 600_000 }, () => {
-  let server, url, home;
+  let [server, url, home] = [];
   let log = "";
 
   beforeAll(async () => {
@@ -24,7 +25,10 @@ describe.skipIf(!folder)("a real Ollama", { timeout: 600_000 }, () => {
     const ollama = join(folder, "env/bin/ollama");
     const env = { ...process.env, HOME: home, OLLAMA_MODELS: home, OLLAMA_HOST: url, OLLAMA_NO_CLOUD: "1" };
     // A small default context keeps the long prompts short enough for one core.
-    server = spawn(ollama, ["serve"], { env: { ...env, OLLAMA_CONTEXT_LENGTH: "2048" }, stdio: ["ignore", "ignore", "pipe"] });
+    server = spawn(ollama, ["serve"], {
+      env: { ...env, OLLAMA_CONTEXT_LENGTH: "2048" },
+      stdio: ["ignore", "ignore", "pipe"],
+    });
     server.stderr.on("data", (text) => {
       log += text;
     });
@@ -39,7 +43,15 @@ describe.skipIf(!folder)("a real Ollama", { timeout: 600_000 }, () => {
 
   /** Ash is the real model, beside two scripted members. */
   async function ashAnswers(context, settings = {}) {
-    const ash = { provider: "ollama", baseURL: url, model: "smol", temperature: 0, maxOutputTokens: 8, timeoutSeconds: 500, ...settings };
+    const ash = {
+      provider: "ollama",
+      baseURL: url,
+      model: "smol",
+      temperature: 0,
+      maxOutputTokens: 8,
+      timeoutSeconds: 500,
+      ...settings,
+    };
     const { run, eventOf } = await testRunner(undefined, { models: { ash } });
     await run({ ...question, maxRounds: 1, context });
     return (await eventOf("ash")).data.call.attempts;
@@ -48,7 +60,9 @@ describe.skipIf(!folder)("a real Ollama", { timeout: 600_000 }, () => {
 
   test("reads the whole of a prompt that is over its default context", async () => {
     const attempts = await ashAnswers(notes(200));
-    expect(attempts.map(({ outcome, usage }) => [outcome, usage.input > 2300])).toEqual(Array(2).fill(["truncated", true]));
+    expect(attempts.map(({ outcome, usage }) => [outcome, usage.input > 2300])).toEqual(
+      Array(2).fill(["truncated", true]),
+    );
     expect(log).not.toContain("truncating input prompt");
   });
 
@@ -59,7 +73,11 @@ describe.skipIf(!folder)("a real Ollama", { timeout: 600_000 }, () => {
   });
 
   test("votes, though it was asked for thinking that it lacks", async () => {
-    const attempts = await ashAnswers("It is small.", { thinking: "high", maxOutputTokens: 600, providerOptions: { repeat_penalty: 1.3 } });
+    const attempts = await ashAnswers("It is small.", {
+      thinking: "high",
+      maxOutputTokens: 600,
+      providerOptions: { repeat_penalty: 1.3 },
+    });
     expect([attempts[0].outcome, attempts.at(-1).outcome]).toEqual(["thinking-refused", "ok"]);
   });
 
