@@ -3,9 +3,9 @@ import type { LedgerEvent } from "../../domain/facts.js";
 import { type OwedTurn, owedTurns, taskOf } from "../../domain/next.js";
 import type { Tasks } from "../../domain/task.js";
 import { fold, isErased } from "../../domain/thread.js";
+import { eventsAt } from "../../projections/moment.js";
 import { isHardStopped } from "../hard-stop.js";
 import { requireEvents, type Storage } from "../storage.js";
-import { eventsAt } from "./records.js";
 
 export type Owed = Omit<Tasks, "tasks"> & { readonly turns: readonly OwedTurn[] };
 
