@@ -21,7 +21,7 @@ import type { Filter } from "./stores/views/list.js";
 export { type Bundle, type Checkpoint, type Verified, verifyBundle } from "./audit/library.js";
 export { type ErrorCode, LedgerError } from "./domain/errors.js";
 export type { Task } from "./domain/task.js";
-export type { Study, StudyOptions } from "./research/study/library.js";
+export type { Study, StudyOptions } from "./research/library.js";
 export type { Progress, RunResult } from "./runner/run.js";
 export type { Config, ConsultationRecord, Envelope as Command, Filter, LedgerEvent, Reply, Summary, Tasks };
 

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { parseHTML } from "linkedom";
 import { expect, test } from "vitest";
 import { openStorage } from "../../dist/handlers/storage.js";
-import { resultOf } from "../../dist/research/study/result.js";
-import { countInShares } from "../../dist/research/study/study.js";
+import { figuresOf } from "../../dist/research/study/figures.js";
+import { collectAll } from "../../dist/research/study/study.js";
 import { openLedger } from "../../src/index.js";
 import { testCli } from "../support/cli.js";
 import * as say from "../support/commands.js";
@@ -56,7 +56,7 @@ test("the command line gives the library's figures, for people too, and writes a
 test("shares counted by worker threads add up to the whole", async () => {
   const storage = await openStorage((await filledCli()).store, "existing");
   for (const options of [{ by: "arm", compare: ["a", "b"] }, { policy: { maxRounds: 1 } }]) {
-    const inShares = async (of) => rounded(resultOf(await countInShares(storage, options, of), options));
+    const inShares = async (of) => rounded(figuresOf(await collectAll(storage, options, undefined, of), options));
     const whole = await inShares(1);
     expect(whole.leftOut.open).toBe(1);
     expect(await inShares(3)).toEqual(whole);

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { contrast, pairedT, rateOf } from "../../src/research/study/statistics.js";
-import { addPair, noPairs } from "../../src/research/study/sums.js";
+import { contrast, pairedT, rateFrom } from "../../src/research/study/statistics.js";
 import { explained } from "../../src/research/study/unknown.js";
 import cases from "./scipy-cases.json";
 
@@ -14,23 +13,16 @@ function nearInterval(actual, expected) {
   for (const end of [0, 1]) expect(actual[end]).toBeCloseTo(expected[end], 9);
 }
 
-function pairsOf(first, second, repeats = 1) {
-  const sums = noPairs();
-  for (let n = 0; n < first.length * repeats; n++) addPair(sums, first[n % first.length], second[n % first.length]);
-  return sums;
-}
+const pairsOf = (first, second, repeats = 1) =>
+  Array.from({ length: first.length * repeats }, (_, n) => [first[n % first.length], second[n % first.length]]);
 
 test.each(cases.rates)("the interval of $count of $of is SciPy's", ({ count, of, ci }) => {
-  nearInterval(rateOf(count, of, "").ci, ci);
+  nearInterval(rateFrom(count, of, of, "").ci, ci);
 });
 
 test.each(cases.tables)("McNemar's test and the interval of $cells are SciPy's", ({ cells, p, ci }) => {
-  const sums = noPairs();
-  cells.forEach((size, cell) => {
-    for (let n = 0; n < size; n++) addPair(sums, cell < 2, cell % 2 === 0);
-  });
-  for (let n = 0; n < 3; n++) addPair(sums, true, undefined);
-  const result = explained(contrast(sums));
+  const pairs = cells.flatMap((size, cell) => Array(size).fill([Number(cell < 2), Number(cell % 2 === 0)]));
+  const result = explained(contrast(pairs));
   expect(result).toMatchObject({ method: "mcnemar-exact", wins: cells[1], losses: cells[2] });
   nearInterval(result.ci, ci);
   if (p === null) expect(result).toMatchObject({ p, unavailable: { p: expect.stringContaining("no discordant") } });
@@ -57,7 +49,7 @@ test.each([
 });
 
 test("a rate of nothing is null with the reason", () => {
-  expect(explained(rateOf(0, 0, "Why."))).toEqual({
+  expect(explained(rateFrom(0, 0, 0, "Why."))).toEqual({
     count: 0,
     of: 0,
     rate: null,

@@ -1,36 +1,28 @@
-import { type Interval, wilson } from "./statistics.js";
-import { entryOf, type Grade } from "./sums.js";
+import type { Grade } from "./observation.js";
+import { groupBy, type Interval, type Row, rateFrom, rateOf, sum } from "./statistics.js";
 import { type Maybe, Unknown } from "./unknown.js";
 
-interface Level {
-  answers: number;
-  right: number;
-  confidence: number;
-  squaredError: number;
+/** A graded answer with its stated confidence. */
+export interface Forecast extends Row {
+  readonly confidence: number;
+  readonly right: boolean;
 }
 
-/** Graded answers by their confidence, in whole hundredths. */
-export type Levels = Map<number, Level>;
-
-const noLevel = (): Level => ({ answers: 0, right: 0, confidence: 0, squaredError: 0 });
-
-function addLevel(sum: Level, level: Level): Level {
-  sum.answers += level.answers;
-  sum.right += level.right;
-  sum.confidence += level.confidence;
-  sum.squaredError += level.squaredError;
-  return sum;
+export function forecastsOf<R extends Row>(
+  rows: readonly R[],
+  confidenceOf: (row: R) => number | null | undefined,
+  gradeOf: (row: R) => Grade,
+): Forecast[] {
+  return rows
+    .map((row) => ({ unit: row.unit, confidence: confidenceOf(row), right: gradeOf(row) }))
+    .filter((row): row is Forecast => row.confidence != null && row.right !== undefined);
 }
 
-export function addConfidence(levels: Levels, confidence: number | null, grade: Grade): void {
-  if (confidence === null || grade === undefined) return;
-  const right = Number(grade);
-  // 0.57 × 100 is just under 57.
-  const level = entryOf(levels, Math.floor(confidence * 100 + 1e-9), noLevel);
-  addLevel(level, { answers: 1, right, confidence, squaredError: (confidence - right) ** 2 });
-}
-
-const ascending = (levels: Levels): [number, Level][] => [...levels].sort(([a], [b]) => a - b);
+/** Forecasts by their confidence in `steps` equal steps, lowest first. The margin is for 0.57 × 100, just under 57. */
+const levelsOf = (forecasts: readonly Forecast[], steps: number, top: number): [number, Forecast[]][] =>
+  [...groupBy(forecasts, ({ confidence }) => Math.min(top, Math.floor(confidence * steps + 1e-9)))].sort(
+    ([a], [b]) => a - b,
+  );
 
 export interface Calibration {
   answers: number;
@@ -44,27 +36,24 @@ export interface Calibration {
 
 const NO_CONFIDENCE = new Unknown("No answer has both a confidence and an outcome.");
 
-export function calibrationOf(levels: Levels): Maybe<Calibration> {
-  if (levels.size === 0) return NO_CONFIDENCE;
-  const tenths: Levels = new Map();
-  for (const [hundredths, level] of ascending(levels))
-    addLevel(entryOf(tenths, Math.min(9, Math.floor(hundredths / 10)), noLevel), level);
-  const bins = [...tenths.values()];
-  const all = bins.reduce(addLevel, noLevel());
+export function calibrationOf(forecasts: readonly Forecast[]): Maybe<Calibration> {
+  if (forecasts.length === 0) return NO_CONFIDENCE;
+  const summaryOf = (some: readonly Forecast[]): Pick<Calibration, "answers" | "meanConfidence" | "accuracy"> => ({
+    answers: some.length,
+    meanConfidence: sum(some, ({ confidence }) => confidence) / some.length,
+    accuracy: sum(some, ({ right }) => right) / some.length,
+  });
+  const bins = levelsOf(forecasts, 10, 9).map(([tenth, bin]) => ({
+    from: tenth / 10,
+    to: (tenth + 1) / 10,
+    ...summaryOf(bin),
+    ci: rateOf(bin, ({ right }) => right).ci as Interval,
+  }));
   return {
-    answers: all.answers,
-    meanConfidence: all.confidence / all.answers,
-    accuracy: all.right / all.answers,
-    ece: bins.reduce((sum, { right, confidence }) => sum + Math.abs(right - confidence), 0) / all.answers,
-    brier: all.squaredError / all.answers,
-    bins: [...tenths].map(([tenth, { answers, right, confidence }]) => ({
-      from: tenth / 10,
-      to: (tenth + 1) / 10,
-      answers,
-      meanConfidence: confidence / answers,
-      accuracy: right / answers,
-      ci: wilson(right, answers),
-    })),
+    ...summaryOf(forecasts),
+    ece: sum(bins, (bin) => bin.answers * Math.abs(bin.accuracy - bin.meanConfidence)) / forecasts.length,
+    brier: sum(forecasts, ({ confidence, right }) => (confidence - Number(right)) ** 2) / forecasts.length,
+    bins,
   };
 }
 
@@ -76,20 +65,22 @@ export interface CoveragePoint {
   ci: Interval;
 }
 
-/** What adopting every vote of some confidence or more would cover of the `graded` threads, and how often it would err. */
-export function coverageOf(levels: Levels, graded: number): Maybe<CoveragePoint[]> {
-  if (levels.size === 0) return NO_CONFIDENCE;
-  const above = noLevel();
-  return ascending(levels)
+/** For each threshold on the confidence, the share of the `graded` threads that reach it and the error among them. */
+export function coverageOf(forecasts: readonly Forecast[], graded: number, steps = 100): Maybe<CoveragePoint[]> {
+  if (forecasts.length === 0) return NO_CONFIDENCE;
+  const sizes = new Map<string, number>();
+  let [threads, wrong, squares] = [0, 0, 0];
+  return levelsOf(forecasts, steps, steps)
     .reverse()
-    .map(([hundredths, level]) => {
-      const { answers, right } = addLevel(above, level);
-      return {
-        confidenceAtLeast: hundredths / 100,
-        threads: answers,
-        coverage: answers / graded,
-        error: (answers - right) / answers,
-        ci: wilson(answers - right, answers),
-      };
+    .map(([level, added]) => {
+      for (const { unit, right } of added) {
+        const size = sizes.get(unit) ?? 0;
+        sizes.set(unit, size + 1);
+        squares += 2 * size + 1;
+        wrong += Number(!right);
+      }
+      threads += added.length;
+      const ci = rateFrom(wrong, threads, squares, "").ci as Interval;
+      return { confidenceAtLeast: level / steps, threads, coverage: threads / graded, error: wrong / threads, ci };
     });
 }

@@ -1,39 +1,33 @@
 import type { OutcomeFacts } from "../../domain/facts.js";
-import type { Answer, Observation } from "./observation.js";
-import type { Grade } from "./sums.js";
+import type { Answer, Grade, Vote } from "./observation.js";
 
-/** What an outcome says of a thread's answers. An abstention, and no vote, are never right. */
-export interface Grading {
-  readonly of: (answer: Answer | undefined) => Grade;
-  /** The grade of a council's final vote. */
-  readonly final: (council: Observation) => Grade;
-  /** The outcome is free text that no member gave. */
-  readonly unmatched: boolean;
-}
+export const finalVote = ({ rounds }: Vote): Answer => rounds.at(-1)?.vote ?? null;
 
-export const finalVote = ({ rounds }: Observation): Answer => rounds.at(-1)?.vote ?? null;
-
-function grading(ofPosition: (position: number) => Grade, unmatched = false): Grading {
-  const of: Grading["of"] = (answer) => (answer === undefined ? undefined : answer !== null && ofPosition(answer));
-  return { of, final: (council) => of(finalVote(council)), unmatched };
-}
-
-export const UNRESOLVED: Grading = { of: () => undefined, final: () => undefined, unmatched: false };
-
-/** `recorded` is the thread as it took place, since `correct` speaks of that decision and not of a what-if's. */
-export function gradingOf(recorded: Observation, outcome: OutcomeFacts | undefined): Grading {
-  if (!outcome) return UNRESOLVED;
-  const { position, correct } = outcome;
-  if (position !== undefined) return grading((answer) => answer === (recorded.same[position] ?? position));
-  if (correct === undefined) return grading(() => false, true);
-
-  // The chair decided without assessing agreement, so the outcome grades its decision and no member's answer.
-  if (recorded.convergence === "unknown") {
-    return { ...UNRESOLVED, final: ({ convergence }) => (convergence === "unknown" ? correct : undefined) };
-  }
+/** What an outcome says of each position. An imported thread may list fewer options than its question had. */
+function graderOf(recorded: Vote, { position, correct }: OutcomeFacts, imported: boolean): (position: number) => Grade {
+  if (position !== undefined) return (answer) => answer === (recorded.same?.[position] ?? position);
+  if (correct === undefined) return () => false;
   const vote = finalVote(recorded);
-  if (vote === null) return grading(() => undefined);
-  // That one answer was wrong shows which was right only if there is just one other. An import may list too few.
-  const oneOther = recorded.options === 2 && recorded.source === undefined;
-  return grading((answer) => (answer === vote ? correct : correct ? false : oneOther || undefined));
+  if (vote === null || recorded.convergence === "unknown") return () => undefined;
+  // That one answer was wrong shows which was right only if there is just one other.
+  const oneOther = recorded.options === 2 && !imported;
+  return (answer) => (answer === vote ? correct : correct ? false : oneOther || undefined);
+}
+
+/**
+ * Fills in a vote's grades. An abstention, and no vote, are never right. `recorded` is the thread as it took place,
+ * since `correct` speaks of that decision and not of a what-if's.
+ */
+export function grade(vote: Vote, recorded: Vote, outcome: OutcomeFacts, imported: boolean): void {
+  const grader = graderOf(recorded, outcome, imported);
+  // Where the chair decided without assessing agreement, `correct` grades its decision and no member's answer.
+  const chairOnly =
+    recorded.convergence === "unknown" && outcome.position === undefined && outcome.correct !== undefined;
+  const of = (answer: Answer | undefined): Grade =>
+    answer === undefined || chairOnly ? undefined : answer !== null && grader(answer);
+  for (const seat of vote.seats) [seat.firstRight, seat.lastRight] = [of(seat.first), of(seat.last)];
+  for (const round of vote.rounds) round.right = of(round.vote);
+  vote.right = chairOnly && vote.convergence === "unknown" ? outcome.correct : of(finalVote(vote));
+  vote.resolved = true;
+  vote.unmatched = outcome.position === undefined && outcome.correct === undefined;
 }

@@ -1,83 +1,17 @@
-import { addConfidence, type Calibration, calibrationOf, type Levels } from "./calibration.js";
-import type { Grading } from "./grading.js";
-import type { Observation, Seat } from "./observation.js";
-import { type Contrast, contrast, type Rate, rateOf, tidy, wilson } from "./statistics.js";
-import type { Pairs, Score } from "./sums.js";
-import { addCost, addGrade, addPair, byName, type Cost, entryOf, noPairs, noScore } from "./sums.js";
+import { type Calibration, calibrationOf, forecastsOf } from "./calibration.js";
+import { type Cost, totalCost } from "./cost.js";
+import type { Seat, Vote } from "./observation.js";
+import type { Voted } from "./protocols.js";
+import { byName, type Contrast, contrast, mean, pairsOf, type Rate, type Row, rateOf, sum } from "./statistics.js";
 import { type Maybe, Unknown } from "./unknown.js";
 
-interface ModelSums extends Cost {
-  seats: number;
-  /** Threads with an outcome in which it spoke, however many seats it had. */
-  resolved: number;
-  lostSeats: number;
-  abstained: number;
-  alone: Score;
-  final: Score;
-  levels: Levels;
-  outvoted: number;
-  /** Graded by whether the answer given up was right. */
-  gaveWay: Score & { seats: number };
-  /** The final vote against this model's first answer, or the mean of its copies'. */
-  versusCouncil: Pairs;
+export interface SeatRow extends Row {
+  readonly seat: Seat;
+  readonly vote: Vote;
 }
 
-export interface MemberSums {
-  models: Map<string, ModelSums>;
-  meanVersusCouncil: Pairs;
-}
-
-export const noMembers = (): MemberSums => ({ models: new Map(), meanVersusCouncil: noPairs() });
-
-const noModel = (): ModelSums => ({
-  seats: 0,
-  resolved: 0,
-  lostSeats: 0,
-  abstained: 0,
-  alone: noScore(),
-  final: noScore(),
-  levels: new Map(),
-  outvoted: 0,
-  gaveWay: { seats: 0, ...noScore() },
-  versusCouncil: noPairs(),
-  tokens: 0,
-  unknownTurns: 0,
-});
-
-/** The share of these seats that were right alone. It is unknown if any of their answers cannot be graded. */
-function shareRight(seats: readonly Seat[], grading: Grading): number | undefined {
-  const grades = seats.filter(({ first }) => first !== undefined).map(({ first }) => grading.of(first));
-  return grades.length === 0 || grades.includes(undefined) ? undefined : grades.filter(Boolean).length / grades.length;
-}
-
-export function addMembers(sums: MemberSums, council: Observation, grading: Grading): void {
-  const { seats, rounds } = council;
-  const [vote, final] = [rounds[0]?.vote ?? null, grading.final(council)];
-  addPair(sums.meanVersusCouncil, final, shareRight(seats, grading));
-  for (const seat of seats) {
-    const model = entryOf(sums.models, seat.model, noModel);
-    const alone = grading.of(seat.first);
-    model.seats++;
-    if (seat.lost) model.lostSeats++;
-    addCost(model, seat);
-    addGrade(model.alone, alone);
-    addGrade(model.final, grading.of(seat.last));
-    const copies = seats.filter((other) => other.model === seat.model);
-    if (copies[0] === seat) {
-      addPair(model.versusCouncil, final, shareRight(copies, grading));
-      if (copies.some(({ last }) => grading.of(last) !== undefined)) model.resolved++;
-    }
-
-    if (seat.first === null) model.abstained++;
-    if (seat.first == null) continue;
-    addConfidence(model.levels, seat.firstConfidence, alone);
-    if (!seat.critiqued || vote === null || seat.first === vote) continue;
-    model.outvoted++;
-    if (seat.last !== vote) continue;
-    model.gaveWay.seats++;
-    addGrade(model.gaveWay, alone);
-  }
-}
+export const seatRows = (cases: readonly Voted[]): SeatRow[] =>
+  cases.flatMap(({ unit, detail: vote }) => vote.seats.map((seat) => ({ unit, seat, vote })));
 
 export interface Member extends Cost {
   seats: number;
@@ -92,32 +26,79 @@ export interface Member extends Cost {
 
 const UNGRADED = new Unknown("No outcome grades this model's answers.");
 
-/** Copies of a model on one thread tend to agree, so the interval rests on the threads and not on the answers. */
-function accuracy({ right, graded }: Score, threads: number): Maybe<Rate> {
-  if (graded === 0) return UNGRADED;
-  const ci = threads > 0 && threads < graded ? wilson((right / graded) * threads, threads) : wilson(right, graded);
-  return { count: right, of: graded, rate: right / graded, ci };
+function memberOf(rows: readonly SeatRow[]): Member {
+  const firstVote = ({ vote }: SeatRow): number | null => vote.rounds[0]?.vote ?? null;
+  const answered = rows.filter(({ seat }) => seat.first != null);
+  const outvoted = answered.filter((row) => row.seat.critiqued && ![null, row.seat.first].includes(firstVote(row)));
+  const gaveWay = (row: SeatRow): boolean => row.seat.last === firstVote(row);
+  const [alone, final] = [rateOf(rows, ({ seat }) => seat.firstRight), rateOf(rows, ({ seat }) => seat.lastRight)];
+  const wrongly = rateOf(outvoted.filter(gaveWay), ({ seat }) => seat.firstRight, "It never gave way.");
+  return {
+    seats: rows.length,
+    lostSeats: sum(rows, ({ seat }) => seat.lost),
+    abstained: sum(rows, ({ seat }) => seat.first === null),
+    alone: alone.of > 0 ? alone : UNGRADED,
+    final: final.of > 0 ? final : UNGRADED,
+    calibration: calibrationOf(
+      forecastsOf(
+        answered,
+        ({ seat }) => seat.firstConfidence,
+        ({ seat }) => seat.firstRight,
+      ),
+    ),
+    gaveWay: rateOf(outvoted, gaveWay, "It was never outvoted before a critique."),
+    gaveWayWrongly: alone.of === 0 || (wrongly.of === 0 && outvoted.some(gaveWay)) ? UNGRADED : wrongly,
+    ...totalCost(rows.map(({ seat }) => seat)),
+  };
 }
 
-export const membersOf = ({ models }: MemberSums): Map<string, Member> =>
-  byName(
-    models,
-    ({ seats, resolved, lostSeats, abstained, alone, final, levels, outvoted, gaveWay, tokens, unknownTurns }) => ({
-      seats,
-      lostSeats,
-      abstained,
-      alone: accuracy(alone, resolved),
-      final: accuracy(final, resolved),
-      calibration: calibrationOf(levels),
-      gaveWay: rateOf(gaveWay.seats, outvoted, "It was never outvoted before a critique."),
-      gaveWayWrongly:
-        alone.graded === 0 || (gaveWay.seats > 0 && gaveWay.graded === 0)
-          ? UNGRADED
-          : rateOf(gaveWay.right, gaveWay.graded, "It never gave way."),
-      tokens,
-      unknownTurns,
-    }),
+export const membersOf = (rows: readonly SeatRow[]): Map<string, Member> =>
+  byName(rows, ({ seat }) => seat.model, memberOf);
+
+/** A member's value on one thread, and the council's. */
+export interface Versus extends Row {
+  readonly member: number;
+  readonly council: number;
+}
+
+type SeatMeasure = (seat: Seat) => number | boolean | undefined;
+
+function versus(
+  { unit }: Row,
+  seats: readonly Seat[],
+  measure: SeatMeasure,
+  council: number | boolean | undefined,
+): Versus[] {
+  const member = mean(
+    seats.filter(({ first }) => first !== undefined),
+    measure,
   );
+  return member === undefined || council === undefined ? [] : [{ unit, member, council: Number(council) }];
+}
+
+/** The model whose first answers have the highest mean of a measure. Its copies on one thread count as their mean. */
+export function bestModel(
+  rows: readonly SeatRow[],
+  measure: SeatMeasure,
+  councilOf: (vote: Vote) => number | boolean | undefined,
+): { model: string; threads: Versus[] } | undefined {
+  const threadsOf = (own: readonly SeatRow[]): Versus[] =>
+    own.flatMap((row, place) => {
+      if (own[place - 1]?.vote === row.vote) return [];
+      const copies = row.vote.seats.filter(({ model }) => model === row.seat.model);
+      return versus(row, copies, measure, councilOf(row.vote));
+    });
+  const all = [...byName(rows, ({ seat }) => seat.model, threadsOf)].map(([model, threads]) => ({
+    model,
+    threads,
+    value: Number((mean(threads, ({ member }) => member) ?? 0).toFixed(12)),
+  }));
+  const most = all.reduce((size, { threads }) => Math.max(size, threads.length), 1);
+  // A model that sat on a few lucky threads is not the best.
+  return all
+    .filter(({ threads }) => threads.length * 2 >= most)
+    .sort((a, b) => b.value - a.value || b.threads.length - a.threads.length)[0];
+}
 
 export interface Baseline {
   accuracy: Rate;
@@ -134,21 +115,23 @@ export interface Baselines {
   mean: Baseline;
 }
 
-const baseline = (pairs: Pairs): Baseline => ({
-  accuracy: rateOf(tidy(pairs.second), pairs.pairs, ""),
-  councilRight: pairs.first,
-  test: contrast(pairs),
+const baselineOf = (threads: readonly Versus[]): Baseline => ({
+  accuracy: rateOf(threads, ({ member }) => member),
+  councilRight: sum(threads, ({ council }) => council),
+  test: contrast(
+    pairsOf(
+      threads,
+      ({ council }) => council,
+      ({ member }) => member,
+    ),
+  ),
 });
 
-export function baselinesOf({ models, meanVersusCouncil }: MemberSums): Maybe<Baselines> {
-  if (meanVersusCouncil.pairs === 0) return new Unknown("No outcome grades all of a thread's first answers.");
-  const all = [...byName(models, ({ versusCouncil }) => versusCouncil)];
-  const most = all.reduce((size, [, { pairs }]) => Math.max(size, pairs), 0);
-  const rate = ({ second, pairs }: Pairs): number => tidy(second) / pairs;
-  // A model that sat on a few lucky threads is not the best.
-  const [model, pairs] = all
-    .filter(([, sums]) => sums.pairs * 2 >= most)
-    .sort(([, a], [, b]) => rate(b) - rate(a) || b.pairs - a.pairs)[0] as [string, Pairs];
-  const [best, mean] = [{ model, ...baseline(pairs) }, baseline(meanVersusCouncil)];
-  return { bestMember: best.accuracy.count, meanMember: mean.accuracy.count, best, mean };
+export function baselinesOf(cases: readonly Voted[], rows: readonly SeatRow[]): Maybe<Baselines> {
+  const alone: SeatMeasure = ({ firstRight }) => firstRight;
+  const threads = cases.flatMap((found) => versus(found, found.detail.seats, alone, found.detail.right));
+  const top = bestModel(rows, alone, ({ right }) => right);
+  if (threads.length === 0 || !top) return new Unknown("No outcome grades all of a thread's first answers.");
+  const [best, average] = [{ model: top.model, ...baselineOf(top.threads) }, baselineOf(threads)];
+  return { bestMember: best.accuracy.count, meanMember: average.accuracy.count, best, mean: average };
 }

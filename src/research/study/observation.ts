@@ -1,14 +1,13 @@
 import type { CrossModel } from "../../domain/cross-model/schemas.js";
-import { type Council, hasMajority, type Turn } from "../../domain/cross-model/standing.js";
-import type { Tokens } from "../../domain/facts.js";
-import type { Thread } from "../../domain/thread.js";
-import { ENGINE, type GateAction } from "../../domain/vocabulary.js";
-import type { SameAnswers } from "./same-answers.js";
-import { sourceOf } from "./sources.js";
-import type { Cost } from "./sums.js";
+import { type Council, hasMajority, standings, type Turn, turnsOf } from "../../domain/cross-model/standing.js";
+import { ENGINE } from "../../domain/vocabulary.js";
+import { type Cost, costOf, wasSaid } from "./cost.js";
 
 /** A position, or `null` for an abstention or for no vote. */
 export type Answer = number | null;
+
+/** `undefined` where no outcome says. */
+export type Grade = boolean | undefined;
 
 export interface Seat extends Cost {
   readonly model: string;
@@ -19,58 +18,66 @@ export interface Seat extends Cost {
   readonly lastConfidence: number | null;
   readonly critiqued: boolean;
   readonly lost: boolean;
+  firstRight: Grade;
+  lastRight: Grade;
 }
 
-/** All that a study needs of a closed cross-model thread besides its outcome, which may come much later. */
-export interface Observation extends Cost {
+export interface Round {
+  readonly vote: Answer;
+  /** The tokens spent on the rounds after this one. */
+  readonly tokensLater: number;
+  right: Grade;
+}
+
+/** What a study keeps of a closed cross-model thread. The grades are filled in once its latest outcome is known. */
+export interface Vote {
   readonly options: number;
-  /** The file that it was imported from. */
-  readonly source: string | undefined;
-  readonly same: SameAnswers;
+  /** For each position, the one that stands for all wordings of that answer. A missing position stands for itself. */
+  readonly same: readonly number[] | undefined;
   readonly seats: readonly Seat[];
-  /** For each round, its vote and the tokens spent on the rounds after it. */
-  readonly rounds: readonly { readonly vote: Answer; readonly tokensLater: number }[];
-  readonly deliberated: boolean;
+  readonly rounds: readonly Round[];
   readonly convergence: CrossModel["synthesis"]["convergence"];
   /** The confidence in the final vote, if there is one. */
   readonly confidence: number | null;
-  readonly gate: GateAction;
+  resolved: boolean;
+  /** The outcome is free text that no member gave. */
+  unmatched: boolean;
+  right: Grade;
 }
 
-export const tokenSum = (tokens: Tokens | undefined): number =>
-  (tokens?.input ?? 0) + (tokens?.output ?? 0) + (tokens?.thinking ?? 0);
+/** Two wordings are one answer if a member reworded without changing its mind, or the chair declared them a majority. */
+export function sameAnswers(thread: Council): Vote["same"] {
+  if (thread.brief.options > 0) return undefined;
+  const turns = [...thread.proposals, ...thread.critiques];
+  let same = Array.from({ length: Math.max(-1, ...turns.map(({ facts }) => facts.position ?? -1)) + 1 }, (_, at) => at);
+  const join = (a: number | null | undefined, b: number | null | undefined): void => {
+    if (a == null || b == null) return;
+    const [kept, dropped] = [same[a] as number, same[b]];
+    same = same.map((answer) => (answer === dropped ? kept : answer));
+  };
 
-interface Spending {
-  readonly tokens: Tokens | undefined;
-  readonly facts: object;
+  for (const { actor, facts } of thread.critiques) {
+    // Adopting an answer that was given earlier is a change of mind, whatever the member calls it.
+    const isNew = !turns.some((turn) => turn.facts.round < facts.round && turn.facts.position === facts.position);
+    if (facts.changed || !isNew) continue;
+    join(turnsOf(thread, actor).findLast((turn) => turn.facts.round < facts.round)?.facts.position, facts.position);
+  }
+
+  const closing = thread.syntheses.at(-1)?.facts;
+  if (closing?.source === "declared" && hasMajority(closing.convergence)) {
+    const majority = standings(thread).filter(({ actor }) => !closing.dissenters.includes(actor));
+    for (const { facts } of majority) join(majority[0]?.facts.position, facts.position);
+  }
+  return same;
 }
 
-/** An importer's filler for a turn that its source lacks is no turn. */
-const wasSaid = ({ facts }: Spending): boolean => !("supplied" in facts && facts.supplied);
-
-const spentOn = (marks: readonly Spending[]): number => marks.reduce((sum, { tokens }) => sum + tokenSum(tokens), 0);
-
-const isUncounted = ({ tokens }: Spending): boolean =>
-  (tokens?.input ?? tokens?.output ?? tokens?.thinking) === undefined;
-
-export const costOfTurns = (turns: readonly Spending[]): Cost => ({
-  tokens: spentOn(turns),
-  unknownTurns: turns.filter((turn) => isUncounted(turn) && wasSaid(turn)).length,
-});
-
-/** What the members, the chair and failed attempts cost. `elsewhere` are the tokens of the thread's other events. */
-export function costOf({ proposals, critiques, syntheses, skips }: Thread, elsewhere: number): Cost {
-  const { tokens, unknownTurns } = costOfTurns([...proposals, ...critiques]);
-  return { tokens: tokens + spentOn(syntheses) + spentOn(skips) + elsewhere, unknownTurns };
-}
-
-/** The answer that more than half hold. Unlike a council's majority, one member alone has a vote: it is a baseline. */
-function voteOf(answers: readonly (Answer | undefined)[]): Answer {
+/** The answer that more than half hold. Unlike in a council's majority, one member alone has a vote, as a baseline. */
+export function voteOf(answers: readonly (Answer | undefined)[]): Answer {
   const given = answers.filter((answer) => answer !== undefined);
   return given.find((answer) => given.filter((other) => other === answer).length * 2 > given.length) ?? null;
 }
 
-/** The engine finds no majority in one member and gives it no confidence, so a baseline's is the member's own. */
+/** The engine gives a one-member thread no confidence, so the member's own is used. */
 function soleConfidence(seats: readonly Seat[]): number | null {
   const [only, ...others] = seats.filter(({ last }) => last !== undefined);
   return only && only.last !== null && others.length === 0 ? only.lastConfidence : null;
@@ -82,19 +89,19 @@ function modelOf({ origin }: Council, { id, model }: CrossModel["brief"]["roster
   return named ?? id.replace(/#\d+$/, "");
 }
 
-export function observe(thread: Council, same: SameAnswers, tokensElsewhere: number): Observation {
+export function observe(thread: Council, same = sameAnswers(thread)): Vote {
   const turns: Turn[] = [...thread.proposals, ...thread.critiques].filter(wasSaid);
   const bySeat = thread.brief.roster.map(({ id }) => turns.filter(({ actor }) => actor === id));
   const answerIn = (turn: Turn | undefined): Answer | undefined => {
     const position = turn?.facts.position;
-    return position == null ? position : (same[position] ?? position);
+    return position == null ? position : (same?.[position] ?? position);
   };
 
   const seats = thread.brief.roster.map((seat, place): Seat => {
     const own = bySeat[place] as Turn[];
     const [first, last] = [own[0]?.facts.round === 1 ? own[0] : undefined, own.at(-1)];
-    const skip = thread.skips.find(({ facts }) => facts.member === seat.id);
-    const { tokens, unknownTurns } = costOfTurns(own);
+    const skips = thread.skips.filter(({ facts }) => facts.member === seat.id);
+    const { tokens, unknownTurns } = costOf(own, skips);
     return {
       model: modelOf(thread, seat, own[0]),
       first: answerIn(first),
@@ -102,35 +109,35 @@ export function observe(thread: Council, same: SameAnswers, tokensElsewhere: num
       firstConfidence: first?.facts.confidence ?? null,
       lastConfidence: last?.facts.confidence ?? null,
       critiqued: last !== first,
-      lost: skip !== undefined && skip.actor !== ENGINE,
-      tokens: tokens + tokenSum(skip?.tokens),
+      lost: skips.some(({ actor }) => actor !== ENGINE),
+      tokens,
       unknownTurns,
+      firstRight: undefined,
+      lastRight: undefined,
     };
   });
 
-  const rounds: Observation["rounds"][number][] = [];
   const lastRound = turns.at(-1)?.facts.round ?? 1;
-  for (let round = 1; round <= lastRound; round++) {
-    const later = ({ facts }: { facts: { round: number } }): boolean => facts.round > round && round < lastRound;
-    rounds.push({
+  const rounds = Array.from({ length: lastRound }, (_, place): Round => {
+    const later = ({ facts }: { facts: { round: number } }): boolean =>
+      facts.round > place + 1 && place + 1 < lastRound;
+    return {
       vote: voteOf(bySeat.map((own) => answerIn(own.findLast((turn) => !later(turn))))),
-      tokensLater: spentOn(thread.critiques.filter(later)) + spentOn(thread.syntheses.filter(later)),
-    });
-  }
+      tokensLater: costOf([], [...thread.critiques, ...thread.syntheses].filter(later)).tokens,
+      right: undefined,
+    };
+  });
 
-  const { convergence, confidence, gate } = (thread.syntheses.at(-1) as Council["syntheses"][number]).facts;
-  const { tokens, unknownTurns } = costOf(thread, tokensElsewhere);
+  const { convergence, confidence } = (thread.syntheses.at(-1) as Council["syntheses"][number]).facts;
   return {
     options: thread.brief.options,
-    source: sourceOf(thread),
     same,
     seats,
     rounds,
-    deliberated: lastRound > 1,
     convergence,
     confidence: hasMajority(convergence) || convergence === "unknown" ? confidence : soleConfidence(seats),
-    gate: gate?.action as GateAction,
-    tokens,
-    unknownTurns,
+    resolved: false,
+    unmatched: false,
+    right: undefined,
   };
 }

@@ -1,151 +1,163 @@
 import type { Council as AdvisorCouncil } from "../../domain/advisor/claims.js";
 import { appliedIds, itemsOf, type Council as SpecialistCouncil, wasRejected } from "../../domain/specialist/items.js";
-import { gateOf, type Thread } from "../../domain/thread.js";
 import { type GateAction, gateActions } from "../../domain/vocabulary.js";
-import { costOf, costOfTurns } from "./observation.js";
-import { type Rate, rateOf } from "./statistics.js";
-import { addCost, bump, byName, type Cost, entryOf } from "./sums.js";
+import { type Cost, costOf, totalCost } from "./cost.js";
+import type { Case } from "./protocols.js";
+import { byName, type Rate, type Row, rateOf, sum } from "./statistics.js";
 
-// Advisor and specialist councils have no vote. What is counted is what became of each objection.
+// Advisor and specialist councils have no vote, so a study counts what became of each objection.
 
-interface Closed extends Cost {
+const countsOf = <Key extends string>(keys: readonly Key[], values: readonly Key[]): Record<Key, number> =>
+  Object.fromEntries(keys.map((key) => [key, sum(values, (value) => value === key)])) as Record<Key, number>;
+
+export interface Closed extends Cost {
   threads: number;
   gate: Record<GateAction, number>;
 }
 
-const zeros = <Key extends string>(keys: readonly Key[]): Record<Key, number> =>
-  Object.fromEntries(keys.map((key) => [key, 0])) as Record<Key, number>;
+const closedFigures = (cases: readonly Case[]): Closed => ({
+  threads: cases.length,
+  gate: countsOf(
+    gateActions,
+    cases.map(({ gate }) => gate),
+  ),
+  ...totalCost(cases),
+});
 
-const noneClosed = (): Closed => ({ threads: 0, gate: zeros(gateActions), tokens: 0, unknownTurns: 0 });
-
-function addClosed(sums: Closed, thread: Thread, tokensElsewhere: number): void {
-  sums.threads++;
-  sums.gate[gateOf(thread)?.action as GateAction]++;
-  addCost(sums, costOf(thread, tokensElsewhere));
+/** One member's turn, without its text. */
+interface Turn extends Cost {
+  readonly actor: string;
 }
+
+const turnsIn = <T extends Turn>(cases: readonly Case<{ turns: T[] }>[]): (T & Row)[] =>
+  cases.flatMap(({ unit, detail }) => detail.turns.map((turn) => ({ ...turn, unit })));
+
+const lengthsOf = (cases: readonly Case<{ rounds: number }>[]): Map<string, number> =>
+  byName(
+    cases,
+    ({ detail }) => String(detail.rounds),
+    ({ length }) => length,
+  );
 
 export const dispositions = ["accept", "reject", "refine", "owner-decision"] as const;
-type Dispositions = Record<(typeof dispositions)[number], number>;
+type Disposition = (typeof dispositions)[number];
 
-interface AdvisorCounts extends Cost {
-  reports: number;
-  dispositions: Dispositions;
-  changedRecommendation: number;
+interface Advice {
+  readonly rounds: number;
+  readonly memo: AdvisorCouncil["syntheses"][number]["facts"]["memo"];
+  /** A report has no `responses`. */
+  readonly turns: (Turn & { changed?: boolean; responses?: Disposition[] })[];
 }
 
-export interface AdvisorSums extends Closed {
+export const observeAdvisors = (thread: AdvisorCouncil): Advice => ({
+  rounds: thread.critiques.at(-1)?.facts.round ?? 1,
+  memo: thread.syntheses.at(-1)?.facts.memo,
+  turns: [...thread.proposals, ...thread.critiques].map((turn) => ({
+    actor: turn.actor,
+    ...costOf([turn]),
+    ...("responses" in turn.facts && {
+      changed: turn.facts.changed,
+      responses: turn.facts.responses.map(({ disposition }) => disposition),
+    }),
+  })),
+});
+
+export interface AdvisorFigures extends Closed {
   /** Threads by the number of passes in which an advisor spoke. */
   passes: Map<string, number>;
-  converged: number;
+  converged: Rate;
   degraded: number;
   ownerDecisions: number;
-  dispositions: Dispositions;
-  advisors: Map<string, AdvisorCounts>;
+  dispositions: Record<Disposition, number>;
+  advisors: Map<
+    string,
+    Cost & { reports: number; dispositions: Record<Disposition, number>; changedRecommendation: number }
+  >;
 }
 
-export const noAdvisors = (): AdvisorSums => ({
-  ...noneClosed(),
-  passes: new Map(),
-  converged: 0,
-  degraded: 0,
-  ownerDecisions: 0,
-  dispositions: zeros(dispositions),
-  advisors: new Map(),
-});
-
-export function addAdvisors(sums: AdvisorSums, thread: AdvisorCouncil, tokensElsewhere: number): void {
-  const memo = thread.syntheses.at(-1)?.facts.memo;
-  addClosed(sums, thread, tokensElsewhere);
-  bump(sums.passes, String(thread.critiques.at(-1)?.facts.round ?? 1));
-  if (memo?.converged) sums.converged++;
-  if (memo?.degraded) sums.degraded++;
-  sums.ownerDecisions += memo?.ownerDecisions ?? 0;
-  for (const turn of [...thread.proposals, ...thread.critiques]) {
-    const advisor = entryOf(sums.advisors, turn.actor, () => ({
-      reports: 0,
-      dispositions: zeros(dispositions),
-      changedRecommendation: 0,
-      tokens: 0,
-      unknownTurns: 0,
-    }));
-    addCost(advisor, costOfTurns([turn]));
-    if (!("responses" in turn.facts)) {
-      advisor.reports++;
-      continue;
-    }
-    if (turn.facts.changed) advisor.changedRecommendation++;
-    for (const { disposition } of turn.facts.responses) {
-      advisor.dispositions[disposition]++;
-      sums.dispositions[disposition]++;
-    }
-  }
+export function advisorFigures(cases: readonly Case<Advice>[]): AdvisorFigures {
+  const answered = (turns: Advice["turns"]): Record<Disposition, number> =>
+    countsOf(
+      dispositions,
+      turns.flatMap(({ responses = [] }) => responses),
+    );
+  const turns = turnsIn(cases);
+  return {
+    ...closedFigures(cases),
+    passes: lengthsOf(cases),
+    converged: rateOf(cases, ({ detail }) => detail.memo?.converged ?? false),
+    degraded: sum(cases, ({ detail }) => detail.memo?.degraded),
+    ownerDecisions: sum(cases, ({ detail }) => detail.memo?.ownerDecisions),
+    dispositions: answered(turns),
+    advisors: byName(
+      turns,
+      ({ actor }) => actor,
+      (own) => ({
+        reports: sum(own, ({ responses }) => !responses),
+        dispositions: answered(own),
+        changedRecommendation: sum(own, ({ changed }) => changed),
+        ...totalCost(own),
+      }),
+    ),
+  };
 }
 
-export type AdvisorFigures = Omit<AdvisorSums, "converged"> & { converged: Rate };
+const verdicts = ["pass", "needs-work", "fail"] as const;
+/** An item is `unanswered` if no fold-back weighed it. */
+const fates = ["applied", "deferred", "unanswered"] as const;
+type Fate = (typeof fates)[number];
 
-export const advisorFigures = (sums: AdvisorSums): AdvisorFigures => ({
-  ...sums,
-  passes: byName(sums.passes, (threads) => threads),
-  converged: rateOf(sums.converged, sums.threads, ""),
-  advisors: byName(sums.advisors, (counts) => counts),
-});
-
-/** `unanswered` items came before no fold-back, or were set aside. */
-type Fates = Record<"raised" | "applied" | "deferred" | "unanswered", number>;
-
-interface SpecialistCounts extends Cost {
-  reviews: number;
-  verdicts: Record<"pass" | "needs-work" | "fail", number>;
-  fixes: Fates;
-  suggestions: Fates;
+interface Review {
+  readonly rounds: number;
+  /** A turn of cooperation has no `verdict`. */
+  readonly turns: (Turn & { verdict?: (typeof verdicts)[number]; fixes?: Fate[]; suggestions?: Fate[] })[];
 }
 
-export interface SpecialistSums extends Closed {
-  rounds: Map<string, number>;
-  specialists: Map<string, SpecialistCounts>;
-}
-
-export const noSpecialists = (): SpecialistSums => ({ ...noneClosed(), rounds: new Map(), specialists: new Map() });
-
-const noFates = (): Fates => ({ raised: 0, applied: 0, deferred: 0, unanswered: 0 });
-
-export function addSpecialists(sums: SpecialistSums, thread: SpecialistCouncil, tokensElsewhere: number): void {
-  addClosed(sums, thread, tokensElsewhere);
-  bump(sums.rounds, String(thread.proposals.at(-1)?.facts.round ?? 1));
+export function observeSpecialists(thread: SpecialistCouncil): Review {
   const applied = new Set(appliedIds(thread));
-  const countsOf = (id: string): SpecialistCounts =>
-    entryOf(sums.specialists, id, () => ({
-      reviews: 0,
-      verdicts: { pass: 0, "needs-work": 0, fail: 0 },
-      fixes: noFates(),
-      suggestions: noFates(),
-      tokens: 0,
-      unknownTurns: 0,
-    }));
-  for (const turn of [...thread.proposals, ...thread.critiques]) addCost(countsOf(turn.actor), costOfTurns([turn]));
-  for (const review of thread.proposals) {
-    const counts = countsOf(review.actor);
+  const reviews = thread.proposals.map((review) => {
     const foldedBack = thread.syntheses.some(({ seq, facts }) => seq > review.seq && facts.foldBack);
-    counts.reviews++;
-    counts.verdicts[review.facts.verdict]++;
-    for (const { id, kind } of [...itemsOf(review, "fix"), ...itemsOf(review, "suggestion")]) {
-      const fates = kind === "fix" ? counts.fixes : counts.suggestions;
-      const weighed = foldedBack && (kind === "fix" || !wasRejected(thread, review));
-      fates.raised++;
-      fates[applied.has(id) ? "applied" : weighed ? "deferred" : "unanswered"]++;
-    }
-  }
+    const fatesOf = (kind: "fix" | "suggestion", weighed: boolean): Fate[] =>
+      itemsOf(review, kind).map(({ id }) => (applied.has(id) ? "applied" : weighed ? "deferred" : "unanswered"));
+    return {
+      actor: review.actor,
+      ...costOf([review]),
+      verdict: review.facts.verdict,
+      fixes: fatesOf("fix", foldedBack),
+      suggestions: fatesOf("suggestion", foldedBack && !wasRejected(thread, review)),
+    };
+  });
+  const others = thread.critiques.map((turn) => ({ actor: turn.actor, ...costOf([turn]) }));
+  return { rounds: thread.proposals.at(-1)?.facts.round ?? 1, turns: [...reviews, ...others] };
 }
 
-export type SpecialistFigures = Omit<SpecialistSums, "specialists"> & {
-  specialists: Map<string, SpecialistCounts & { fixesApplied: Rate }>;
-};
+interface Specialist extends Cost, Record<"fixes" | "suggestions", Record<Fate | "raised", number>> {
+  reviews: number;
+  verdicts: Record<(typeof verdicts)[number], number>;
+  fixesApplied: Rate;
+}
 
-export const specialistFigures = (sums: SpecialistSums): SpecialistFigures => ({
-  ...sums,
-  rounds: byName(sums.rounds, (threads) => threads),
-  specialists: byName(sums.specialists, (counts) => ({
-    ...counts,
-    fixesApplied: rateOf(counts.fixes.applied, counts.fixes.raised, "It asked for no fix."),
-  })),
+export interface SpecialistFigures extends Closed {
+  rounds: Map<string, number>;
+  specialists: Map<string, Specialist>;
+}
+
+function specialistOf(own: readonly (Review["turns"][number] & Row)[]): Specialist {
+  const tally = (items: readonly Fate[]): Specialist["fixes"] => ({ raised: items.length, ...countsOf(fates, items) });
+  const given = own.flatMap(({ verdict }) => verdict ?? []);
+  const fixes = own.flatMap(({ unit, fixes = [] }) => fixes.map((fate) => ({ unit, fate })));
+  return {
+    reviews: given.length,
+    verdicts: countsOf(verdicts, given),
+    fixes: tally(fixes.map(({ fate }) => fate)),
+    suggestions: tally(own.flatMap(({ suggestions = [] }) => suggestions)),
+    ...totalCost(own),
+    fixesApplied: rateOf(fixes, ({ fate }) => fate === "applied", "It asked for no fix."),
+  };
+}
+
+export const specialistFigures = (cases: readonly Case<Review>[]): SpecialistFigures => ({
+  ...closedFigures(cases),
+  rounds: lengthsOf(cases),
+  specialists: byName(turnsIn(cases), ({ actor }) => actor, specialistOf),
 });

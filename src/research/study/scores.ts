@@ -1,57 +1,34 @@
-import type { Grading } from "./grading.js";
-import type { Answer, Observation } from "./observation.js";
-import { isTwoWay, type Sources } from "./sources.js";
-import { type PairedT, pairedT } from "./statistics.js";
-import { addPair, entryOf, merged, noPairs, type Pairs } from "./sums.js";
+import type { Collection } from "./collect.js";
+import type { Answer, Grade, Seat } from "./observation.js";
+import type { Voted } from "./protocols.js";
+import { type PairedT, pairedT, pairsOf, sumsOf } from "./statistics.js";
 import { type Maybe, Unknown } from "./unknown.js";
 
 // Log loss and Brier score of the members' median probability, on questions with two options.
 
-interface Losses {
-  logLoss: Pairs;
-  brier: Pairs;
-  withoutConfidence: number;
+/**
+ * An imported thread may list only the options that occur in it, so scoring by its own count would pick threads by how
+ * much they agreed. Its whole file must show that there are two. One answer and the truth show nothing.
+ */
+function isTwoWay({ source }: Voted, sources: Collection["sources"]): boolean {
+  const signs = source === undefined ? undefined : sources.get(source);
+  return !signs || (!signs.has("many-options") && (!signs.has("one-option") || signs.has("councils")));
 }
 
-/** By the file that the threads were imported from, if any. */
-export type ScoreSums = Map<string | undefined, Losses>;
-
-const noLosses = (): Losses => ({ logLoss: noPairs(), brier: noPairs(), withoutConfidence: 0 });
-
-/** The median probability that the members gave to what came true. */
-function belief(held: readonly (readonly [Answer | undefined, number | null])[], grading: Grading): number | undefined {
-  const probabilities: number[] = [];
-  for (const [answer, confidence] of held) {
-    if (answer === undefined) continue;
-    if (answer === null) probabilities.push(0.5);
-    else if (confidence === null) return undefined;
-    else probabilities.push(grading.of(answer) ? confidence : 1 - confidence);
-  }
-  probabilities.sort((a, b) => a - b);
-  const middle = (probabilities.length - 1) / 2;
-  const [low, high] = [probabilities[Math.floor(middle)], probabilities[Math.ceil(middle)]];
-  return low === undefined || high === undefined ? undefined : (low + high) / 2;
+/** The probability that an answer gave to what came true. */
+function belief(answer: Answer | undefined, confidence: number | null, right: Grade): number | undefined {
+  if (answer === null) return 0.5;
+  return confidence === null || right === undefined ? undefined : right ? confidence : 1 - confidence;
 }
 
-const logLoss = (probability: number): number => -Math.log(Math.min(0.999, Math.max(0.001, probability)));
+const firstBelief = (seat: Seat): number | undefined => belief(seat.first, seat.firstConfidence, seat.firstRight);
+const lastBelief = (seat: Seat): number | undefined => belief(seat.last, seat.lastConfidence, seat.lastRight);
 
-export function addScores(sums: ScoreSums, { options, source, seats }: Observation, grading: Grading): void {
-  if (!(options === 2 || (source !== undefined && options === 1)) || grading.of(0) === undefined) return;
-  const losses = entryOf(sums, source, noLosses);
-  const first = belief(
-    seats.map((seat) => [seat.first, seat.firstConfidence]),
-    grading,
-  );
-  const final = belief(
-    seats.map((seat) => [seat.last, seat.lastConfidence]),
-    grading,
-  );
-  if (first === undefined || final === undefined) {
-    losses.withoutConfidence++;
-    return;
-  }
-  addPair(losses.logLoss, logLoss(first), logLoss(final));
-  addPair(losses.brier, (1 - first) ** 2, (1 - final) ** 2);
+function median(values: readonly (number | undefined)[]): number | undefined {
+  if (values.length === 0 || values.includes(undefined)) return undefined;
+  const sorted = (values as number[]).toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] as number) + (sorted[Math.ceil(middle)] as number)) / 2;
 }
 
 /** `difference` and `t` are positive where deliberation helped. */
@@ -61,19 +38,39 @@ export interface Loss extends PairedT {
   final: number;
 }
 
-export function scoresOf(sums: ScoreSums, sources: Sources): Record<"logLoss" | "brier", Maybe<Loss>> {
-  const twoWay = [...sums].filter(([source]) => source === undefined || isTwoWay(sources, source));
-  const losses = twoWay.reduce((sum, [, part]) => merged(sum, part), noLosses());
+export function scoresOf(
+  cases: readonly Voted[],
+  sources: Collection["sources"],
+): Record<"logLoss" | "brier", Maybe<Loss>> {
+  const fewOptions = cases.filter(
+    ({ source, detail: { options, right } }) => right !== undefined && (options === 2 || (options === 1 && source)),
+  );
+  const twoWay = fewOptions.filter((found) => isTwoWay(found, sources));
+  const scored = twoWay.flatMap(({ unit, detail: vote }) => {
+    if (vote.seats.some(({ last, lastRight }) => last != null && lastRight === undefined)) return [];
+    const first = median(vote.seats.filter((seat) => seat.first !== undefined).map(firstBelief));
+    const final = median(vote.seats.filter((seat) => seat.last !== undefined).map(lastBelief));
+    return first === undefined || final === undefined ? [] : [{ unit, vote, first, final }];
+  });
   const none = new Unknown(
-    losses.withoutConfidence > 0
+    twoWay.length > 0
       ? "Every resolved two-option thread has an answer without a confidence."
-      : twoWay.length < sums.size
+      : fewOptions.length > 0
         ? "The imported file does not show that its questions have two options. If some do, import those with --options."
         : "No resolved thread asks a question with two options.",
   );
-  const loss = (scores: Pairs): Maybe<Loss> => {
-    const { pairs, first, second } = scores;
-    return pairs === 0 ? none : { threads: pairs, first: first / pairs, final: second / pairs, ...pairedT(scores) };
+  function lossBy(loss: (probability: number) => number): Maybe<Loss> {
+    if (scored.length === 0) return none;
+    const pairs = pairsOf(
+      scored,
+      ({ first }) => loss(first),
+      ({ final }) => loss(final),
+    );
+    const [first, final] = sumsOf(pairs);
+    return { threads: scored.length, first: first / pairs.length, final: final / pairs.length, ...pairedT(pairs) };
+  }
+  return {
+    logLoss: lossBy((probability) => -Math.log(Math.min(0.999, Math.max(0.001, probability)))),
+    brier: lossBy((probability) => (1 - probability) ** 2),
   };
-  return { logLoss: loss(losses.logLoss), brier: loss(losses.brier) };
 }

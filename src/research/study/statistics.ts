@@ -1,6 +1,24 @@
-import { binomialCdf, normalQuantile, tCdf, tQuantile } from "./distributions.js";
-import type { Pairs } from "./sums.js";
+import { createRequire } from "node:module";
 import { type Maybe, Unknown } from "./unknown.js";
+
+interface Cephes {
+  bdtr(successes: number, trials: number, chance: number): number;
+  ndtri(probability: number): number;
+  stdtr(degrees: number, t: number): number;
+  stdtri(degrees: number, probability: number): number;
+}
+
+// The package's ES module is its browser build, which is not ready when it is imported.
+const cephes: Cephes = createRequire(import.meta.url)("cephes");
+export const { bdtr: binomialCdf, ndtri: normalQuantile, stdtr: tCdf, stdtri: tQuantile } = cephes;
+
+/** Rows of one `unit`, such as the threads on one item, are not independent. They must be adjacent in a list. */
+export interface Row {
+  readonly unit: string;
+}
+
+/** Reads a value from a row. A row that gives `undefined` is left out. */
+export type Measure<R> = (row: R) => number | boolean | undefined;
 
 /** A 95% interval. */
 export type Interval = [low: number, high: number];
@@ -12,6 +30,9 @@ export interface Rate {
   ci: Maybe<Interval>;
 }
 
+/** Two values of one unit. */
+export type Pair = readonly [number, number];
+
 export interface PairedT {
   difference: Maybe<number>;
   ci: Maybe<Interval>;
@@ -19,7 +40,7 @@ export interface PairedT {
   p: Maybe<number>;
 }
 
-/** One side against the other on the same threads. `difference` is the first's accuracy less the second's. */
+/** One side against the other on the same units. `difference` is the first's accuracy less the second's. */
 export interface Contrast extends Omit<PairedT, "t"> {
   pairs: number;
   method: "mcnemar-exact" | "paired-t";
@@ -31,62 +52,136 @@ export interface Contrast extends Omit<PairedT, "t"> {
 
 const Z = normalQuantile(0.975);
 
-/** Sums of fractions pick up rounding errors, which would make 155 read as 154.99999999. */
-export const tidy = (sum: number): number => Number(sum.toFixed(6));
+/** Rounds a sum of fractions, so that 155 does not read as 154.99999999. */
+export const tidy = (total: number): number => Number(total.toFixed(6));
 
-export function wilson(count: number, of: number): Interval {
-  const centre = (count + (Z * Z) / 2) / (of + Z * Z);
-  const reach = (Z * Math.sqrt((count * (of - count)) / of + (Z * Z) / 4)) / (of + Z * Z);
-  return [count === 0 ? 0 : centre - reach, count === of ? 1 : centre + reach];
+/** The sum of a measure. Of a test, it is the number of rows that pass. */
+export function sum<R>(rows: readonly R[], measure: Measure<R>): number {
+  let total = 0;
+  for (const row of rows) total += Number(measure(row) ?? 0);
+  return total;
 }
 
-export function rateOf(count: number, of: number, whyNone: string): Rate {
+export function mean<R>(rows: readonly R[], measure: Measure<R>): number | undefined {
+  const known = rows.length > 0 && rows.every((row) => measure(row) !== undefined);
+  return known ? sum(rows, measure) / rows.length : undefined;
+}
+
+export function groupBy<R, Key>(rows: readonly R[], keyOf: (row: R) => Key): Map<Key, R[]> {
+  const groups = new Map<Key, R[]>();
+  for (const row of rows) {
+    const key = keyOf(row);
+    if (groups.get(key)?.push(row) === undefined) groups.set(key, [row]);
+  }
+  return groups;
+}
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+/** Figures for each name, with `seed-2` before `seed-10`. */
+export const byName = <R, Figure>(
+  rows: readonly R[],
+  nameOf: (row: R) => string,
+  figure: (rows: R[]) => Figure,
+): Map<string, Figure> =>
+  new Map(
+    [...groupBy(rows, nameOf)]
+      .sort(([a], [b]) => collator.compare(a, b) || (a < b ? -1 : 1))
+      .map(([name, group]) => [name, figure(group)]),
+  );
+
+function wilson(rate: number, size: number): Interval {
+  const centre = (rate * size + (Z * Z) / 2) / (size + Z * Z);
+  const reach = (Z * Math.sqrt(rate * (1 - rate) * size + (Z * Z) / 4)) / (size + Z * Z);
+  return [rate === 0 ? 0 : centre - reach, rate === 1 ? 1 : centre + reach];
+}
+
+/** `squares` is the sum of the units' squared sizes. The interval rests on Kish's effective number of units. */
+export function rateFrom(count: number, of: number, squares: number, whyNone: string): Rate {
   if (of === 0) return { count, of, rate: new Unknown(whyNone), ci: new Unknown(whyNone) };
-  return { count, of, rate: count / of, ci: wilson(count, of) };
+  return { count: tidy(count), of, rate: count / of, ci: wilson(count / of, (of * of) / squares) };
 }
 
-export function mcnemar(wins: number, losses: number): Maybe<number> {
+export function rateOf<R extends Row>(rows: readonly R[], measure: Measure<R>, whyNone = ""): Rate {
+  let [count, of, squares, size] = [0, 0, 0, 0];
+  let unit: string | undefined;
+  for (const row of rows) {
+    const value = measure(row);
+    if (value === undefined) continue;
+    if (row.unit !== unit) size = 0;
+    unit = row.unit;
+    count += Number(value);
+    of++;
+    squares += 2 * size++ + 1;
+  }
+  return rateFrom(count, of, squares, whyNone);
+}
+
+/** For each unit, the means of two measures over its rows that have both. */
+export function pairsOf<R extends Row>(rows: readonly R[], first: Measure<R>, second: Measure<R>): Pair[] {
+  const pairs: Pair[] = [];
+  let [sumA, sumB, size] = [0, 0, 0];
+  rows.forEach((row, place) => {
+    const a = first(row);
+    const b = second(row);
+    if (a !== undefined && b !== undefined) {
+      sumA += Number(a);
+      sumB += Number(b);
+      size++;
+    }
+    if (size === 0 || rows[place + 1]?.unit === row.unit) return;
+    pairs.push([sumA / size, sumB / size]);
+    sumA = sumB = size = 0;
+  });
+  return pairs;
+}
+
+export const sumsOf = (pairs: readonly Pair[]): Pair => [sum(pairs, (pair) => pair[0]), sum(pairs, (pair) => pair[1])];
+
+const NO_PAIRS = new Unknown("No thread can be graded on both sides.");
+
+export function pairedT(pairs: readonly Pair[]): PairedT {
+  const size = pairs.length;
+  if (size === 0) return { difference: NO_PAIRS, ci: NO_PAIRS, t: NO_PAIRS, p: NO_PAIRS };
+  const difference = sum(pairs, (pair) => pair[0] - pair[1]) / size;
+  const variance = sum(pairs, (pair) => (pair[0] - pair[1] - difference) ** 2) / (size - 1);
+  // A smaller variance is rounding error, and dividing by it would give any t at all.
+  if (size < 2 || variance < 1e-20) {
+    const none = new Unknown(size < 2 ? "A t-test needs two threads." : "The difference is the same on every thread.");
+    return { difference, ci: none, t: none, p: none };
+  }
+  const error = Math.sqrt(variance / size);
+  const reach = tQuantile(size - 1, 0.975) * error;
+  const t = difference / error;
+  return { difference, ci: [difference - reach, difference + reach], t, p: 2 * tCdf(size - 1, -Math.abs(t)) };
+}
+
+function mcnemar(wins: number, losses: number): Maybe<number> {
   if (wins + losses === 0)
     return new Unknown("There is no discordant pair: both sides were right on the same threads.");
   return wins === losses ? 1 : Math.min(1, 2 * binomialCdf(Math.min(wins, losses), wins + losses, 0.5));
 }
 
-const NO_PAIRS = new Unknown("No thread can be graded on both sides.");
-
-export function pairedT({ pairs, differences, squares }: Pairs): PairedT {
-  if (pairs === 0) return { difference: NO_PAIRS, ci: NO_PAIRS, t: NO_PAIRS, p: NO_PAIRS };
-  const difference = differences / pairs;
-  const spread = squares - differences * difference;
-  // What is left below these bounds is rounding, and dividing by it would give any t at all.
-  if (pairs < 2 || spread <= squares * 1e-9 || squares < 1e-20) {
-    const none = new Unknown(pairs < 2 ? "A t-test needs two threads." : "The difference is the same on every thread.");
-    return { difference, ci: none, t: none, p: none };
-  }
-  const error = Math.sqrt(spread / (pairs - 1) / pairs);
-  const reach = tQuantile(pairs - 1, 0.975) * error;
-  const t = difference / error;
-  return { difference, ci: [difference - reach, difference + reach], t, p: 2 * tCdf(pairs - 1, -Math.abs(t)) };
-}
-
 /** Newcombe's score interval for a difference of paired proportions (1998, method 10). It holds for few pairs too. */
-function newcombe({ pairs, first, second, wins, losses }: Pairs): Interval {
+function newcombe(size: number, [first, second]: Pair, wins: number, losses: number): Interval {
   const both = first - wins;
-  const excess = both * (pairs - both - wins - losses) - wins * losses;
-  const margins = Math.sqrt(first * (pairs - first) * second * (pairs - second));
-  const phi = margins === 0 ? 0 : (excess > 0 ? Math.max(0, excess - pairs / 2) : excess) / margins;
+  const excess = both * (size - both - wins - losses) - wins * losses;
+  const margins = Math.sqrt(first * (size - first) * second * (size - second));
+  const phi = margins === 0 ? 0 : (excess > 0 ? Math.max(0, excess - size / 2) : excess) / margins;
   const reach = (x: number, y: number): number => Math.sqrt(Math.max(0, x * x - 2 * phi * x * y + y * y));
-  const [a, b] = [first / pairs, second / pairs];
-  const [[lowA, highA], [lowB, highB]] = [wilson(first, pairs), wilson(second, pairs)];
+  const [a, b] = [first / size, second / size];
+  const [[lowA, highA], [lowB, highB]] = [wilson(a, size), wilson(b, size)];
   return [a - b - reach(a - lowA, highB - b), a - b + reach(highA - a, b - lowB)];
 }
 
 /** McNemar's test where each side is simply right or wrong; a t-test where a side is a mean of several answers. */
-export function contrast(sums: Pairs): Contrast {
-  const { pairs, wins, losses, fractional } = sums;
-  if (fractional > 0) return { pairs, method: "paired-t", ...pairedT(sums) };
-  const figures =
-    pairs === 0
-      ? { difference: NO_PAIRS, ci: NO_PAIRS, p: NO_PAIRS }
-      : { difference: (wins - losses) / pairs, ci: newcombe(sums), p: mcnemar(wins, losses) };
-  return { pairs, method: "mcnemar-exact", wins, losses, ...figures };
+export function contrast(pairs: readonly Pair[]): Contrast {
+  const size = pairs.length;
+  if (!pairs.every((pair) => pair.every(Number.isInteger)))
+    return { pairs: size, method: "paired-t", ...pairedT(pairs) };
+  const [wins, losses] = [sum(pairs, (pair) => pair[0] > pair[1]), sum(pairs, (pair) => pair[0] < pair[1])];
+  const counts = { pairs: size, method: "mcnemar-exact", wins, losses } as const;
+  if (size === 0) return { ...counts, difference: NO_PAIRS, ci: NO_PAIRS, p: NO_PAIRS };
+  const ci = newcombe(size, sumsOf(pairs), wins, losses);
+  return { ...counts, difference: (wins - losses) / size, ci, p: mcnemar(wins, losses) };
 }

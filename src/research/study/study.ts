@@ -1,16 +1,10 @@
-import { once } from "node:events";
 import { statSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { Worker } from "node:worker_threads";
-import { refuse } from "../../domain/errors.js";
 import type { OnProgress, Storage } from "../../handlers/storage.js";
-import { checkedOptions } from "./check-options.js";
-import type { StudyOptions } from "./question.js";
-import { resultOf, type Study } from "./result.js";
-import { countShare } from "./share.js";
-import { merged } from "./sums.js";
-import type { Totals } from "./totals.js";
-import type { Done, Job } from "./worker.js";
+import { callsTo } from "../../stores/thread-calls.js";
+import { type Collection, collect, joined } from "./collect.js";
+import { figuresOf, type Study } from "./figures.js";
+import { checkedOptions, type StudyOptions } from "./options.js";
 
 /** Below this a worker takes longer to start than it saves. */
 const BYTES_A_SHARE = 32 * 1024 * 1024;
@@ -24,33 +18,27 @@ function sharesFor({ remote, filePrefix }: Storage): number {
   return Math.min(MOST_SHARES, availableParallelism(), Math.ceil(bytes / BYTES_A_SHARE));
 }
 
-async function totalsFrom(worker: Worker): Promise<Totals> {
-  const [done] = (await once(worker, "message")) as [Done];
-  return "totals" in done ? done.totals : refuse(done.problem.code, done.problem.message);
-}
-
-export async function countInShares(
-  { store, filePrefix }: Storage,
+export async function collectAll(
+  storage: Storage,
   options: StudyOptions,
-  of: number,
   onProgress?: OnProgress,
-): Promise<Totals> {
-  if (of < 2 || filePrefix === undefined) return countShare(store, options, undefined, onProgress);
-  const workers = Array.from({ length: of - 1 }, (_, place) => {
-    const workerData: Job = { file: filePrefix, options, share: { part: place + 1, of } };
-    // The host's own flags, such as --input-type, need not suit a worker.
-    return new Worker(new URL("./worker.js", import.meta.url), { workerData, execArgv: [] });
-  });
+  of = sharesFor(storage),
+): Promise<Collection> {
+  const workers = Array.from({ length: of - 1 }, () =>
+    callsTo<"collect">("research/study/worker.js", storage.filePrefix),
+  );
   try {
-    const own = countShare(store, options, { part: 0, of }, onProgress);
-    return (await Promise.all([own, ...workers.map(totalsFrom)])).reduce(merged);
+    const others = workers.map((worker, place) => worker.call<Collection>("collect", options, { part: place + 1, of }));
+    return joined(
+      await Promise.all([collect(storage.store, options, of > 1 ? { part: 0, of } : undefined, onProgress), ...others]),
+    );
   } finally {
-    await Promise.all(workers.map((worker) => worker.terminate()));
+    await Promise.all(workers.map((worker) => worker.close()));
   }
 }
 
 /** Answers from the log alone: it calls no model and writes nothing. */
 export async function study(storage: Storage, asked: StudyOptions = {}, onProgress?: OnProgress): Promise<Study> {
   const options = await checkedOptions(asked);
-  return resultOf(await countInShares(storage, options, sharesFor(storage), onProgress), options);
+  return figuresOf(await collectAll(storage, options, onProgress), options);
 }

@@ -1,5 +1,5 @@
 import { type Block, items, section } from "../../../projections/blocks.js";
-import type { Group, Study } from "../result.js";
+import type { Group, Study } from "../figures.js";
 import { comparison, headlines, remarks, scope } from "./findings.js";
 import { overview, tablesOf } from "./tables.js";
 

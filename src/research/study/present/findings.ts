@@ -1,5 +1,5 @@
 import { counted } from "../../../projections/blocks.js";
-import type { Group, Study } from "../result.js";
+import type { Group, Study } from "../figures.js";
 import { amount, fixed, outOf, pEquals, percentage, pointRange, points, some, type Test } from "./numbers.js";
 
 // The figures in plain sentences. Each function gives none where it has nothing to say.

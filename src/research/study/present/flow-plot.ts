@@ -1,6 +1,6 @@
 import * as Plot from "@observablehq/plot";
-import { type Stance, stances } from "../council-sums.js";
-import type { Group } from "../result.js";
+import type { Group } from "../figures.js";
+import { type Stance, stances } from "../votes.js";
 import type { NamedGroup } from "./blocks.js";
 import { amount } from "./numbers.js";
 import { BLUE, GREY, type Panel, panel, VERMILION } from "./panel.js";

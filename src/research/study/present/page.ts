@@ -1,6 +1,6 @@
 import { html, raw } from "hono/html";
 import type { Block } from "../../../projections/blocks.js";
-import type { Study } from "../result.js";
+import type { Study } from "../figures.js";
 import { inDetail, type NamedGroup, overviewOf, titleOf } from "./blocks.js";
 import { acrossGroups, comparison, headlines, remarks, scope } from "./findings.js";
 import { flowPanels } from "./flow-plot.js";

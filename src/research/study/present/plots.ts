@@ -1,6 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import { gateActions } from "../../../domain/vocabulary.js";
-import { wilson } from "../statistics.js";
+import { rateFrom } from "../statistics.js";
+import { explained } from "../unknown.js";
 import type { NamedGroup } from "./blocks.js";
 import type { Rate } from "./numbers.js";
 import {
@@ -144,7 +145,7 @@ export function coveragePanels(groups: readonly NamedGroup[], width: number): Pa
     const gates = gateActions.map((action) => {
       passed += gate[action].resolved;
       wrong += gate[action].resolved - (gate[action].right ?? 0);
-      return passed > 0 ? estimate(passed / graded, { rate: wrong / passed, ci: wilson(wrong, passed) }) : [];
+      return passed > 0 ? estimate(passed / graded, explained(rateFrom(wrong, passed, passed, ""))) : [];
     });
     return [
       {

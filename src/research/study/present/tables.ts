@@ -1,6 +1,6 @@
 import { gateActions } from "../../../domain/vocabulary.js";
 import { type Block, table } from "../../../projections/blocks.js";
-import type { Group } from "../result.js";
+import type { Group } from "../figures.js";
 import { dispositions } from "../reviews.js";
 import {
   amount,

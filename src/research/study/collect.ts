@@ -1,0 +1,111 @@
+import type { CrossModel } from "../../domain/cross-model/schemas.js";
+import type { Facts, LedgerEvent, OutcomeFacts } from "../../domain/facts.js";
+import type { OnProgress } from "../../handlers/storage.js";
+import { loadEvents } from "../../handlers/storage.js";
+import { type SealedEvent, unseal } from "../../integrity/seal.js";
+import type { EventStore, Scan } from "../../stores/store.js";
+import { grade } from "./grading.js";
+import { groupOf, type StudyOptions } from "./options.js";
+import { type Case, caseOf, isVoted, sourceOf } from "./protocols.js";
+
+/** What was found in one share of the log, or in all of it. */
+export interface Collection {
+  readonly cases: Case[];
+  /** For each imported file, what its threads show about the number of options: see `scores.ts`. */
+  readonly sources: Map<string, Set<"one-option" | "many-options" | "councils">>;
+  readonly leftOut: Record<"open" | "skipped" | "forks", number>;
+}
+
+function noteSource({ sources }: Collection, facts: Facts): void {
+  const source = sourceOf(facts);
+  if (source === undefined || facts.protocol !== "cross-model") return;
+  const { options, roster } = facts as Facts & CrossModel["brief"];
+  const signs = sources.get(source) ?? new Set();
+  if (options === 1) signs.add("one-option");
+  if (options > 2) signs.add("many-options");
+  if (roster.length > 1) signs.add("councils");
+  sources.set(source, signs);
+}
+
+/** Reduces each closed thread of a share of the log to a case. It reads no text but for a what-if. */
+export async function collect(
+  store: EventStore,
+  options: StudyOptions,
+  share: Scan["share"],
+  onProgress?: OnProgress,
+): Promise<Collection> {
+  const found: Collection = { cases: [], sources: new Map(), leftOut: { open: 0, skipped: 0, forks: 0 } };
+  const { policy } = options;
+  const whatIf = policy && (await import("./what-if.js")).caseUnder;
+  const open = new Map<string, LedgerEvent[]>();
+  // A thread's latest outcome may be the log's last event, so grading waits until the end.
+  const outcomes = new Map<string, OutcomeFacts>();
+
+  function isWanted({ facts }: LedgerEvent): boolean {
+    noteSource(found, facts);
+    if (groupOf(options, facts) === undefined) return false;
+    if (facts.origin?.kind !== "fork" || options.forks) return true;
+    found.leftOut.forks++;
+    return false;
+  }
+
+  function add(events: readonly LedgerEvent[]): void {
+    const [{ facts }, { status }] = [events[0] as LedgerEvent, (events.at(-1) as LedgerEvent).facts];
+    const group = groupOf(options, facts) as string;
+    if (status === "open" || status === "skipped") found.leftOut[status]++;
+    else found.cases.push(whatIf ? whatIf(policy, events, group) : caseOf(events, group));
+  }
+
+  function follow(sealed: SealedEvent): void {
+    const event = unseal(sealed);
+    const { threadId, seq, kind, facts } = event;
+    if (kind === "council_resolved") outcomes.set(threadId, facts as OutcomeFacts);
+    if (seq === 0 && isWanted(event)) open.set(threadId, []);
+    const events = open.get(threadId);
+    events?.push(event);
+    if (!events || facts.status === "open") return;
+    open.delete(threadId);
+    add(events);
+  }
+
+  /** A what-if needs the text, which is read one thread at a time to bound the memory. */
+  async function reread(first: SealedEvent): Promise<void> {
+    if (!isWanted(unseal(first))) return;
+    const events = await loadEvents(store, first.threadId);
+    const outcome = events.findLast(({ kind }) => kind === "council_resolved");
+    if (outcome) outcomes.set(first.threadId, outcome.facts as OutcomeFacts);
+    add(events);
+  }
+
+  let done = 0;
+  for await (const batch of store.readAll({ withText: false, share })) {
+    if (whatIf) for (const first of batch.filter(({ seq }) => seq === 0)) await reread(first);
+    else batch.forEach(follow);
+    done += batch.length;
+    onProgress?.(done * (share?.of ?? 1));
+  }
+  found.leftOut.open += open.size;
+
+  for (const { threadId, source, detail, recorded } of found.cases.filter(isVoted)) {
+    const outcome = outcomes.get(threadId);
+    if (!outcome) continue;
+    grade(detail, recorded?.detail ?? detail, outcome, source !== undefined);
+    if (recorded) grade(recorded.detail, recorded.detail, outcome, source !== undefined);
+  }
+  return found;
+}
+
+/** Joins shares. The cases come out by unit, in an order that does not depend on how the log was read. */
+export function joined(shares: readonly Collection[]): Collection {
+  const before = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
+  const cases = shares
+    .flatMap(({ cases }) => cases)
+    .sort((a, b) => before(a.unit, b.unit) || before(a.threadId, b.threadId));
+  const all: Collection = { cases, sources: new Map(), leftOut: { open: 0, skipped: 0, forks: 0 } };
+  for (const { sources, leftOut } of shares) {
+    for (const [source, signs] of sources)
+      all.sources.set(source, new Set([...signs, ...(all.sources.get(source) ?? [])]));
+    for (const why of ["open", "skipped", "forks"] as const) all.leftOut[why] += leftOut[why];
+  }
+  return all;
+}

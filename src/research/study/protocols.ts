@@ -1,0 +1,70 @@
+import type { Entry, Facts, LedgerEvent } from "../../domain/facts.js";
+import { fold, gateOf, type Thread } from "../../domain/thread.js";
+import type { GateAction } from "../../domain/vocabulary.js";
+import { type Cost, costOf } from "./cost.js";
+import { observe, type Vote } from "./observation.js";
+import { tagOf } from "./options.js";
+import { observeAdvisors, observeSpecialists } from "./reviews.js";
+import type { Row } from "./statistics.js";
+
+type ProtocolName = "cross-model" | "advisor" | "specialist";
+
+/** What a study keeps of each protocol's threads. */
+const observers = {
+  "cross-model": observe,
+  advisor: observeAdvisors,
+  specialist: observeSpecialists,
+} satisfies Record<ProtocolName, (thread: never) => object>;
+
+export type DetailOf<Name extends ProtocolName> = ReturnType<(typeof observers)[Name]>;
+
+/** A closed thread, reduced to plain data without text. */
+export interface Case<Detail = object> extends Row, Cost {
+  readonly threadId: string;
+  readonly protocol: ProtocolName;
+  readonly group: string;
+  /** The file that it was imported from. */
+  readonly source: string | undefined;
+  readonly gate: GateAction;
+  readonly detail: Detail;
+  /** In a what-if: the thread as it took place. */
+  readonly recorded?: Case<Detail>;
+  /** In a what-if: the thread would need a turn that was never written. */
+  readonly undetermined?: true;
+}
+
+export type Voted = Case<Vote>;
+
+export const isVoted = (found: Case): found is Voted => found.protocol === "cross-model";
+
+export const sourceOf = ({ origin }: Facts): string | undefined =>
+  origin?.kind === "import" ? origin.source : undefined;
+
+/** Starts a unit that is an item. No thread's id starts so. */
+export const ITEM = "=";
+
+/** Threads on one item are one unit, and so are a thread and its forks. */
+function unitOf({ threadId, facts }: LedgerEvent): string {
+  const item = tagOf(facts, "item");
+  return item === undefined ? (facts.origin?.kind === "fork" ? facts.origin.parent : threadId) : ITEM + item;
+}
+
+export function endingOf(thread: Thread, entries: readonly Entry[]): Pick<Case, "gate" | keyof Cost> {
+  const isTurn = ({ kind }: Entry): boolean => kind === "council_proposal" || kind === "council_critique";
+  const others = entries.filter((entry) => !isTurn(entry));
+  return { gate: gateOf(thread)?.action as GateAction, ...costOf(entries.filter(isTurn), others) };
+}
+
+export function caseOf(events: readonly LedgerEvent[], group: string, thread = fold(events)): Case {
+  const first = events[0] as LedgerEvent;
+  const protocol = first.facts.protocol as ProtocolName;
+  return {
+    threadId: first.threadId,
+    unit: unitOf(first),
+    protocol,
+    group,
+    source: sourceOf(first.facts),
+    detail: observers[protocol](thread as never),
+    ...endingOf(thread, events.slice(0, events.findIndex(({ facts }) => facts.status !== "open") + 1)),
+  };
+}
