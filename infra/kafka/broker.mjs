@@ -1,4 +1,4 @@
-// One Apache Kafka broker on loopback, from Maven Central's jars. It needs Java 17, and Maven the first time.
+// Apache Kafka on loopback, from Maven Central's jars. It needs Java 17, and Maven the first time.
 import { execFile, spawn } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
@@ -80,16 +80,19 @@ function properties({ dir, port, controllerPort, secure, settings }) {
     .join("");
 }
 
+const newClusterId = () => randomBytes(16).toString("base64url");
+
 /** Resolves once the broker serves. Its data and log are kept in `dir`, and are taken up again if they are there. */
-export async function startBroker({ dir: given, port: wanted, secure, settings, formatFlags = [] }) {
+export async function startBroker({ dir: given, port: wanted, secure, settings, formatFlags = [], ...cluster }) {
+  const { clusterId = newClusterId(), controllerPort = await freePort() } = cluster;
   const dir = resolve(given);
   const java = ["-Xmx512m", "-XX:+UseSerialGC", "-Dlog4j2.level=INFO", "-cp", await fetchJars()];
   const [config, log] = [join(dir, "server.properties"), join(dir, "broker.log")];
   const port = await freePort(wanted);
   mkdirSync(dir, { recursive: true, mode: 0o700 });
-  await writeFile(config, properties({ dir, port, controllerPort: await freePort(), secure, settings }));
+  await writeFile(config, properties({ dir, port, controllerPort, secure, settings }));
   if (!existsSync(join(dir, "data/meta.properties"))) {
-    const format = ["format", `--cluster-id=${randomBytes(16).toString("base64url")}`, "--config", config];
+    const format = ["format", `--cluster-id=${clusterId}`, "--config", config];
     await run("java", [...java, "kafka.tools.StorageTool", ...format, ...formatFlags], "prepare Kafka's data folder");
   }
 
@@ -124,4 +127,21 @@ export async function startBroker({ dir: given, port: wanted, secure, settings, 
   };
   await broker.start();
   return broker;
+}
+
+/** Three brokers, any one of which may be down. */
+export async function startCluster(dir) {
+  await fetchJars();
+  const clusterId = newClusterId();
+  const controllerPorts = [await freePort(), await freePort(), await freePort()];
+  const shared = {
+    "controller.quorum.voters": controllerPorts.map((port, place) => `${place + 1}@127.0.0.1:${port}`),
+    "offsets.topic.replication.factor": 3,
+  };
+  return Promise.all(
+    controllerPorts.map((controllerPort, place) => {
+      const settings = { ...shared, "node.id": place + 1 };
+      return startBroker({ dir: join(dir, String(place + 1)), clusterId, controllerPort, settings });
+    }),
+  );
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Admin, ITopicMetadata, Kafka } from "kafkajs";
+import type { Admin, ITopicConfig, ITopicMetadata, Kafka } from "kafkajs";
 import { refuse } from "../domain/errors.js";
-import { rootCause } from "./connection.js";
+import { kafkajs, rootCause } from "./connection.js";
 
 export interface Topics {
   readonly commands: string;
@@ -56,25 +56,66 @@ async function awaitLeaders(admin: Admin, topics: string[]): Promise<ITopicMetad
   return refuse("STORE_UNAVAILABLE", `Not every partition of ${topics.join(", ")} has a leader. Check the brokers.`);
 }
 
-/** Creates the missing topics, leaves the others as they were set up, and says how many partitions the commands have. */
-export async function ensureTopics(kafka: Kafka, topics: Topics, partitions: number): Promise<number> {
+const MOST_REPLICAS = 3;
+
+/**
+ * A cluster lists only the brokers that are up. The replicas that it keeps of consumers' offsets show how many it is
+ * meant to have, if this user may read that setting.
+ */
+async function leastReplicas(admin: Admin, brokers: readonly { nodeId: number }[]): Promise<number> {
+  const name = String(brokers[0]?.nodeId);
+  const resource = {
+    type: kafkajs.ConfigResourceTypes.BROKER,
+    name,
+    configNames: ["offsets.topic.replication.factor"],
+  };
+  const described = await admin.describeConfigs({ resources: [resource], includeSynonyms: false }).catch((error) => {
+    if (!/AUTHORIZATION/.test(rootCause(error).type ?? "")) throw error;
+  });
+  const configured = Number(described?.resources[0]?.configEntries[0]?.configValue ?? 1);
+  return Math.min(MOST_REPLICAS, Math.max(brokers.length, configured));
+}
+
+/** Asks for the most replicas first, since Kafka will place one on a broker that it knows and that is down. */
+async function createTopic(admin: Admin, topic: ITopicConfig, config: object, least: number): Promise<void> {
+  for (let replicationFactor = MOST_REPLICAS; replicationFactor >= least; replicationFactor--) {
+    const entries = Object.entries({ ...config, "min.insync.replicas": replicationFactor === MOST_REPLICAS ? 2 : 1 });
+    const configEntries = entries.map(([name, value]) => ({ name, value: String(value) }));
+    try {
+      await admin.createTopics({ topics: [{ ...topic, replicationFactor, configEntries }], waitForLeaders: false });
+      return;
+    } catch (error) {
+      if (rootCause(error).type !== "INVALID_REPLICATION_FACTOR") throw error;
+    }
+  }
+  refuse(
+    "STORE_UNAVAILABLE",
+    `Too few of Kafka's brokers are up to keep ${least} replicas of ${topic.topic}. Start the others.`,
+  );
+}
+
+/** Creates the missing topics, and leaves the others as they were set up. Gives the commands' number of partitions. */
+export async function ensureTopics(
+  kafka: Kafka,
+  topics: Topics,
+  partitions: number,
+): Promise<{ clusterId: string; partitions: number }> {
   const admin = kafka.admin();
   try {
     await admin.connect();
     const existing = new Set(await admin.listTopics());
-    const replicationFactor = Math.min(3, (await admin.describeCluster()).brokers.length);
+    const { brokers, clusterId } = await admin.describeCluster();
     for (const [kind, topic] of Object.entries(topics) as [keyof Topics, string][]) {
       if (existing.has(topic)) continue;
-      const config = { ...everyTopic, "min.insync.replicas": replicationFactor === 3 ? 2 : 1, ...settings[kind] };
-      const configEntries = Object.entries(config).map(([name, value]) => ({ name, value: String(value) }));
       const numPartitions = kind === "deadLetters" ? 1 : partitions;
-      await admin.createTopics({
-        topics: [{ topic, numPartitions, replicationFactor, configEntries }],
-        waitForLeaders: false,
-      });
+      const config = { ...everyTopic, ...settings[kind] };
+      await createTopic(admin, { topic, numPartitions }, config, await leastReplicas(admin, brokers));
     }
     const found = await awaitLeaders(admin, Object.values(topics));
-    return found.find(({ name }) => name === topics.commands)?.partitions.length ?? partitions;
+    return {
+      clusterId,
+      partitions: found.find(({ name }) => name === topics.commands)?.partitions.length ?? partitions,
+    };
   } finally {
     await admin.disconnect();
   }

@@ -83,7 +83,7 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
   async function keepConsuming(): Promise<void> {
     while (!ending.aborted) {
       try {
-        partitions = await ensureTopics(kafka, topics, options.partitions);
+        ({ partitions } = await ensureTopics(kafka, topics, options.partitions));
         await consume(kafka, membership, ending);
       } catch (error) {
         const fault = busFault(error);
