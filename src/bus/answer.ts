@@ -1,12 +1,12 @@
+import { hash } from "node:crypto";
 import type { KafkaMessage } from "kafkajs";
-import type { Reply } from "../domain/command.js";
 import { type Problem, problemOf, refuse } from "../domain/errors.js";
-import type { LedgerEvent } from "../domain/facts.js";
 import { next } from "../domain/next.js";
 import { fold, isErased } from "../domain/thread.js";
 import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
 import { refusal } from "../handlers/commands/replies.js";
+import type { Executed } from "../handlers/commands/writer.js";
 import { isHardStopped } from "../handlers/hard-stop.js";
 import { isOutage } from "./connection.js";
 import { type Incoming, isCommand, readMessage } from "./incoming.js";
@@ -19,18 +19,17 @@ import { TASKS, type Topics } from "./topics.js";
 
 /** Consecutive messages of one partition. */
 export interface Delivery {
-  /** Names the partition and the incarnation of its topic, within which offsets only rise. */
-  readonly source: string;
   readonly partition: number;
   readonly messages: readonly KafkaMessage[];
   /** Aborts when the worker stops or loses the partition. */
   readonly signal: AbortSignal;
 }
 
-export interface Desk {
+export interface Context {
   readonly engine: Engine;
   readonly topics: Topics;
   readonly log: Log;
+  clusterId(): string;
   publish(messages: Iterable<Outgoing>): Promise<void>;
   /** Rejects if this worker could not run the council that this payload convenes. */
   checkRun(data: Data): Promise<unknown>;
@@ -38,15 +37,13 @@ export interface Desk {
 
 type Job = Incoming & {
   readonly message: KafkaMessage;
-  reply?: Reply | undefined;
-  /** Its thread's events, if it was accepted and its sender wants tasks. */
-  history?: readonly LedgerEvent[];
+  executed?: Executed;
 };
 
 const wantsTasks = ({ message }: Job): boolean => String(message.headers?.[TASKS]) !== "none";
 const asksToRun = ({ command }: Job): boolean => command?.type === "convene" && (command.data as Data)?.run === true;
 
-async function whyItCannotRun({ engine, checkRun }: Desk, { command }: Job): Promise<Problem | undefined> {
+async function whyItCannotRun({ engine, checkRun }: Context, { command }: Job): Promise<Problem | undefined> {
   if (!command || !isCommand(command)) return undefined;
   try {
     // Another worker may have accepted it already, and then the engine has the true answer.
@@ -58,67 +55,83 @@ async function whyItCannotRun({ engine, checkRun }: Desk, { command }: Job): Pro
   }
 }
 
+/**
+ * Names a partition and the generation of its topic, within which offsets only rise. kafkajs does not give a topic's id,
+ * so the store keeps the first message seen. A later message at its offset, or before, means that the topic was made again.
+ */
+async function sourceOf({ engine: { store }, topics, clusterId }: Context, delivery: Delivery): Promise<string> {
+  const register = `kafka/${clusterId()}/${topics.commands}/${delivery.partition}`;
+  const { offset, timestamp } = delivery.messages[0] as KafkaMessage;
+  for (;;) {
+    const saved = await store.readRegister(register);
+    const first = saved && JSON.parse(saved.value);
+    if (first && (Number(offset) > Number(first.offset) || Number(timestamp) <= Number(first.timestamp)))
+      return `kafka:${hash("sha256", register + saved.value).slice(0, 32)}:${delivery.partition}`;
+    await store.writeRegister(register, JSON.stringify({ offset, timestamp }), saved?.revision ?? 0);
+  }
+}
+
 /** One try at the jobs that have no reply. They reach the engine in one turn, so they keep their order and share a commit. */
-async function attempt(desk: Desk, source: string, all: readonly Job[]): Promise<void> {
-  const jobs = all.filter(({ command, reply }) => command && !reply);
+async function attempt(context: Context, source: string, all: readonly Job[]): Promise<void> {
+  const jobs = all.filter(({ command, executed }) => command && !executed);
   const refusals = new Map<Job, Problem | undefined>();
-  for (const job of jobs.filter(asksToRun)) refusals.set(job, await whyItCannotRun(desk, job));
-  const replies = await Promise.all(
+  for (const job of jobs.filter(asksToRun)) refusals.set(job, await whyItCannotRun(context, job));
+  const results = await Promise.all(
     jobs.map((job) => {
       const problem = refusals.get(job);
       const delivery = { source, offset: Number(job.message.offset) };
-      const onAccepted = wantsTasks(job) ? (events: readonly LedgerEvent[]) => (job.history = events) : undefined;
       return problem
-        ? refusal(job.command, problem)
-        : desk.engine.send(job.command, { via: "bus", role: "planner", delivery }, { onAccepted });
+        ? { reply: refusal(job.command, problem) }
+        : context.engine.execute(job.command, { via: "bus", role: "planner", delivery });
     }),
   );
   let outage: Problem | undefined;
-  for (const [place, reply] of replies.entries()) {
+  for (const [place, executed] of results.entries()) {
+    const { reply } = executed;
     if (!reply.ok && reply.error.code === "STORE_UNAVAILABLE") outage = reply.error;
-    else (jobs[place] as Job).reply = reply;
+    else (jobs[place] as Job).executed = executed;
   }
   if (outage) refuse(outage.code, outage.message);
 }
 
 /** Gives each command a reply that stands, however long the store is down. */
-async function decideAll(desk: Desk, { source, signal }: Delivery, jobs: readonly Job[]): Promise<void> {
+async function decideAll(context: Context, delivery: Delivery, jobs: readonly Job[]): Promise<void> {
   for (let failures = 0; ; failures++) {
     try {
-      await attempt(desk, source, jobs);
-      return desk.log.recovered("commands");
+      await attempt(context, await sourceOf(context, delivery), jobs);
+      return context.log.recovered("commands");
     } catch (error) {
-      desk.log.failing("commands", error);
-      await pause(backoff(failures), signal);
-      signal.throwIfAborted();
+      context.log.failing("commands", error);
+      await pause(backoff(failures), delivery.signal);
+      delivery.signal.throwIfAborted();
     }
   }
 }
 
-function withTasks(reply: Reply, history: readonly LedgerEvent[] = []): BusReply {
+function withTasks({ reply, after }: Executed): BusReply {
   const seq = reply.ok ? (reply.events.at(-1)?.seq ?? -1) : -1;
-  if (!history[seq]?.facts.opens || isErased(history)) return { ...reply, tasks: [] };
+  if (!after?.events[seq]?.facts.opens || isErased(after.events)) return { ...reply, tasks: [] };
   if (isHardStopped()) return { ...reply, hardStop: true, tasks: [] };
   try {
-    // Later commands of the batch may have landed too.
-    const events = history.slice(0, seq + 1);
-    return { ...reply, tasks: next(fold(events), events) };
+    // The thread may have gone on since, as it has for a duplicate.
+    const events = after.events.slice(0, seq + 1);
+    return { ...reply, tasks: next(events.length === after.events.length ? after.thread : fold(events), events) };
   } catch {
     // The command is stored, and tasks that cannot be built must not stop its partition. `council next` says why.
     return { ...reply, truncated: true, tasks: [] };
   }
 }
 
-function* messagesFor({ topics, log }: Desk, partition: number, jobs: readonly Job[]): Generator<Outgoing> {
+function* messagesFor({ topics, log }: Context, partition: number, jobs: readonly Job[]): Generator<Outgoing> {
   for (const job of jobs) {
     const { command, message } = job;
-    const reply = job.reply ?? refusal(undefined, job.problem as Problem);
+    const { reply, after } = job.executed ?? { reply: refusal(undefined, job.problem as Problem) };
     if (!reply.ok && !(command && isCommand(command))) {
       log.note(`Dead letter: partition ${partition}, offset ${message.offset}, ${reply.error.code}.`);
       yield deadLetter(topics, partition, message, reply.error);
       if (!command && !correlationOf(message)) continue;
     }
-    yield replyMessage(topics, message, withTasks(reply, job.history));
+    yield replyMessage(topics, message, withTasks(wantsTasks(job) && after ? { reply, after } : { reply }));
   }
 }
 
@@ -126,9 +139,11 @@ function* messagesFor({ topics, log }: Desk, partition: number, jobs: readonly J
 export type SendReplies = () => Promise<void>;
 
 /** Resolves once every command is durable or refused. */
-export async function answer(desk: Desk, delivery: Delivery): Promise<SendReplies> {
+export async function answer(context: Context, delivery: Delivery): Promise<SendReplies> {
   const { partition, messages } = delivery;
-  const jobs = messages.map((message): Job => ({ message, ...readMessage(desk.topics.commands, partition, message) }));
-  await decideAll(desk, delivery, jobs);
-  return () => desk.publish(messagesFor(desk, partition, jobs));
+  const jobs = messages.map(
+    (message): Job => ({ message, ...readMessage(context.topics.commands, partition, message) }),
+  );
+  await decideAll(context, delivery, jobs);
+  return () => context.publish(messagesFor(context, partition, jobs));
 }

@@ -5,14 +5,6 @@ import { LedgerError, messageOf, quoted, refuse } from "../domain/errors.js";
 
 const require = createRequire(import.meta.url);
 export const kafkajs: typeof import("kafkajs") = require("kafkajs");
-/** One of kafkajs's own modules. */
-export const internal = <Module>(path: string): Module => require(`kafkajs/src/${path}.js`);
-
-/** Takes effect in those of kafkajs's modules that it has yet to load. */
-export function replaceInternal(path: string, replacement: unknown): void {
-  internal(path);
-  (require.cache[require.resolve(`kafkajs/src/${path}.js`)] as NodeJS.Module).exports = replacement;
-}
 
 export interface BusAddress {
   /** `HOST:PORT`, several split by commas, or a list. */

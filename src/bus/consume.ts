@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { EachBatchPayload, Kafka, OffsetsByTopicPartition, PartitionOffset } from "kafkajs";
 import type { Delivery, SendReplies } from "./answer.js";
-import { topicIdOf } from "./cluster.js";
 
-export interface Membership {
+export interface Subscription {
   readonly topic: string;
   readonly group: string;
   /** Resolves once the commands are decided. Their offsets are committed once their replies are sent too. */
@@ -28,9 +27,9 @@ const MOST_MESSAGES = 2048;
 /** Partitions that are handled side by side, and so share the store's commits. */
 const MOST_PARTITIONS_AT_ONCE = 64;
 
-/** One stay in the consumer group. It resolves once `stop` aborts, and rejects at any fault that kafkajs gives up on. */
-export async function consume(kafka: Kafka, membership: Membership, stop: AbortSignal): Promise<void> {
-  const { topic, group, handle } = membership;
+/** Joins the consumer group once. It resolves once `stop` aborts, and rejects at any fault that kafkajs gives up on. */
+export async function consume(kafka: Kafka, subscription: Subscription, stop: AbortSignal): Promise<void> {
+  const { topic, group, handle } = subscription;
   const consumer = kafka.consumer({
     groupId: group,
     sessionTimeout: SESSION_MS,
@@ -43,8 +42,6 @@ export async function consume(kafka: Kafka, membership: Membership, stop: AbortS
   const abortAll = (reason: unknown): void => {
     for (const controller of underWay) controller.abort(reason);
   };
-  const lastOffsets = new Map<number, number>();
-  let topicId: Promise<string> | undefined;
   let latest: EachBatchPayload | undefined;
   let committing: Promise<void> | undefined;
 
@@ -79,27 +76,21 @@ export async function consume(kafka: Kafka, membership: Membership, stop: AbortS
     await replying.get(partition)?.sent;
     const sent = sendReplies().then(() => void replying.delete(partition));
     replying.set(partition, { firstOffset: messages[0]?.offset as string, sent });
-    // The next stay begins at the committed offsets, and so answers these commands again.
+    // The next consumer begins at the committed offsets, and so answers these commands again.
     sent.catch((error: unknown) => end({ error }));
   }
 
   async function eachBatch(payload: EachBatchPayload): Promise<void> {
     const { partition, messages } = payload.batch;
-    const [first, last] = [messages[0]?.offset, messages.at(-1)?.offset as string];
     const controller = new AbortController();
     latest = payload;
     if (stop.aborted) return;
     underWay.add(controller);
     try {
-      // Offsets that go back may belong to a topic that was made again.
-      if (Number(first) <= (lastOffsets.get(partition) ?? -1)) topicId = undefined;
-      lastOffsets.set(partition, Number(last));
-      topicId ??= topicIdOf(kafka, topic);
-      const source = `kafka:${await topicId}:${partition}`;
       for (let from = 0; from < messages.length; from += MOST_MESSAGES) {
         controller.signal.throwIfAborted();
         const some = messages.slice(from, from + MOST_MESSAGES);
-        await deliver({ source, partition, messages: some, signal: controller.signal });
+        await deliver({ partition, messages: some, signal: controller.signal });
         payload.resolveOffset(some.at(-1)?.offset as string);
       }
     } catch (error) {
@@ -110,12 +101,10 @@ export async function consume(kafka: Kafka, membership: Membership, stop: AbortS
   }
 
   consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
-    topicId = undefined;
-    lastOffsets.clear();
-    membership.onAssigned(payload.memberAssignment[topic] ?? []);
+    subscription.onAssigned(payload.memberAssignment[topic] ?? []);
   });
   consumer.on(consumer.events.REBALANCING, commit);
-  consumer.on(consumer.events.HEARTBEAT, membership.onHeartbeat);
+  consumer.on(consumer.events.HEARTBEAT, subscription.onHeartbeat);
   consumer.on(consumer.events.CRASH, ({ payload }) => end(payload));
   const onStop = (): void => end();
   stop.addEventListener("abort", onStop);

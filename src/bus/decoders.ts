@@ -1,5 +1,16 @@
 // Two of kafkajs's decoders fail on input that a broker accepts, and would then stop a worker at that offset for good.
-import { internal, replaceInternal } from "./connection.js";
+// This is the only use of its private modules, for which its version is pinned.
+import { createRequire } from "node:module";
+
+const require = createRequire(import.meta.url);
+const pathOf = (module: string): string => require.resolve(`kafkajs/src/${module}.js`);
+const internal = <Module>(module: string): Module => require(pathOf(module));
+
+/** Takes effect in those of kafkajs's modules that it has yet to load. */
+function replaceInternal(module: string, replacement: unknown): void {
+  internal(module);
+  (require.cache[pathOf(module)] as NodeJS.Module).exports = replacement;
+}
 
 interface Decoder {
   canReadBytes(length: number): boolean;

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Kafka, Producer } from "kafkajs";
-import { kafkajs, rootCause } from "./connection.js";
+import { partitionOf } from "./cluster.js";
+import { rootCause } from "./connection.js";
 import { backoff, pause } from "./pause.js";
 
 export interface Outgoing {
@@ -62,25 +63,43 @@ export function createPublisher(kafka: Kafka, retryMs: number): Publisher {
     producer = undefined;
   }
 
-  async function send(request: readonly Outgoing[]): Promise<void> {
-    const deadline = Date.now() + retryMs;
+  /** The partitions that the request under way has messages for. */
+  const unconfirmed = new Set<string>();
+
+  async function connected(): Promise<Producer> {
+    producer ??= kafka.producer({
+      idempotent: true,
+      maxInFlightRequests: 1,
+      allowAutoTopicCreation: false,
+      createPartitioner:
+        () =>
+        ({ topic, partitionMetadata, message }) => {
+          const partition = partitionOf(String(message.key), partitionMetadata.length);
+          unconfirmed.add(`${topic}/${partition}`);
+          return partition;
+        },
+    });
+    await producer.connect();
+    return producer;
+  }
+
+  async function sendOnce(request: readonly Outgoing[]): Promise<void> {
     const topicMessages = [...new Set(request.map(({ topic }) => topic))].map((topic) => ({
       topic,
       messages: request.filter((message) => message.topic === topic),
     }));
+    unconfirmed.clear();
+    const confirmed = await (await connected()).sendBatch({ topicMessages });
+    // kafkajs reports success without a partition whose leader moved, during a retry, to a broker that had answered.
+    for (const { topicName, partition } of confirmed) unconfirmed.delete(`${topicName}/${partition}`);
+    if (unconfirmed.size > 0) throw new Error(`no broker confirmed ${[...unconfirmed].join(", ")}`);
+  }
+
+  async function send(request: readonly Outgoing[]): Promise<void> {
+    const deadline = Date.now() + retryMs;
     for (let failures = 0; ; failures++) {
       try {
-        if (!producer) {
-          producer = kafka.producer({
-            idempotent: true,
-            maxInFlightRequests: 1,
-            allowAutoTopicCreation: false,
-            createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
-          });
-          await producer.connect();
-        }
-        await producer.sendBatch({ topicMessages });
-        return;
+        return await sendOnce(request);
       } catch (error) {
         // kafkajs reuses a failed request's sequence numbers, so the broker could drop other messages as repeats.
         await disconnect();

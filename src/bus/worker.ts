@@ -3,18 +3,17 @@ import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
 import { CALLER } from "../runner/run.js";
 import type { Runner } from "../runner/runner.js";
-import { answer, type Desk } from "./answer.js";
+import { answer, type Context } from "./answer.js";
 import { partitionOf } from "./cluster.js";
 import { registerCodecs } from "./codecs.js";
 import { type BusAddress, busFault, kafkaAt } from "./connection.js";
-import { consume, type Membership } from "./consume.js";
+import { consume, type Subscription } from "./consume.js";
 import { runCouncils } from "./councils.js";
 import { replaceDecoders } from "./decoders.js";
-import { type Feed, feedWhileLeading } from "./feed.js";
+import { publishFeed } from "./feed.js";
 import { createLog } from "./log.js";
 import { anyOf, backoff, pause } from "./pause.js";
 import { createPublisher, WORKER_RETRY_MS } from "./publisher.js";
-import { createRelay } from "./relay.js";
 import { watchForStalls } from "./stalls.js";
 import { ensureTopics, topicsOf } from "./topics.js";
 
@@ -28,8 +27,6 @@ export interface WorkerOptions extends BusAddress {
   /** Called about once a second while the worker is in its group and nothing holds it up. */
   onHealthy?(): void;
 }
-
-const IDLE_MS = 100;
 
 async function checkRun(runner: Runner | undefined, data: Data): Promise<void> {
   if (!runner)
@@ -55,17 +52,27 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
 
   let assigned: readonly number[] = [];
   let partitions = 0;
+  let clusterId = "";
+  let feeding: Promise<void> | undefined;
   let ready = false;
   let failures = 0;
   const failed = new AbortController();
   const ending = anyOf(stop, failed.signal);
 
-  const desk: Desk = { engine, topics, log, publish: replies.publish, checkRun: (data) => checkRun(runner, data) };
+  const ensure = () => ensureTopics(kafka, topics, options.partitions);
+  const context: Context = {
+    engine,
+    topics,
+    log,
+    clusterId: () => clusterId,
+    publish: replies.publish,
+    checkRun: (data) => checkRun(runner, data),
+  };
   const decisions = watchForStalls();
-  const membership: Membership = {
+  const subscription: Subscription = {
     topic: topics.commands,
     group,
-    handle: (delivery) => decisions.watch(answer(desk, delivery)),
+    handle: (delivery) => decisions.watch(answer(context, delivery)),
     onAssigned(mine) {
       assigned = mine;
       log.recovered("consumer");
@@ -73,6 +80,7 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
       const share = `${mine.length} of the ${partitions} partitions of ${topics.commands}`;
       log.note(ready ? `Now has ${share}.` : `Worker ready, with ${share}, in group ${group}, on ${engine.name}.`);
       ready = true;
+      feeding ??= publishFeed({ kafka, store, topics, log, ensureTopics: ensure }, ending);
     },
     onHeartbeat() {
       failures = 0;
@@ -83,8 +91,8 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
   async function keepConsuming(): Promise<void> {
     while (!ending.aborted) {
       try {
-        ({ partitions } = await ensureTopics(kafka, topics, options.partitions));
-        await consume(kafka, membership, ending);
+        ({ clusterId, partitions } = await ensure());
+        await consume(kafka, subscription, ending);
       } catch (error) {
         const fault = busFault(error);
         // A new cluster needs a moment before any group can form, so only a fault before that is final.
@@ -96,27 +104,9 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
     }
   }
 
-  const relay = createRelay(store, options);
-  // The group gives partition 0 to one worker at a time, which makes it the one that publishes the feed.
-  const feed: Feed = { kafka, store, topics, log, relay, leading: () => assigned.includes(0) };
-  async function keepFeeding(): Promise<void> {
-    while (!ending.aborted) {
-      try {
-        if (feed.leading()) await feedWhileLeading(feed, ending);
-        else log.recovered("feed");
-        await pause(IDLE_MS, ending);
-      } catch (error) {
-        log.failing("feed", error);
-        await pause(IDLE_MS * 10, ending);
-        // Its topics may be what is missing. If this fails too, the next try says why.
-        if (!ending.aborted) await ensureTopics(kafka, topics, options.partitions).catch(() => {});
-      }
-    }
-  }
-
   const owns = (threadId: string): boolean =>
     assigned.length > 0 && assigned.includes(partitionOf(threadId, partitions));
-  await Promise.all([keepConsuming(), keepFeeding(), runner && runCouncils({ store, runner, log, owns }, ending)]);
-  await Promise.all([replies.close(), relay.close()]);
+  await Promise.all([keepConsuming(), runner && runCouncils({ store, runner, log, owns }, ending)]);
+  await Promise.all([replies.close(), feeding]);
   failed.signal.throwIfAborted();
 }

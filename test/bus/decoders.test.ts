@@ -1,8 +1,9 @@
+import { createRequire } from "node:module";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { internal } from "../../src/bus/connection.js";
 import { replaceDecoders } from "../../src/bus/decoders.js";
 
+const internal = (path) => createRequire(import.meta.url)(`kafkajs/src/${path}.js`);
 const [Decoder, Encoder, Record] = ["decoder", "encoder", "recordBatch/record/v0/index"].map((path) =>
   internal(`protocol/${path}`),
 );

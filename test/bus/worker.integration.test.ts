@@ -139,8 +139,8 @@ describe("commands and replies", () => {
       decided.push(...messages.map(({ value }) => String(value)));
       return () => new Promise((resolve, reject) => sending.push({ resolve, reject }));
     }
-    const membership = { topic: bus.topics.commands, group: bus.group, handle, onAssigned() {}, onHeartbeat() {} };
-    const failing = expect(consume(bus.kafka, membership, stop.signal)).rejects.toThrow("no broker");
+    const subscription = { topic: bus.topics.commands, group: bus.group, handle, onAssigned() {}, onHeartbeat() {} };
+    const failing = expect(consume(bus.kafka, subscription, stop.signal)).rejects.toThrow("no broker");
     for (const [place, value] of ["first", "second"].entries()) {
       await bus.produce([{ value }]);
       await filled(decided, place + 1);
@@ -154,7 +154,7 @@ describe("commands and replies", () => {
     await failing;
     expect(await bus.lag()).toBe(1);
 
-    const stay = consume(bus.kafka, membership, stop.signal);
+    const stay = consume(bus.kafka, subscription, stop.signal);
     await filled(sending, 3);
     stop.abort();
     await sleep(200);
@@ -494,14 +494,11 @@ describe("connecting", () => {
     function socketFactory({ host, port, onConnect }) {
       const socket = connect({ host, port }, onConnect);
       const write = socket.write.bind(socket);
-      let owed = 0;
-      socket.write = (bytes) => {
-        // A request comes in parts, of which the first has its length and its kind.
-        const produces = owed === 0 && bytes.readInt16BE(4) === 0;
-        owed = (owed || bytes.readInt32BE(0) + 4) - bytes.length;
+      socket.write = (bytes, ...rest) => {
+        const produces = bytes.readInt16BE(4) === 0;
         if (produces && losses-- > 0)
           socket.removeAllListeners("data").once("data", () => socket.destroy(new Error("cut")));
-        return write(bytes);
+        return write(bytes, ...rest);
       };
       return socket;
     }
