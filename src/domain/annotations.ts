@@ -91,12 +91,15 @@ const expire: Annotate = ({ thread, transcript, now }) => {
 };
 
 const resolve: Annotate = (closed, data) => {
-  const { answer, correct } = checked(resolveSchema, data);
-  if (answer == null && correct == null) {
+  const { thread, transcript } = closed;
+  const { answer, correct, members } = checked(resolveSchema, data);
+  if (answer == null && correct == null && members == null) {
     refuse("INVALID_COMMAND", "Say what turned out true: give answer, or correct as true or false.", "data.answer");
   }
   const position = answer == null ? undefined : positionOf(closed, answer, "data.answer");
-  return { clearance: closed.thread.clearance, position, correct: correct ?? undefined };
+  const graded = isConvened(thread) && !underRules1(thread);
+  const grades = graded ? protocolNamed(thread.brief.protocol).gradesOf?.(thread, transcript, data) : undefined;
+  return { clearance: thread.clearance, position, correct: correct ?? undefined, ...grades };
 };
 
 /** Nobody can rule on, or act on, what they cannot read. */

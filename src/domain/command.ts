@@ -54,7 +54,15 @@ export const ruleSchema = z.looseObject({ verdict: z.enum(verdicts), reason: wor
 export const redeemSchema = z.looseObject({ action });
 export const expireSchema = z.looseObject({});
 export const haltSchema = z.looseObject({ reason: z.enum(haltReasons), detail: text.nullish() });
-export const resolveSchema = z.looseObject({ answer: words.nullish(), correct: z.boolean().nullish() });
+export const resolveSchema = z.looseObject({
+  answer: words.nullish(),
+  correct: z.boolean().nullish(),
+  // Rules 1 took any value under this key.
+  members: z
+    .union([z.record(identifier, z.boolean()), z.unknown()])
+    .optional()
+    .describe("Whether each of these members' last answer was right."),
+});
 export const eraseSchema = z.looseObject({ reason: z.enum(eraseReasons) });
 
 export const problemSchema = z.strictObject({ code: z.enum(errorCodes), message: text, path: text.optional() });

@@ -29,7 +29,7 @@ export function convene(
   const name = (data.protocol ?? DEFAULT_PROTOCOL) as ProtocolName;
   const protocol = protocolNamed(name);
   const { rules, prompts } = recorded ?? { rules: RULES_VERSION, prompts: PROMPTS_VERSION };
-  const imported = origin?.kind === "import";
+  const imported = origin?.kind === "import" && !origin.signsOff;
   if (rules > 1) refuseUnknownKeys(data, protocol.schemas.briefSchema);
   const terms = rules > 1 ? checked(termsSchema, data) : undefined;
   const bar = terms && !imported ? barFor(data, settings) : undefined;

@@ -31,7 +31,13 @@ export const tokensSchema = z.strictObject({
 export const gateSchema = z.strictObject({ action: z.enum(gateActions), reasons: z.array(identifier) });
 
 export const originSchema = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.literal("import"), format: identifier, source: identifier, at: instant.nullable() }),
+  z.strictObject({
+    kind: z.literal("import"),
+    format: identifier,
+    source: identifier,
+    at: instant.nullable(),
+    signsOff: z.literal(true).optional().describe("Another ledger held it live, so it comes with its sign-off."),
+  }),
   z.strictObject({
     kind: z.literal("fork"),
     parent: threadId,
@@ -115,7 +121,13 @@ export const rulingFacts = z.strictObject({
   verdict: z.enum(verdicts),
   position: count.optional().describe("The option that an override chose."),
 });
-export const outcomeFacts = z.strictObject({ position: count.optional(), correct: z.boolean().optional() });
+export const outcomeFacts = z.strictObject({
+  position: count.optional(),
+  correct: z.boolean().optional(),
+  alike: z.array(count).optional().describe("In free text, the positions that say the answer."),
+  decided: z.literal(true).optional().describe("In free text, the decision says the answer."),
+  members: z.record(identifier, z.boolean()).optional(),
+});
 export const haltFacts = z.strictObject({ reason: z.enum(haltReasons) });
 export const erasureFacts = z.strictObject({ reason: z.enum(eraseReasons) });
 

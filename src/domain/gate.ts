@@ -25,7 +25,7 @@ function gateFrom(escalate: Reasons, flag: Reasons): Gate {
 
 /** An action with no options was never voted on, so everyone is asked about it. */
 function signersOf({ brief, origin }: Convened, { roster }: Support, { signers }: Backing): readonly string[] {
-  if (origin?.kind === "import") return [];
+  if (origin?.kind === "import" && !origin.signsOff) return [];
   return brief.action && !brief.proceedOn ? roster : roster.filter((member) => signers.includes(member));
 }
 

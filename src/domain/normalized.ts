@@ -10,3 +10,11 @@ export const caseless = (text: string): string => normalized(text.trim()).toLowe
 
 /** Equal for texts that differ only in case or spacing. */
 export const spaceless = (text: string): string => caseless(text).replace(/\s+/g, " ");
+
+/** Equal for `42`, `42.0` and `+42`, however many digits they have. A leading zero marks a code, and is kept. */
+export function numberKey(text: string): string {
+  if (text.length > 64 || !/^[+-]?(0|[1-9]\d*)?(\.\d+)?$/.test(text) || !/\d/.test(text)) return text;
+  const [whole = "", fraction = ""] = text.replace(/^[+-]/, "").split(".");
+  const size = `${whole || "0"}.${fraction}`.replace(/\.?0*$/, "") || "0";
+  return text.startsWith("-") && size !== "0" ? `-${size}` : size;
+}

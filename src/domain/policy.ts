@@ -1,7 +1,46 @@
 import { z } from "zod";
-import { share, texts } from "./fields.js";
+import { identifier, instant, share, text, texts } from "./fields.js";
 import { caseless } from "./normalized.js";
 import type { Data } from "./vocabulary.js";
+
+/** Small enough that no sum of them loses precision. */
+const weight = z.int().min(-1e9).max(1e9);
+const weights = z.array(weight).max(64);
+
+const promise = {
+  id: identifier,
+  maxError: share.describe("The most that may be wrong of what it lets through."),
+  learnedAt: instant.describe("When the latest outcome that it learned from was recorded."),
+  threshold: z.int().describe("The lowest score that goes ahead."),
+};
+
+/** The file that `council calibrate` writes. `cross-model/learned-gate.ts` gives the weights their meaning. */
+export const learnedGateSchema = z.strictObject({
+  format: z.literal(1),
+  ...promise,
+  rosters: z.array(z.array(identifier)),
+  bias: weight,
+  models: z.record(identifier, weights),
+  options: z.record(text, weight),
+  by: z
+    .strictObject({ tag: identifier, values: z.record(identifier, z.strictObject({ bias: weight, seat: weights })) })
+    .optional(),
+});
+
+const appliedGateSchema = z.strictObject({
+  ...promise,
+  weights: z
+    .strictObject({
+      bias: weight,
+      options: z.array(weight),
+      seats: z.array(z.strictObject({ model: identifier, weights })),
+    })
+    .optional()
+    .describe("Absent where the gate was not learned on such a council."),
+});
+
+export type LearnedGate = z.infer<typeof learnedGateSchema>;
+export type AppliedGate = z.infer<typeof appliedGateSchema>;
 
 export const policySchema = z.strictObject({
   adoptAt: share.nullish(),
@@ -9,6 +48,10 @@ export const policySchema = z.strictObject({
   strongShare: share.nullish(),
   earlyStop: z.boolean().nullish(),
   decisionClasses: texts,
+  gate: z
+    .union([learnedGateSchema, appliedGateSchema])
+    .nullish()
+    .describe("Takes the place of the configured thresholds."),
 });
 
 export const thresholdsSchema = z.strictObject({
@@ -16,6 +59,7 @@ export const thresholdsSchema = z.strictObject({
   escalateBelow: share,
   strongShare: share,
   earlyStop: z.boolean(),
+  gate: appliedGateSchema.optional(),
 });
 
 /** The part of the policy that every council has. Rules 1 applied it to cross-model councils alone. */
@@ -39,6 +83,7 @@ export const isAmong = (name: string, classes: readonly string[]): boolean =>
 /** Where a brief asks for laxer rules than those configured, the path of that field. */
 export function loosens(data: Data, configured: Policy | undefined): string | undefined {
   if (data.policy == null) return undefined;
+  if ((data.policy as Data).gate != null) return "data.policy.gate";
   const asked = policySchema.safeParse(data.policy).data;
   const wanted = policyInForce(asked, configured);
   const floor = policyInForce(undefined, configured);

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { BriefFacts, SkipFacts, Step } from "./facts.js";
+import type { BriefFacts, OutcomeFacts, SkipFacts, Step } from "./facts.js";
 import type { Settings } from "./settings.js";
 import type { Assignment } from "./task.js";
 import type { Convened, ProtocolFacts, Transcript } from "./thread.js";
@@ -87,6 +87,8 @@ export interface Protocol<P extends ProtocolFacts = ProtocolFacts> {
   settingsOf?(brief: P["brief"], data: Data): Settings;
   /** The position that an answer stands for. With options, it refuses any other answer. */
   positionOf?(thread: Convened<P>, transcript: Transcript, answer: string, path: string): number | undefined;
+  /** What a `resolve` says of the decision and the members, beyond its position. */
+  gradesOf?(thread: Convened<P>, transcript: Transcript, data: Data): OutcomeFacts;
 }
 
 export const notConvened = (reason: SkipFacts["reason"]): { skips: SkipFacts[] } => ({

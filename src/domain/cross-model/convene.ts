@@ -9,6 +9,7 @@ import { checkRoster, seatsOf } from "../roster.js";
 import type { Settings } from "../settings.js";
 import { type Data, MAX_MEMBERS } from "../vocabulary.js";
 import { budgetOf, cutsToFit } from "./budget.js";
+import { applyGate } from "./learned-gate.js";
 import { type Brief, briefSchema, type CrossModel } from "./schemas.js";
 
 type Facts = CrossModel["brief"];
@@ -17,6 +18,18 @@ function isRoutine({ decisionClass, policy }: Brief, configured: Policy | undefi
   if (decisionClass == null) return false;
   const classes = policy?.decisionClasses ?? configured?.decisionClasses;
   return isAmong(decisionClass, ["routine"]) || (classes != null && !isAmong(decisionClass, classes));
+}
+
+/** A learned gate replaces the configured thresholds. Those that the brief itself asks for still hold. */
+function policyOf(
+  { policy, options, tags }: Brief,
+  roster: Facts["roster"],
+  configured: Policy | undefined,
+): Facts["policy"] {
+  const gate = policy?.gate ?? configured?.gate;
+  if (!gate) return policyInForce(policy, configured);
+  const thresholds = policyInForce(policy, { ...configured, adoptAt: 0, escalateBelow: 0, strongShare: 0 });
+  return { ...thresholds, gate: applyGate(gate, roster, options ?? [], tags ?? {}) };
 }
 
 export function convene(
@@ -31,17 +44,18 @@ export function convene(
   if (new Set(options.map(caseless)).size < options.length) {
     refuse("INVALID_COMMAND", "Two options are the same but for case or outer spaces. Remove one.", "data.options");
   }
-  if (options.length === 1 && !rules1 && !imported) {
+  if (options.length === 1 && !recorded && !imported) {
     refuse("INVALID_COMMAND", "One option leaves nothing to decide. Give two or more.", "data.options");
   }
   const seats = seatsOf(brief.modelBindings);
-  // A study may hold a model on its own, as a baseline.
-  checkRoster(seats, imported ? 1 : 2, MAX_MEMBERS, "data.modelBindings");
+  // A study may hold a model on its own, as a baseline. It has no quorum, so it clears nothing.
+  checkRoster(seats, imported || recorded || brief.baseline === true ? 1 : 2, MAX_MEMBERS, "data.modelBindings");
+  const roster = namedSeats(seats, recorded?.roster);
   const facts: Facts = {
-    roster: namedSeats(seats, recorded?.roster),
+    roster,
     maxRounds: brief.maxRounds ?? 2,
     options: options.length,
-    policy: policyInForce(brief.policy, settings.policy),
+    policy: policyOf(brief, roster, settings.policy),
     routine: isRoutine(brief, settings.policy) || undefined,
     budget: rules1
       ? budgetOf(brief, {}, false)

@@ -2,6 +2,7 @@ import type { Assessment, Backers, Backing, Support } from "../protocol.js";
 import { isMostOf, median, membersConfidence } from "../support.js";
 import { memberIds, seatWasLost, underRules1 } from "../thread.js";
 import { ENGINE } from "../vocabulary.js";
+import { scoreOf } from "./learned-gate.js";
 import type { CrossModel } from "./schemas.js";
 import { type Council, hasMajority, isDecisive, standings } from "./standing.js";
 
@@ -52,7 +53,7 @@ function asSigned(thread: Council, facts: Facts, support: Support): Facts {
 }
 
 export function assess(thread: Council, support: Support): Assessment<CrossModel> {
-  const { adoptAt, escalateBelow, strongShare } = thread.brief.policy;
+  const { adoptAt, escalateBelow, strongShare, gate } = thread.brief.policy;
   const chairs = chairsFinding(thread);
   const facts = support.signed ? asSigned(thread, chairs, support) : chairs;
   const { convergence, confidence } = facts;
@@ -62,6 +63,7 @@ export function assess(thread: Council, support: Support): Assessment<CrossModel
   const share = rules1 ? majority.length / turns.length : support.backers.size / support.roster.length;
   const below = (value: number | null, threshold: number): boolean => value !== null && value < threshold;
   const low = below(facts.chairConfidence ?? confidence, escalateBelow);
+  const score = scoreOf(thread, facts);
   const stoppedEarly = thread.skips.some(({ actor, facts }) => actor === ENGINE && facts.reason === "early-stop");
   return {
     hasDecision: isDecisive(chairs.convergence),
@@ -72,7 +74,9 @@ export function assess(thread: Council, support: Support): Assessment<CrossModel
       split: convergence === "split",
       "no-consensus": convergence === "no-consensus",
       "not-assessed": chairs.convergence === "unknown",
-      "unknown-confidence": confidence === null,
+      uncalibrated: gate !== undefined && !gate.weights,
+      "low-estimate": gate !== undefined && score !== undefined && score < gate.threshold,
+      "unknown-confidence": confidence === null && (!gate || escalateBelow > 0),
       "low-confidence": low,
       "members-unsure": hasMajority(convergence) && !low && below(facts.membersConfidence, escalateBelow),
       unsettled: !rules1 && !facts.final,

@@ -10,6 +10,7 @@ import { knownPosition, positionOf } from "./answers.js";
 import { affordsAnotherRound } from "./budget.js";
 import { convene, settingsOf } from "./convene.js";
 import { assess, backing } from "./gate.js";
+import { gradesOf } from "./outcome.js";
 import type { Critique, CrossModel } from "./schemas.js";
 import * as schemas from "./schemas.js";
 import {
@@ -102,4 +103,5 @@ export const crossModel: Protocol<CrossModel> = {
   toSign,
   settingsOf,
   positionOf: knownPosition,
+  gradesOf,
 };

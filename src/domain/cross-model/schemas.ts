@@ -19,6 +19,7 @@ export const briefSchema = z.looseObject({
   tokenBudget: count.nullish(),
   tokensPerTurn: z.int().min(1).nullish(),
   policy: policySchema.nullish(),
+  baseline: z.union([z.boolean(), z.unknown()]).optional().describe("true allows one member alone, for a study."),
 });
 
 export const proposalSchema = z.looseObject({
@@ -100,4 +101,3 @@ export interface CrossModel {
   readonly critique: z.infer<typeof critiqueFacts>;
   readonly synthesis: z.infer<typeof synthesisFacts>;
 }
-export { policySchema };

@@ -74,8 +74,17 @@ function dissent({ minorityReport, positions, convergence }: Shown): Block[] {
   );
 }
 
+/** A learned gate's estimate and promise, in sentences. */
+export function learnedGateWords({ learnedGate: gate }: Pick<Shown, "learnedGate">): string | undefined {
+  if (!gate) return undefined;
+  if (!gate.calibrated) return `None: gate ${gate.id} was not learned on councils like this one.`;
+  const estimate = gate.estimate === null ? "" : `${percent(Math.min(gate.estimate, 0.999))} likely to be right. `;
+  return `${estimate}Gate ${gate.id} promises that at most ${percent(gate.maxError)} of what it lets through is wrong, on questions like those it was learned on.`;
+}
+
 export const blocks = (record: Shown): Block[] => [
   ...fact("Agreement", agreementWords(record)),
+  ...fact("Estimate", learnedGateWords(record)),
   ...section(
     "Who held what",
     whoHeldWhat(record),

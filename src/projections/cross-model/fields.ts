@@ -1,3 +1,4 @@
+import { verdictOf } from "../../domain/cross-model/learned-gate.js";
 import type { Brief, Synthesis } from "../../domain/cross-model/schemas.js";
 import {
   answerOf,
@@ -111,6 +112,7 @@ export function fields(thread: Council, transcript: Transcript): Particulars & C
     question,
     decision,
     confidence: closing?.facts.confidence ?? null,
+    learnedGate: verdictOf(thread),
     notes: holding({
       "same-family": hasRepeats(heard.map(kinOf)),
       "same-model": sharesModel(thread),

@@ -16,6 +16,15 @@ export const crossModelFieldsSchema = z.object({
   convergence: convergenceSchema.nullable(),
   convergenceSource: sourceSchema.nullable(),
   majorityRationale: erasable,
+  learnedGate: z
+    .object({
+      id: identifier,
+      maxError: share.describe("The promise: the most that may be wrong of what it lets through."),
+      calibrated: z.boolean().describe("It was learned on these models and this value of its tag."),
+      estimate: share.nullable().describe("The chance that the decision is right."),
+      passed: z.boolean().nullable(),
+    })
+    .nullable(),
   positions: z.array(
     held.extend({
       residualDissent: erasable,

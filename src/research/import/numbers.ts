@@ -48,11 +48,3 @@ export function roundOf(text: string): number | undefined {
   const [, digits] = /^(?:r|round)?[ _-]?(\d{1,9})(?:[.,]0{1,2})?$/i.exec(plain(text)) ?? [];
   return digits === undefined ? undefined : Number(digits);
 }
-
-/** Equal for `42`, `42.0` and `+42`, however many digits they have. A leading zero marks a code, and is kept. */
-export function numberKey(text: string): string {
-  if (text.length > 64 || !/^[+-]?(0|[1-9]\d*)?(\.\d+)?$/.test(text) || !/\d/.test(text)) return text;
-  const [whole = "", fraction = ""] = text.replace(/^[+-]/, "").split(".");
-  const size = `${whole || "0"}.${fraction}`.replace(/\.?0*$/, "") || "0";
-  return text.startsWith("-") && size !== "0" ? `-${size}` : size;
-}

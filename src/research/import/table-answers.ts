@@ -1,6 +1,6 @@
-import { caseless } from "../../domain/normalized.js";
+import { caseless, numberKey } from "../../domain/normalized.js";
 import { MAX_MEMBERS, MAX_ROUNDS } from "../../domain/vocabulary.js";
-import { type DecimalMark, numberKey, withPoint } from "./numbers.js";
+import { type DecimalMark, withPoint } from "./numbers.js";
 
 /** Two answers in a table are the same where this is. */
 export const answerKey = (answer: string): string => numberKey(caseless(answer));
