@@ -5,24 +5,28 @@ import { connectBus } from "council-ledger/bus";
 const [brokers, ...models] = process.argv.slice(2);
 const bus = await connectBus({ brokers });
 try {
+  const action = { tool: "db.drop", args: { table: "legacy_orders" } };
   const reply = await bus.send({
     type: "convene",
     data: {
       question: "May we drop the legacy_orders table this week?",
       context: "Its rows were copied to orders in March, and nothing has read it for 90 days.",
       options: ["drop it", "keep it"],
+      proceedOn: ["drop it"],
+      action,
       modelBindings: models,
       riskTier: "T3",
-      action: "DROP TABLE legacy_orders",
       run: true,
     },
   });
   if (!reply.ok) throw new Error(`${reply.error.code}: ${reply.error.message}`);
-  console.log(`Waiting for a person to run: council rule ${reply.threadId} approve --reason "…"`);
+  const { threadId } = reply;
+  console.log(`Waiting for a person to run: council rule ${threadId} approve --reason "…"`);
 
-  // A go clears the decision, whichever it is, so read that too.
-  const { clearance, clearedDecision, ruling } = await bus.awaitClearance(reply.threadId);
-  if (clearance === "go" && clearedDecision === "drop it") console.log(`Going ahead, as ${ruling.by} ruled.`);
+  const { clearance, ruling } = await bus.awaitClearance(threadId);
+  // Only a go can be redeemed, and only once.
+  const redeemed = await bus.send({ type: "redeem", threadId, data: { action } });
+  if (redeemed.ok && !redeemed.duplicate) console.log(`Going ahead, as ${ruling.by} ruled.`);
   else console.log(`Keeping the table (clearance ${clearance}).`);
 } finally {
   await bus.close();

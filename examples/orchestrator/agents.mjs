@@ -14,7 +14,8 @@ const findings = {
 };
 
 /** A member's or the chair's reply to a task. */
-export async function answer({ type, actor, packet }) {
+export async function answer({ type, actor, stage, packet }) {
+  if (stage === "sign-off") return { endorse: true, proceed: true, confidence: 0.9 };
   if (type === "propose") return { verdict: "needs-work", confidence: 0.8, must_fix: [findings[actor]] };
   if (type === "critique") {
     return {

@@ -1,5 +1,6 @@
 // Carries out a plan whose first wave is a specialist consult: node examples/orchestrator/orchestrate.mjs [PLAN]
 // Later waves build on the revised draft, and start only once it is cleared. Run it again after a ruling to go on.
+// This planner relays its agents' turns. That clears an action only because the configuration beside it trusts them.
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -7,13 +8,16 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { answer, work } from "./agents.mjs";
 
 const { runId, waves } = JSON.parse(readFileSync(process.argv[2] ?? new URL("plan.json", import.meta.url), "utf8"));
-const bin = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+const path = (name) => fileURLToPath(new URL(name, import.meta.url));
+const args = [path("../../dist/cli/main.js"), "mcp", "--config", path("council.config.json")];
 const client = new Client({ name: "orchestrator", version: "1" });
-await client.connect(new StdioClientTransport({ command: process.execPath, args: [bin, "mcp"], env: process.env }));
+await client.connect(new StdioClientTransport({ command: process.execPath, args, env: process.env }));
+
+const attempt = async (name, input) => (await client.callTool({ name, arguments: input })).structuredContent;
 
 async function call(name, input) {
-  const { isError, structuredContent: result } = await client.callTool({ name, arguments: input });
-  if (isError) throw new Error(result.error.message);
+  const result = await attempt(name, input);
+  if (result.ok === false) throw new Error(result.error.message);
   return result;
 }
 
@@ -31,13 +35,12 @@ async function consult({ id, council }) {
     await Promise.all(tasks.map(reply));
   }
 
-  const { clearance, awaitingRuling, artifact, applied, ruling, clearedDecision } = await call("council_show", {
-    threadId,
-  });
-  console.log(`  Consult ${threadId}: ${applied.length} fixes applied, clearance ${clearance}`);
+  const { actionVerdict, awaitingRuling, artifact } = await call("council_show", { threadId });
+  console.log(`  Consult ${threadId}: ${actionVerdict}`);
   if (awaitingRuling) console.log(`  A person must rule first: council rule ${threadId} approve --reason "…"`);
-  if (clearance !== "go") return undefined;
-  return ruling?.verdict === "override" ? clearedDecision : artifact;
+  // With no id, a second run of the plan is refused here, and publishes nothing twice.
+  const { ok } = await attempt("council_send", { type: "redeem", threadId, data: { action: council.action } });
+  return ok ? artifact : undefined;
 }
 
 const results = new Map();

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import type { Reply } from "../domain/command.js";
+import type { Reply, Sender } from "../domain/command.js";
 import { problemOf } from "../domain/errors.js";
 import type { Engine } from "../handlers/commands/engine.js";
 import { parseCommand } from "../handlers/commands/parse.js";
@@ -8,20 +8,28 @@ import { type Body, itemsOf, readBody } from "./body.js";
 import { json, statusOf } from "./respond.js";
 import type { Caller } from "./tokens.js";
 
-function send(engine: Engine, command: unknown, { name, role }: Caller): Promise<Reply> {
+const TRACEPARENT = /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/;
+/** Nobody may do these in another's name. */
+const SIGNED: readonly unknown[] = ["rule", "erase", "redeem", "expire"];
+
+/** A faulty trace header is ignored, as W3C Trace Context asks. */
+function senderOf({ name, role }: Caller, { headers }: IncomingMessage): Sender {
+  const traceparent = TRACEPARENT.exec(String(headers.traceparent))?.[0];
+  return { via: "http", role, by: name, traceparent };
+}
+
+function send(engine: Engine, command: unknown, sender: Sender): Promise<Reply> {
   const { type } = (command ?? {}) as { type?: unknown };
-  // Nobody may rule or erase in another's name.
-  const signed = type === "rule" || type === "erase" ? { ...(command as object), actor: name } : command;
-  return engine.send(signed, { via: "http", role });
+  return engine.send(SIGNED.includes(type) ? { ...(command as object), actor: sender.by } : command, sender);
 }
 
 /** All is parsed before anything is sent, so a body that is not JSON writes nothing. */
-function sendAll(engine: Engine, body: Body, caller: Caller): Promise<Reply[]> {
+function sendAll(engine: Engine, body: Body, sender: Sender): Promise<Reply[]> {
   const items = itemsOf(body).map(({ bytes }) => bytes && { command: parseCommand(bytes) });
   return Promise.all(
     items.map(async (item) => {
       try {
-        return await send(engine, item ? item.command : parseCommand(undefined), caller);
+        return await send(engine, item ? item.command : parseCommand(undefined), sender);
       } catch (error) {
         return refusal(undefined, problemOf(error));
       }
@@ -30,12 +38,13 @@ function sendAll(engine: Engine, body: Body, caller: Caller): Promise<Reply[]> {
 }
 
 export async function postCommands(engine: Engine, incoming: IncomingMessage, caller: Caller): Promise<Response> {
+  const sender = senderOf(caller, incoming);
   let reply: Reply;
   try {
     const body = await readBody(incoming);
-    if (body.isArray) return json(await sendAll(engine, body, caller), caller.role === "auditor" ? 403 : 200);
+    if (body.isArray) return json(await sendAll(engine, body, sender), caller.role === "auditor" ? 403 : 200);
     const { chunks } = body;
-    reply = await send(engine, parseCommand(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)), caller);
+    reply = await send(engine, parseCommand(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)), sender);
   } catch (error) {
     reply = refusal(undefined, problemOf(error));
   }

@@ -1,6 +1,8 @@
 import { quoted, refuse } from "../domain/errors.js";
 import { count, text } from "../domain/fields.js";
 import type { Task, Tasks } from "../domain/task.js";
+import type { ConsultationRecord } from "../projections/record-schema.js";
+import { actionVerdict } from "../projections/wording.js";
 
 /** Gemini CLI cuts the middle out of a result of 40,000 characters, and Codex cuts one near 10,000 tokens. */
 export const MAX_RESULT_BYTES = 36_000;
@@ -32,6 +34,12 @@ export function fitted(value: object, room: number, first: readonly string[] = [
     size -= sizes.get(name) ?? 0;
   }
   return { ...Object.fromEntries(kept), omitted };
+}
+
+/** A record, which opens with whether its action may go ahead. */
+export function fittedRecord(record: ConsultationRecord): object {
+  const verdict = actionVerdict(record, new Date().toISOString());
+  return fitted(verdict ? Object.assign({ actionVerdict: verdict.words, action: null }, record) : record, ROOM);
 }
 
 /** The prompt repeats the packet and the schema, so it is the last to go. */

@@ -8,7 +8,7 @@ import { readTasks } from "../handlers/queries/tasks.js";
 import type { Storage } from "../handlers/storage.js";
 import type { Summary } from "../projections/summary.js";
 import { NoLedgerError } from "../stores/sqlite/format.js";
-import { fitted, fittedTasks, partInput, partOf, ROOM, sizeOf } from "./bounds.js";
+import { fitted, fittedRecord, fittedTasks, partInput, partOf, ROOM, sizeOf } from "./bounds.js";
 import { LIST, NEXT, SHOW } from "./guide.js";
 import { argumentsOf, type Call, readsOnly, type Tool } from "./tool.js";
 
@@ -70,7 +70,7 @@ export const showTool: Tool = {
   async answer(given, call) {
     const { threadId, field, offset, at } = argumentsOf(showInput, given);
     const record = await readRecord(await storageFor(call, threadId), threadId, at);
-    return field === undefined ? fitted(record, ROOM) : partOf(record, field, offset);
+    return field === undefined ? fittedRecord(record) : partOf(record, field, offset);
   },
 };
 

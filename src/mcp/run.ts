@@ -7,7 +7,7 @@ import { newThreadId } from "../handlers/commands/random.js";
 import { snapshot } from "../handlers/commands/snapshot.js";
 import type { Config } from "../runner/config.js";
 import type { RunResult } from "../runner/run.js";
-import { fitted, fittedTasks, ROOM } from "./bounds.js";
+import { fittedRecord, fittedTasks } from "./bounds.js";
 import { BRIEFS, RUN } from "./guide.js";
 import { storageFor } from "./read.js";
 import { argumentsOf, type Tool } from "./tool.js";
@@ -40,9 +40,9 @@ function seatable({ models = {}, members = [] }: Config): string {
 }
 
 function endingOf({ ending, record, next, problem }: RunResult): object {
-  const { threadId, status, clearance } = record;
-  const common = { ok: problem === undefined, ending, threadId, status, clearance, error: problem };
-  if (ending === "closed") return { ...common, record: fitted(record, ROOM) };
+  const { threadId, status, clearance, cost } = record;
+  const common = { ok: problem === undefined, ending, threadId, status, clearance, cost, error: problem };
+  if (ending === "closed") return { ...common, record: fittedRecord(record) };
   return ending === "chair" ? { ...common, ...fittedTasks(next) } : { ...common, hardStop: next.hardStop };
 }
 

@@ -20,7 +20,7 @@ export const sendTool: Tool = {
   title: "Send a command to a council",
   description: SEND,
   input: envelopeSchema.extend({
-    type: z.enum(commandTypes).exclude(["rule", "erase"]),
+    type: z.enum(commandTypes).exclude(["rule", "erase", "expire", "halt"]),
     data: envelopeSchema.shape.data.describe(`The payload. For a task, the reply that fits its schema.\n${BRIEFS}`),
   }),
   annotations: { destructiveHint: false, openWorldHint: false },

@@ -1,8 +1,8 @@
 import { describe, expect, test, vi } from "vitest";
 import { routes } from "../../src/http/routes.js";
 import { authenticator, readGrants } from "../../src/http/tokens.js";
-import { convene, inThread, rule, wholeCouncil } from "../support/commands.js";
-import { testServer, tokens } from "./support.js";
+import { convene, inThread, redeem, rule, wholeCouncil } from "../support/commands.js";
+import { DROP, testServer, tokens, votesOn } from "./support.js";
 
 const compared = vi.hoisted(() => []);
 vi.mock("node:crypto", async (original) => {
@@ -84,6 +84,35 @@ test("a ruling and an erasure bear the token's name, whatever actor is sent", as
   const events = await api.ledger.log();
   expect(events[0].facts).toMatchObject({ via: "http", role: "planner" });
   expect(events.at(-1)).toMatchObject({ actor: "on-call", facts: { via: "http", role: "principal" } });
+});
+
+test("a planner writes only to its own threads, and the record says that it relayed the turns", async () => {
+  const api = await testServer();
+  const [first, ...rest] = inThread("t", votesOn(DROP));
+  await api.post(first, "planner");
+  expect((await api.post(rest[0], "other-0123456789abcdef")).status).toBe(403);
+  expect((await api.post(rest, "planner")).body.at(-1).clearance).toBe("pending");
+  expect(await api.ledger.record()).toMatchObject({
+    convenedBy: "bot",
+    relayed: true,
+    gate: { reasons: ["self-reported"] },
+  });
+});
+
+test("a go is redeemed once, in the token's name, and a principal can take it back until then", async () => {
+  const api = await testServer({ actions: { "*": { relayed: true } } });
+  await api.post([...inThread("t", votesOn(DROP)), ...inThread("u", votesOn("restart"))], "planner");
+  const outcome = async (threadId, command, role = "planner") => {
+    const { status, body } = await api.post({ ...command, threadId }, role);
+    return `${status} ${body.error?.code ?? body.clearance}`;
+  };
+  expect(await outcome("t", redeem("restart"))).toBe("409 ACTION_MISMATCH");
+  const racing = await Promise.all([1, 2].map(() => outcome("t", { ...redeem(DROP), actor: "someone-else" })));
+  expect(racing.sort()).toEqual(["200 go", "409 ALREADY_REDEEMED"]);
+  expect((await api.ledger.log("t")).at(-1)).toMatchObject({ actor: "bot", facts: { by: "bot" } });
+  expect(await outcome("t", rule("reject"), "principal")).toBe("409 ALREADY_REDEEMED");
+  expect(await outcome("u", rule("reject"), "principal")).toBe("200 no-go");
+  expect(await outcome("u", redeem("restart"))).toBe("409 NOT_CLEARED");
 });
 
 describe("tokens", () => {

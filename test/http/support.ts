@@ -5,6 +5,7 @@ import { onTestFinished } from "vitest";
 import { startServer } from "../../src/http/server.js";
 import { readGrants } from "../../src/http/tokens.js";
 import { createService } from "../../src/service/service.js";
+import { wholeCouncil } from "../support/commands.js";
 import { scratch } from "../support/files.js";
 import { openTestLedger } from "../support/ledger.js";
 
@@ -16,11 +17,16 @@ export const tokens = {
 
 export const tokenVariables = {
   COUNCIL_AUDITOR_TOKEN: tokens.auditor,
-  COUNCIL_PLANNER_TOKEN: `bot:${tokens.planner}`,
+  COUNCIL_PLANNER_TOKEN: `bot:${tokens.planner},other:other-0123456789abcdef`,
   COUNCIL_PRINCIPAL_TOKEN: `on-call:${tokens.principal}`,
 };
 
 export const patiently = { timeout: 60_000, interval: 25 };
+
+export const DROP = { tool: "db.drop", args: { table: "legacy" } };
+/** A whole council in which three members say yes to an action. */
+export const votesOn = (action = DROP, more = {}) =>
+  wholeCouncil(["yes", "yes", "yes"], { options: ["yes", "no"], action, ...more });
 
 /** `role` may also be a token, or `null` for none. */
 export function clientOf(url) {

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { testStandIn } from "../eventstore/support.js";
+import { DROP, votesOn } from "../http/support.js";
 import * as say from "../support/commands.js";
 import { published } from "../support/published.js";
 import { testAgent } from "./support.js";
@@ -49,25 +50,35 @@ test("an agent chairs a cross-model council, and the dissent is kept", async () 
 
 test("an agent chairs an advisor council through a relay", async () => {
   const { record, turns } = await chair(await testAgent(), say.conveneAdvisors(), ({ type, actor, stage, packet }) => {
+    if (stage === "sign-off") return say.signOff(actor);
     if (type === "propose") return say.report(actor);
     if (type === "critique") return say.rejoin(actor, { [packet.claims[0].id]: "accept" });
     return stage === "matrix"
       ? say.matrix(say.claim("c1", ["south"]))
       : say.memo({ feedback: [{ claimId: "c1", verdict: "accepted", reason: "Shown." }] });
   });
-  expect(turns).toEqual(["propose north", "propose south", "synthesize chair", "critique south", "synthesize chair"]);
+  expect(turns).toEqual([
+    "propose north",
+    "propose south",
+    "synthesize chair",
+    "critique south",
+    "synthesize chair",
+    "critique north",
+    "critique south",
+  ]);
   expect(record).toMatchObject({ decision: "Move it.", converged: true, clearance: "go" });
 });
 
 test("an agent chairs a specialist council, on EventStoreDB too", async () => {
   const agent = await testAgent({}, (await testStandIn()).url);
-  const { record, turns } = await chair(agent, say.conveneSpecialists(), ({ type, actor, packet }) => {
+  const { record, turns } = await chair(agent, say.conveneSpecialists(), ({ type, actor, stage, packet }) => {
+    if (stage === "sign-off") return say.signOff(actor);
     if (type === "propose") return say.review(actor, "needs-work", 1);
     return type === "critique"
       ? say.cooperate(actor, packet.objections[0].id)
       : say.foldBack({ applied: ["legal/1/fix-1", "style/1/fix-1"] });
   });
-  expect(turns).toHaveLength(5);
+  expect(turns).toHaveLength(7);
   expect(record).toMatchObject({ artifact: "Second text.", openMustFix: [], clearance: "go" });
 });
 
@@ -88,6 +99,32 @@ test("an agent cannot rule, erase or loosen the policy, and sees a person's ruli
   await ledger.play(say.rule("approve"));
   expect((await agent.call("show", { threadId: "t" })).clearance).toBe("go");
   expect((await agent.call("show", { threadId: "t", at: 1 })).status).toBe("open");
+});
+
+test("an agent's own votes do not clear its action, and after a ruling it redeems it once", async () => {
+  const agent = await testAgent();
+  const ledger = await agent.ledger();
+  const opening = async () =>
+    Object.entries(await agent.call("show", { threadId: "t" }))
+      .slice(0, 2)
+      .flat();
+  await agent.play(...votesOn(DROP));
+  expect(await ledger.record()).toMatchObject({ relayed: true, gate: { reasons: ["self-reported"] } });
+  expect(await opening()).toEqual(["actionVerdict", expect.stringMatching(/^NOT YET/), "action", DROP]);
+  expect((await agent.send(say.redeem(DROP))).error.code).toBe("NOT_CLEARED");
+  await ledger.play(say.rule("approve"));
+  expect((await opening())[1]).toMatch(/^YES/);
+  expect(await agent.send(say.redeem(DROP))).toMatchObject({ ok: true, duplicate: false });
+  expect((await agent.send(say.redeem(DROP))).error.code).toBe("ALREADY_REDEEMED");
+  expect((await opening())[1]).toMatch(/^ALREADY REDEEMED/);
+});
+
+test("the operator's bar holds for an agent, and a person can take its go back", async () => {
+  const agent = await testAgent({ actions: { "db.drop": { relayed: true } } });
+  await agent.play(...votesOn(DROP));
+  expect((await agent.call("show", { threadId: "t" })).clearance).toBe("go");
+  await (await agent.ledger()).play(say.rule("reject"));
+  expect((await agent.send(say.redeem(DROP))).error.code).toBe("NOT_CLEARED");
 });
 
 test("a refusal is a tool error in the engine's words, and a repeat is harmless", async () => {

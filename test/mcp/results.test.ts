@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { protocols } from "../../src/domain/protocols.js";
+import { termsSchema } from "../../src/domain/terms.js";
 import { BRIEFS } from "../../src/mcp/guide.js";
 import { finished, testCli } from "../support/cli.js";
-import { convene, conveneSpecialists, foldBack, review, seats } from "../support/commands.js";
+import { convene, conveneSpecialists, foldBack, review, seats, wholeCouncil } from "../support/commands.js";
 import { parseLines, toLines } from "../support/files.js";
 import { testAgent } from "./support.js";
 
@@ -36,10 +37,11 @@ test("the five tools are described briefly, in plain schemas, with every field o
     "critique",
     "synthesize",
     "skip",
+    "redeem",
     "resolve",
   ]);
-  for (const { schemas } of Object.values(protocols))
-    for (const field of Object.keys(schemas.briefSchema.shape)) expect(BRIEFS).toContain(field);
+  for (const { shape } of [termsSchema, ...Object.values(protocols).map(({ schemas }) => schemas.briefSchema)])
+    for (const field of Object.keys(shape)) expect(BRIEFS).toContain(field);
 });
 
 test("a task too long for one result loses whole fields, says which, and can be read in parts", async () => {
@@ -146,7 +148,7 @@ test("stdout carries only protocol, garbage is survived, and calls under way are
     capabilities: {},
     clientInfo: { name: "raw", version: "1" },
   });
-  const commands = [conveneSpecialists(), review("legal", "pass"), review("style", "pass"), foldBack()];
+  const commands = wholeCouncil();
   const calls = commands.map((command, n) =>
     request(n + 1, "tools/call", { name: "council_send", arguments: { threadId: "t", ...command } }),
   );
