@@ -13,11 +13,12 @@ export async function fork(parent: string, flags: Flags): Promise<void> {
   await writing(flags, "existing", async (engine) => {
     const forked = await forkThread(engine, asPrincipal, parent, { at, as, replace, policy });
     if (flags.json) return printJson(forked);
-    const { threadId, seq, copied, leftOut, status, clearance, waitingFor } = forked;
+    const { threadId, seq, copied, leftOut, resumes, status, clearance, waitingFor } = forked;
     return print(
       [
         `${threadId}: forked from ${parent} at event ${seq}, with ${counted(copied, "command")} copied.`,
         ...leftOut.map((command) => `Event ${command.seq} (${command.type}) is left out. ${command.why}`),
+        resumes ? "It takes up the parent, and can clear." : "It is an experiment, so it closes as no-go.",
         status === "open"
           ? `It waits for ${waitingFor.join(", ")}. Go on with: council resume ${threadId}`
           : `It is ${status}, with clearance ${clearance}. Read it with: council show ${threadId}`,

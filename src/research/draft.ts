@@ -6,8 +6,6 @@ import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
 import { snapshot } from "../handlers/commands/snapshot.js";
 
-export const ROSTER_FIELDS = ["modelBindings", "advisors", "specialists"] as const;
-
 /** A command that is still to be given its thread. */
 export interface Move extends Partial<Omit<Command, "threadId">> {
   readonly type: Command["type"];

@@ -1,22 +1,29 @@
 import { z } from "zod";
 import { faultsOfThread } from "../audit/verify/event-checks.js";
 import { checked } from "../domain/check.js";
+import { canBeResumed } from "../domain/clearance.js";
 import type { Command, Sender } from "../domain/command.js";
+import type { Brief } from "../domain/cross-model/schemas.js";
 import { refuse, threadNotFound } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { count, identifier, threadId } from "../domain/fields.js";
-import { commandsOf, type PastCommand } from "../domain/history.js";
-import { policySchema } from "../domain/policy.js";
+import { commandsOf, conveningOf, type PastCommand } from "../domain/history.js";
+import { type Policy, policySchema } from "../domain/policy.js";
+import { ROSTER_FIELDS } from "../domain/protocols.js";
+import { seatsOf } from "../domain/roster.js";
 import { fold, isErased, isSeated } from "../domain/thread.js";
 import { checkMember } from "../domain/turn-order.js";
-import { CHAIR, type Clearance, MAX_ROUNDS, type Status } from "../domain/vocabulary.js";
+import { CHAIR, type Clearance, type Data, MAX_ROUNDS, type Status } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
+import { randomHex } from "../handlers/commands/random.js";
+import { forksOfAll } from "../handlers/queries/forks.js";
 import { loadEvents } from "../handlers/storage.js";
 import { unseal } from "../integrity/seal.js";
 import { eventsAt } from "../projections/moment.js";
 import { Draft, type Move, writeDraft } from "./draft.js";
-import { type ForkPolicy, movesOf } from "./fork-moves.js";
 import { essenceOf } from "./import/compare.js";
+
+type ForkPolicy = Policy & { readonly maxRounds?: number | null | undefined };
 
 export interface ForkOptions {
   /** The last of the parent's events to copy, with the rest of the command that wrote it. */
@@ -34,6 +41,8 @@ export interface Forked {
   readonly parent: string;
   readonly seq: number;
   readonly hash: string;
+  /** It takes up a stopped council, and so can clear. Any other fork is an experiment, and closes as `no-go`. */
+  readonly resumes: boolean;
   readonly status: Status;
   readonly clearance: Clearance;
   readonly waitingFor: readonly string[];
@@ -50,29 +59,94 @@ const optionsSchema = z.strictObject({
   policy: policySchema.extend({ maxRounds: z.int().min(1).max(MAX_ROUNDS).nullish() }).optional(),
 });
 
+type Replacing = ReadonlyMap<string, string>;
+type Seat = { id: string; model?: unknown };
+
+const defined = (fields: object): object => Object.fromEntries(Object.entries(fields).filter(([, v]) => v != null));
+
+/** The field in which a brief lists its seats, and those seats. */
+function rosterIn(brief: Data): [string, Seat[]] {
+  const field = ROSTER_FIELDS.find((name) => Array.isArray(brief[name])) ?? "modelBindings";
+  return [field, Array.isArray(brief[field]) ? seatsOf(brief[field].filter(Boolean) as Seat[]) : []];
+}
+
+function briefOf(brief: Data, replacing: Replacing, changes: ForkPolicy | undefined): Data {
+  const { maxRounds, ...policy } = changes ?? {};
+  const [field, seats] = rosterIn(brief);
+  const members = [...replacing.keys()].filter((name) => name !== CHAIR);
+  const unlisted = members.find((member) => !seats.some(({ id }) => id === member));
+  if (unlisted)
+    refuse(
+      "INVALID_INPUT",
+      `The brief does not list ${unlisted}: the rules seated it. Set its model in its profile.`,
+      "replace",
+    );
+  const reseated = seats.map((seat) => {
+    const model = replacing.get(seat.id);
+    // The old model's family does not hold for the new one.
+    return model ? { ...seat, model, family: undefined, replaces: seat.model ?? seat.id } : seat;
+  });
+  return {
+    ...brief,
+    ...(members.length > 0 && { [field]: reseated }),
+    ...defined({ chair: replacing.get(CHAIR), maxRounds }),
+    ...(changes && { policy: { ...(brief as Brief).policy, ...defined(policy) } }),
+  };
+}
+
+/** The parent's commands as the fork sends them. The planner's run and its causes are the parent's alone. */
+function movesOf(past: readonly PastCommand[], replacing: Replacing, policy: ForkPolicy | undefined): Move[] {
+  const [, seats] = rosterIn(past[0]?.command.data ?? {});
+  return past.map(({ command: { type, id, actor, tokens, data }, circumstances: { sender } }) => {
+    const move = { type, id, actor, tokens, data, supplied: sender.supplied };
+    // An id of its own, so that of two forks made at once under one name, one is refused.
+    if (type === "convene") return { ...move, id: `fork-${randomHex(6)}`, data: briefOf(data, replacing, policy) };
+    const member = type === "skip" && tokens ? data.member : type === "propose" || type === "critique" ? actor : null;
+    const seat = seats.find((each) => each.id === member && replacing.has(each.id));
+    if (!seat) return move;
+    // The roster now names the new model, so each copied turn names the one that gave it.
+    const model = tokens?.model ?? (typeof seat.model === "string" ? seat.model : seat.id);
+    return { ...move, tokens: { ...tokens, model } };
+  });
+}
+
+const NEVER_COPIED: Partial<Record<Command["type"], string>> = {
+  rule: "A ruling holds only for the thread that it was given on.",
+  redeem: "It concerns the parent's clearance.",
+  expire: "It concerns the parent's clearance.",
+  halt: "It concerns the parent's run.",
+};
+
 /** Copies for as long as the fork follows its parent's course, and tells what was left out. */
 function copy(draft: Draft, past: readonly PastCommand[], moves: readonly Move[]): Forked["leftOut"] {
   let parted: string | undefined;
   return moves.flatMap((move, place) => {
-    const { events } = past[place] as PastCommand;
-    const leftOut = (why: string): Forked["leftOut"] => [{ seq: events[0]?.seq as number, type: move.type, why }];
-    if (move.type === "rule") return leftOut("A ruling holds only for the thread that it was given on.");
-    if (parted) return leftOut(parted);
-    const outcome = draft.consider(move);
-    if ("refused" in outcome) {
+    const outcome = NEVER_COPIED[move.type] || parted ? undefined : draft.consider(move);
+    if (outcome && "refused" in outcome) {
       if (place === 0) refuse(outcome.refused.code, `This thread cannot be forked so. ${outcome.refused.message}`);
       parted = "Under the new policy the council takes another course from here.";
-    } else if (
-      draft.thread.status === "open" &&
-      outcome.thread.clearance === "go" &&
-      events.at(-1)?.facts.clearance !== "go"
-    ) {
-      parted = "Copied turns alone may not give a clearance that the parent did not get from them.";
-    } else {
-      outcome.take();
-    }
-    return parted ? leftOut(parted) : [];
+    } else outcome?.take();
+    const why = NEVER_COPIED[move.type] ?? parted;
+    return why ? [{ seq: past[place]?.events[0]?.seq as number, type: move.type, why }] : [];
   });
+}
+
+/** Whether a fork at `seq` only takes up its parent. If it could drop a turn, forking would be a way to ask until yes. */
+function keepsAll(all: readonly LedgerEvent[], seq: number, { policy = {}, replace = {} }: ForkOptions): boolean {
+  const isNoTurn = ({ kind, facts }: LedgerEvent): boolean =>
+    kind === "council_halted" || kind === "council_resolved" || facts.scope === "council";
+  const unchanged = Object.keys({ ...defined(policy), ...replace }).length === 0;
+  return unchanged && canBeResumed(fold(all)) && all.slice(seq + 1).every(isNoTurn);
+}
+
+/** The forks that took up this thread. Only one may, if it has an action, or the action could be redeemed twice. */
+async function resumersOf(engine: Engine, parent: string): Promise<string[]> {
+  const resumers: string[] = [];
+  for (const id of (await forksOfAll(engine, [parent])).keys()) {
+    const origin = (await loadEvents(engine.store, id))[0]?.facts.origin;
+    if (origin?.kind === "fork" && origin.resumes) resumers.push(id);
+  }
+  return resumers;
 }
 
 /** How many of the draft's commands a fork that was cut short has written, or nothing if the id is another thread's. */
@@ -114,11 +188,14 @@ export async function fork(engine: Engine, sender: Sender, parent: string, optio
   for (const member of replacing.keys()) if (member !== CHAIR) checkMember(thread, member, "replace");
 
   const past = commandsOf(events);
-  const { settings, seed } = (past[0] as PastCommand).circumstances;
+  const convening = conveningOf(all[0] as LedgerEvent);
+  const mayResume = keepsAll(all, seq, options);
+  const resumers = mayResume && all[0]?.data?.action != null ? await resumersOf(engine, parent) : [];
   const moves = movesOf(past, replacing, options.policy);
   for (let number = 1; ; number++) {
     const id = options.as ?? `${parent.slice(0, 112)}-fork-${number}`;
-    const draft = new Draft(id, { ...sender, origin: { kind: "fork", parent, seq, hash } }, { settings, seed });
+    const resumes = mayResume && resumers.every((resumer) => resumer === id);
+    const draft = new Draft(id, { ...sender, origin: { kind: "fork", parent, seq, hash, resumes } }, convening);
     const leftOut = copy(draft, past, moves);
     const { status, clearance, step } = draft.thread;
     for (const member of replacing.keys()) {
@@ -132,6 +209,6 @@ export async function fork(engine: Engine, sender: Sender, parent: string, optio
     if (problem?.code === "THREAD_EXISTS" && options.as === undefined) continue;
     if (problem) refuse(problem.code, problem.message, problem.path);
     const state = { status, clearance, waitingFor: step?.actors ?? [] };
-    return { ok: true, threadId: id, parent, seq, hash, ...state, copied: draft.steps.length, leftOut };
+    return { ok: true, threadId: id, parent, seq, hash, resumes, ...state, copied: draft.steps.length, leftOut };
   }
 }

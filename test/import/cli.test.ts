@@ -42,9 +42,19 @@ test("an export of all three protocols is imported as it was, under whatever pol
   const commands = [
     ...examples.flatMap((name) => readLines(join(root, "examples", name))),
     ...say.inThread("early", [
-      say.convene({ ledger: 1, threadId: 2 }),
-      ...say.proposals(["Red", "Red", "Red"]),
+      say.convene({ action: { tool: "paint" }, proceedOn: ["Red"], metadata: { job: 7 } }),
+      ...say.proposals(["Red", "Red", "Red"], { ledger: 1, threadId: 2 }),
+      { type: "halt", data: { reason: "chair-failed" }, tokens: { input: 9, usd: 0.25, partial: true } },
       say.synthesize(),
+      { type: "redeem", data: { action: { tool: "paint" } } },
+      say.resolve({ answer: "Red" }),
+    ]),
+    ...say.inThread("disowned", [
+      say.convene({ options: null, maxRounds: 1 }),
+      ...say.proposals(["Keep it.", "Leave it.", "Drop it."]),
+      say.synthesize({ convergence: "unanimous", decision: "Drop it." }),
+      ...say.signOffs(["ash", "birch"], { endorse: false, reason: "I said no." }),
+      say.signOff("cedar"),
     ]),
     ...say.inThread(
       "open",
@@ -75,13 +85,14 @@ test("an export of all three protocols is imported as it was, under whatever pol
   const substance = (record) => {
     const { origin, convenedAt, closedAt, head, events, clearance, clearedDecision, awaitingRuling, ruling, ...rest } =
       record;
-    return { ...rest, outcome: record.outcome?.answer };
+    return { ...rest, outcome: record.outcome?.answer, redeemed: null, expiresAt: null, ruleBy: null };
   };
   for (const { threadId } of threads) {
     const [was, is] = [await ledger.record(threadId), await copied.record(threadId)];
     expect(substance(is)).toEqual(substance(was));
     expect([is.clearance, is.origin.at]).toEqual(["no-go", threadId === "solo" ? null : was.convenedAt]);
   }
+  expect((await copied.record("disowned")).gate.reasons).toContain("not-endorsed");
   expect((await copied.replay()).ok).toBe(true);
 });
 

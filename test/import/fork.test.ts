@@ -1,10 +1,13 @@
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { LedgerError } from "../../src/domain/errors.js";
 import { engineOn } from "../../src/handlers/commands/engine.js";
+import { provenanceLines } from "../../src/projections/exports/provenance.js";
 import { fork } from "../../src/research/fork.js";
 import * as say from "../support/commands.js";
 import { principal } from "../support/ledger.js";
-import { lines, researchLedger } from "./support.js";
+import { lines, researchLedger, saved } from "./support.js";
 
 async function withParent(commands = say.wholeCouncil(), settings = {}) {
   const ledger = await researchLedger(settings);
@@ -34,6 +37,7 @@ test.each([
     parent: "t",
     seq: at,
     hash: before[at].hash,
+    resumes: at === before.length - 1,
   });
   expect(await ledger.tasks("t-fork-1")).toEqual(await ledger.tasks("t", at));
   expect(await ledger.log("t")).toEqual(before);
@@ -78,7 +82,7 @@ describe("no clearance that nobody gave", () => {
       say.resolve({ answer: "Red" }),
     ]);
     expect(await ledger.fork({ at: 9, as: "f" })).toMatchObject({ leftOut: [{ seq: 8, type: "rule" }] });
-    expect(await ledger.record("f")).toMatchObject({ clearance: "pending", ruling: null, outcome: { answer: "Red" } });
+    expect(await ledger.record("f")).toMatchObject({ clearance: "no-go", ruling: null, outcome: { answer: "Red" } });
   });
 
   test("a looser policy does not clear what was escalated", async () => {
@@ -87,22 +91,62 @@ describe("no clearance that nobody gave", () => {
       say.synthesize(),
       say.rule("reject"),
     ]);
-    expect(await ledger.fork({ at: 8, policy: { escalateBelow: 0 } })).toMatchObject({
-      status: "open",
-      clearance: "pending",
-    });
+    const forked = await ledger.fork({ at: 8, policy: { escalateBelow: 0 } });
+    expect(forked).toMatchObject({ status: "decided", clearance: "no-go" });
   });
 
-  test("imported history needs a new turn, through any number of forks", async () => {
+  test("imported history clears nothing, through any number of forks", async () => {
     const ledger = await researchLedger();
     await ledger.import(lines("thread,member,answer,confidence", "t,a,x,0.9", "t,b,x,0.9"));
-    expect(await ledger.fork({ at: 3, as: "f" })).toMatchObject({ status: "open", waitingFor: ["chair"] });
-    expect(await ledger.fork({ at: 3, as: "strict", policy: { escalateBelow: 1 } })).toMatchObject({
-      status: "escalated",
-    });
-    expect(await ledger.fork({ at: 3, policy: { escalateBelow: 0 } }, "strict")).toMatchObject({ status: "open" });
-    expect(await ledger.send({ threadId: "f", ...say.synthesize() })).toMatchObject({ clearance: "go" });
+    await ledger.fork({ as: "f" });
+    expect(await ledger.fork({ as: "g" }, "f")).toMatchObject({ resumes: false, waitingFor: ["chair"] });
+    expect(await ledger.send({ threadId: "g", ...say.synthesize() })).toMatchObject({ clearance: "no-go" });
   });
+
+  const brief = { options: ["yes", "no"], action: "Deploy.", maxRounds: 1 };
+  const turns = [say.convene(brief), ...say.proposals(["yes", "yes", "yes"])];
+  const halt = { type: "halt", data: { reason: "chair-failed" } };
+  const stopped = [...turns, halt, say.skipCouncil("hard-stop")];
+  const finish = async (ledger, { threadId }) => (await ledger.send({ threadId, ...say.synthesize() })).clearance;
+
+  test("a stopped council can be taken up, but its action only once", async () => {
+    const ledger = await withParent(stopped);
+    const first = await ledger.fork({});
+    expect(first).toMatchObject({ resumes: true, leftOut: [{ type: "halt" }] });
+    expect(await finish(ledger, first)).toBe("go");
+    expect(await finish(ledger, await ledger.fork({}))).toBe("no-go");
+  });
+
+  test.each([
+    ["drops a member's turn", stopped, { at: 2 }],
+    ["drops a lost seat", [...turns.slice(0, 3), say.skipMember("cedar"), say.skipCouncil()], { at: 2 }],
+    ["has another policy", stopped, { policy: { escalateBelow: 0 } }],
+    ["has another chair", stopped, { replace: { chair: "o3" } }],
+    ["reopens a closed gate", [...turns, say.synthesize({ confidence: 0.1 })], {}],
+  ])("a fork that %s is an experiment", async (_, commands, options) => {
+    const ledger = await withParent(commands);
+    const forked = await ledger.fork(options);
+    if (forked.waitingFor.includes("cedar"))
+      await ledger.send({ threadId: forked.threadId, ...say.propose("cedar", "yes") });
+    expect([forked.resumes, await finish(ledger, forked)]).toEqual([false, "no-go"]);
+  });
+});
+
+test("every thread of a format 1 ledger forks under its own rules, and its export imports with the same gates", async () => {
+  const store = saved(gunzipSync(readFileSync(new URL("../format-1/rich.db.gz", import.meta.url))), "ledger.db");
+  const [ledger, copy] = [await researchLedger({ store }), await researchLedger()];
+  const firsts = (await ledger.log()).filter(({ kind, data }) => kind === "council_convened" && data);
+  for (const { threadId, facts } of firsts) {
+    const was = await ledger.record(threadId);
+    const forked = await ledger.fork({ at: was.events - 1 }, threadId);
+    expect(await ledger.record(forked.threadId)).toMatchObject({ rules: 1, gate: was.gate, decision: was.decision });
+    expect(forked.clearance).not.toBe("go");
+    if (facts.origin?.kind === "fork") continue;
+    const exported = provenanceLines(await ledger.log(threadId)).join("\n");
+    expect((await copy.import(exported, { format: "provenance" })).refused).toEqual([]);
+    expect(await copy.record(threadId)).toMatchObject({ rules: 1, gate: was.gate, decision: was.decision });
+  }
+  expect(firsts.length).toBeGreaterThan(40);
 });
 
 test.each([

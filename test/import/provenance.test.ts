@@ -54,6 +54,14 @@ test("a planner's log becomes history, without its other lines, repeats and ruli
   expect(result.files[0].notes).toHaveLength(2);
 });
 
+test("a planner's own keys go under metadata, and its log needs no sign-off", async () => {
+  const own = { risk: "low", files: ["a.ts"], action: "Migrate.", options: ["SQL", "Files"] };
+  const { record } = await imported(convened({ ...own, metadata: { job: 7 } }), ...council().slice(1));
+  expect(record.metadata).toEqual({ job: 7, risk: "low", files: ["a.ts"], action: "Migrate." });
+  const worded = await imported(...council().slice(0, -1), synthesis({ decision: "Use SQL." }));
+  expect(worded.record).toMatchObject({ decision: "Use SQL.", gate: { action: "adopt" } });
+});
+
 test("supplies the skips that a planner does not log", async () => {
   const { record } = await imported(
     convened({ modelBindings: ["ash", "birch", "cedar"] }),

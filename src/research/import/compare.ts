@@ -6,6 +6,7 @@ import { isErased } from "../../domain/thread.js";
 import type { Data } from "../../domain/vocabulary.js";
 import { canonicalJson } from "../../integrity/canonical.js";
 import type { Draft } from "../draft.js";
+import { isObject } from "../text-file.js";
 import { answerKey } from "./table-answers.js";
 
 const keyOf = (answer: unknown): unknown => (typeof answer === "string" ? answerKey(answer) : answer);
@@ -16,11 +17,10 @@ function substanceOf({ type, actor, tokens, data }: Command, isTable: boolean): 
     answer: keyOf(data.answer),
     revisedAnswer: keyOf(data.revisedAnswer),
     options: Array.isArray(data.options) ? data.options.map(keyOf) : undefined,
-    // Rules 1 kept the table's own name for the thread beside the brief's fields.
-    metadata: data.metadata ?? (data.sourceThread === undefined ? undefined : { sourceThread: data.sourceThread }),
-    sourceThread: undefined,
   };
-  return { type, actor: type === "resolve" ? null : actor, tokens, data: { ...data, ...answers } };
+  // Format 1 kept a source's own fields beside the brief's.
+  const own = type === "convene" && isObject(data.metadata) && { ...data.metadata, ...data, metadata: undefined };
+  return { type, actor: type === "resolve" ? null : actor, tokens, data: { ...data, ...own, ...answers } };
 }
 
 export const essenceOf = (command: Command, isTable: boolean): string => canonicalJson(substanceOf(command, isTable));
@@ -43,7 +43,9 @@ export const takenId = (threadId: string, how: string): never =>
 export function heldAlready({ threadId, steps }: Draft, events: readonly LedgerEvent[], isTable: boolean): number {
   if (events.length === 0) return 0;
   const erased = isErased(events);
-  const stored = commandsOf(events).filter(({ command }) => command.type !== "rule" && command.type !== "erase");
+  const stored = commandsOf(events).filter(
+    ({ command }) => !["rule", "redeem", "expire", "erase"].includes(command.type),
+  );
   stored.slice(0, steps.length).forEach(({ command: held, events: [event] }, place) => {
     const { command } = steps[place] as Draft["steps"][number];
     const same = erased

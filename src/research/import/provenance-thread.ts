@@ -1,15 +1,23 @@
 import { z } from "zod";
 import { checked } from "../../domain/check.js";
 import { memberNamedIn } from "../../domain/command.js";
+import type { Convening } from "../../domain/convene.js";
 import { type Council, isCountable, standings } from "../../domain/cross-model/standing.js";
 import { refuse } from "../../domain/errors.js";
 import { settingsSchema } from "../../domain/settings.js";
 import { roundWasSkipped, type Thread } from "../../domain/thread.js";
-import { type CommandType, type Data, ENGINE } from "../../domain/vocabulary.js";
+import { type CommandType, type Data, ENGINE, RULES_VERSION } from "../../domain/vocabulary.js";
 import { identifierFor, memberIdFor } from "../../projections/names.js";
 import type { Draft, Move } from "../draft.js";
-import { briefFrom, critiqueFrom, memberCalled, skipFrom, synthesisFrom } from "./planner-payloads.js";
-import { isPlainTokens, tokensFrom } from "./planner-tokens.js";
+import {
+  briefFrom,
+  critiqueFrom,
+  isPlainTokens,
+  memberCalled,
+  skipFrom,
+  synthesisFrom,
+  tokensFrom,
+} from "./planner-payloads.js";
 import { instantOf, type Job, newDraft, suppliedSkip } from "./source.js";
 
 /** A council's line in a log. A line that could not be read has no `type`. */
@@ -30,8 +38,10 @@ export interface Line {
 const markSchema = z.looseObject({
   seed: z.int().min(0).max(0xffffffff).optional(),
   settings: settingsSchema.optional(),
+  /** Format 1 did not say. */
+  rules: z.int().optional(),
   supplied: z.boolean().optional(),
-  origin: z.looseObject({ kind: z.string(), at: z.string().nullish() }).optional(),
+  origin: z.looseObject({ kind: z.string(), at: z.string().nullish(), signsOff: z.boolean().optional() }).optional(),
   /** The payload's own `threadId` and `ledger`, which the line's took the place of. */
   shadowed: z.looseObject({}).optional(),
 });
@@ -56,7 +66,7 @@ function mended(move: Move, line: Line, thread: Thread, isLast: boolean, job: Jo
   if (type === "convene") return { ...move, data: briefFrom(data, job) };
   if (type === "skip") return { ...move, data: skipFrom(data, thread, isLast) };
   if (type === "synthesize") return { ...move, data: synthesisFrom(data, thread) };
-  if (type === "resolve") return move;
+  if (type === "resolve" || type === "halt") return move;
   // A planner often logs a member's turn under its own name.
   const named = memberNamedIn(data);
   const actor = memberCalled(thread, line.actor) ?? (typeof named === "string" ? memberIdFor(named) : move.actor);
@@ -104,12 +114,17 @@ export function draftLogged(threadId: string, lines: readonly Line[], isWhole: b
     refuse("THREAD_NOT_FOUND", `${placeOf(first)} comes before any council_convened. Name the older logs first.`);
 
   const mark = markSchema.safeParse(first.data.ledger).data;
-  const { seed, settings = {}, origin } = mark ?? {};
+  const { seed, settings = {}, rules = 1, origin } = mark ?? {};
+  if (rules > RULES_VERSION)
+    refuse("INVALID_INPUT", `This thread was held under rules ${rules}. Import it with a newer council-ledger.`);
   const isExported = seed !== undefined || (mark !== undefined && first.type === "skip");
   // What was imported before took place before that.
   const at = instantOf(origin?.kind === "import" ? origin.at : first.t, `${placeOf(first)}: t`);
   const start = { file: first.file, threadId, at };
-  const draft = seed === undefined ? newDraft(job, start) : newDraft(job, start, { seed, settings });
+  const signsOff = (rules > 1 && (origin?.kind !== "import" || origin.signsOff)) || undefined;
+  const recorded = rules === 1 ? ({ rules } as Convening["recorded"]) : undefined;
+  const draft =
+    seed === undefined ? newDraft(job, start) : newDraft(job, { ...start, signsOff }, { seed, settings, recorded });
   const lastTurn = lines.findLast(({ type }) => type !== "resolve");
   for (const line of lines) {
     const { ledger, ...data } = line.data;

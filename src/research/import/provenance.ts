@@ -27,9 +27,9 @@ function sort(file: string, { line, value, fault }: JsonRecord, grouping: Groupi
   const { threadId, ...data } = isObject(value.data) ? value.data : {};
   const [id, run, causedBy, actor] = [value.id, value.runId, value.causedBy, value.actor].map(nameIn);
   // The rules write these again.
-  const isEngines = type === "skip" || (type === "synthesize" && Object.keys(data).length === 0);
+  const isEngines = type === "skip" || (type === "synthesize" && Object.keys(data).every((key) => key === "ledger"));
   if ((actor === ENGINE && isEngines) || (type === "skip" && data.scope === "cap")) return "filed";
-  if (type === "rule") return "ruling";
+  if (type === "rule" || type === "redeem" || type === "expire") return "ruling";
   // A council that was never convened may have been given no thread.
   const alone = type === "skip" && (data.scope ?? "council") === "council" && data.member == null ? id : undefined;
   const thread =
@@ -63,7 +63,10 @@ async function gather(reading: FileReading, grouping: Grouping<Line>, job: Job, 
     refuse("INVALID_INPUT", `${file} is not a provenance log: no line is a JSON object with a kind. Check --format.`);
   if (faulty > 20) reading.notes.push(`${counted(faulty - 20, "more line")} could not be read.`);
   if (other + foreign > 0) reading.notes.push(`${counted(other + foreign, "line")} of other kinds passed over.`);
-  if (ruling > 0) reading.notes.push(`${counted(ruling, "ruling")} passed over: imported history clears nothing.`);
+  if (ruling > 0)
+    reading.notes.push(
+      `${counted(ruling, "ruling, redemption or expiry line")} passed over: imported history clears nothing.`,
+    );
 }
 
 /** The councils that were logged under one id, each line once. Runs often number their threads alike. */

@@ -51,11 +51,15 @@ export const failed = (file: string, error: unknown): Candidate => ({
 /** History is decided under the defaults, or the settings that it brings, never under this machine's. */
 export function newDraft(
   { options, sender }: Job,
-  { file, threadId, at }: { file: string; threadId: string; at: string | null },
+  { file, threadId, ...known }: { file: string; threadId: string; at: string | null; signsOff?: true | undefined },
   inherited: Omit<Circumstances, "sender"> = { settings: {}, seed: crc32(threadId) },
 ): Draft {
   const source = file === "-" ? "stdin" : identifierFor(basename(file));
-  return new Draft(threadId, { ...sender, origin: { kind: "import", format: options.format, source, at } }, inherited);
+  return new Draft(
+    threadId,
+    { ...sender, origin: { kind: "import", format: options.format, source, ...known } },
+    inherited,
+  );
 }
 
 export const suppliedSkip = (scope: string, reason: string, detail: string, more?: object): Move => ({
