@@ -30,12 +30,12 @@ export async function writing(
   presence: Presence,
   work: (engine: Engine) => Promise<unknown>,
 ): Promise<void> {
-  const [{ openEngine }, { loadConfig }] = await Promise.all([
+  const [{ openEngine }, { loadSettings }] = await Promise.all([
     import("../handlers/commands/engine.js"),
-    import("../runner/config.js"),
+    import("../runner/config-file.js"),
   ]);
   return using(
-    await openEngine(storeLocation(store), presence, await loadConfig(config), { commitsInBackground }),
+    await openEngine(storeLocation(store), presence, await loadSettings(config), { commitsInBackground }),
     work,
   );
 }

@@ -3,7 +3,7 @@ import { roles } from "../domain/vocabulary.js";
 import { queryViews } from "../handlers/follow.js";
 import { type Address, startServer } from "../http/server.js";
 import { newToken, readGrants, variableOf } from "../http/tokens.js";
-import { loadConfig } from "../runner/config.js";
+import { loadConfig } from "../runner/config-file.js";
 import { logTo } from "../service/log.js";
 import { createService } from "../service/service.js";
 import { userName } from "./annotate.js";

@@ -1,6 +1,8 @@
 import { readRecord } from "../handlers/queries/records.js";
+import { requireEvents } from "../handlers/storage.js";
 import { present } from "../projections/present.js";
 import type { ConsultationRecord } from "../projections/record-schema.js";
+import { visible } from "../projections/visible.js";
 import type { VerbOptions } from "./define.js";
 import { asMissingThread, reading } from "./ledger.js";
 import { print, printJson, tell } from "./output.js";
@@ -28,9 +30,13 @@ export const show = (threadId: string, options: VerbOptions & { at?: number; out
       options.out === undefined ? [] : await (await import("./write-record.js")).writeRecord(record, options.out);
     await printRecord(record, options);
     if (record.status === "open" && options.at === undefined) {
-      const { runState } = await import("../runner/lease.js");
-      if ((await runState(storage.store, threadId)) === "interrupted")
-        tell(`Its run was interrupted. To go on: council resume ${threadId}${storeFlag(options)}`);
+      const { runState } = await import("../runner/run-state.js");
+      const { stopped } = await runState(
+        storage.store,
+        await requireEvents(storage.store, threadId),
+        storeFlag(options),
+      );
+      if (stopped) await (options.json ? tell : print)(visible(`${stopped.why} ${stopped.remedy}`));
     }
     for (const path of written) tell(`Wrote ${path}`);
   }).catch(asMissingThread);

@@ -10,6 +10,7 @@ import { readPage } from "../handlers/queries/list.js";
 import { readRecord } from "../handlers/queries/records.js";
 import { readTasks } from "../handlers/queries/tasks.js";
 import { requireEvents } from "../handlers/storage.js";
+import { runState } from "../runner/run-state.js";
 import type { Service } from "../service/service.js";
 import { postCommands } from "./commands.js";
 import { type Operation, openApiDocument } from "./openapi.js";
@@ -27,7 +28,7 @@ import {
 import { endOf, json } from "./respond.js";
 import { readSeen } from "./seen.js";
 import type { Streams } from "./stream.js";
-import { readThreadView, runStateOf } from "./thread-view.js";
+import { readThreadView } from "./thread-view.js";
 import type { Caller } from "./tokens.js";
 
 export interface Services extends Service {
@@ -125,7 +126,7 @@ export const routes: readonly Route[] = [
     },
     async (engine, { params: { id } }) => ({
       threadId: id,
-      state: await runStateOf(engine, await requireEvents(engine.store, id)),
+      ...(await runState(engine.store, await requireEvents(engine.store, id))),
     }),
   ),
   reading(

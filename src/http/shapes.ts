@@ -7,6 +7,7 @@ import { roles } from "../domain/vocabulary.js";
 import { commonRecordSchema } from "../projections/common-schema.js";
 import { recordSchema } from "../projections/record-schema.js";
 import { summaryFields } from "../projections/summary.js";
+import { runStateSchema } from "../runner/run-state.js";
 import { MAX_ARRAY_COMMANDS } from "./body.js";
 import { seenSchema } from "./seen.js";
 
@@ -15,8 +16,6 @@ const summarySchema = z.object({
   members: z.array(identifier),
   dissenters: z.array(identifier),
 });
-
-const runSchema = z.object({ state: z.enum(["running", "interrupted", "idle"]) });
 
 const checkSchema = z.object({
   ok: z.boolean(),
@@ -38,9 +37,9 @@ export const shapes = {
   Event: eventSchema,
   Events: z.object({ threadId, events: z.array(eventSchema) }),
   Seen: seenSchema,
-  Run: runSchema.extend({ threadId }),
+  Run: runStateSchema.extend({ threadId }),
   Check: checkSchema,
-  View: z.object({ threadId, events: z.array(eventSchema), check: checkSchema, run: runSchema }),
+  View: z.object({ threadId, events: z.array(eventSchema), check: checkSchema, run: runStateSchema }),
   Head: z.object({ head: z.string().nullable() }),
   Bundle: z.looseObject({ format: text, threadId, events: z.array(eventSchema), checkpoint: text, head: text }),
   Checkpoint: z.object({ note: text, key: text, size: count, root: text }),

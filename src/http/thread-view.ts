@@ -3,21 +3,14 @@ import { LedgerError } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import type { Engine } from "../handlers/commands/engine.js";
 import { type SealedEvent, unsealThread } from "../integrity/seal.js";
-import { runState } from "../runner/lease.js";
-
-type RunState = Awaited<ReturnType<typeof runState>>;
+import { type RunState, runState } from "../runner/run-state.js";
 
 export interface ThreadView {
   readonly threadId: string;
   readonly events: readonly LedgerEvent[];
   readonly check: Verified;
-  readonly run: { readonly state: RunState };
+  readonly run: RunState;
 }
-
-export const runStateOf = async ({ store }: Engine, events: readonly LedgerEvent[]): Promise<RunState> => {
-  const last = events.at(-1);
-  return last?.facts.status === "open" ? runState(store, last.threadId) : "idle";
-};
 
 /** The check names an event that cannot be parsed. */
 function readable(sealed: readonly SealedEvent[]): LedgerEvent[] {
@@ -39,5 +32,5 @@ export async function readThreadView(engine: Engine, threadId: string): Promise<
   };
   const check = await verifyThread({ ...engine, store: { ...engine.store, readThread } }, threadId);
   const events = readable(sealed);
-  return { threadId, events, check, run: { state: await runStateOf(engine, events) } };
+  return { threadId, events, check, run: await runState(engine.store, events) };
 }

@@ -67,7 +67,10 @@ export function dollarWords({ usd, partial }: CommonRecord["cost"]): string {
   return `${partial ? "at least " : ""}$${usd >= 1 || usd === 0 ? usd.toFixed(2) : Number(usd.toPrecision(2)).toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 12 })}`;
 }
 
-export function tokenWords({ tokensSpent: { input, output, thinking }, tokensPartial }: CommonRecord): string {
+export function tokenWords({
+  tokensSpent: { input, output, thinking },
+  tokensPartial,
+}: Pick<CommonRecord, "tokensSpent" | "tokensPartial">): string {
   const total = input + output + thinking;
   if (!tokensPartial) return counted(total, "token");
   return total === 0 ? "tokens unknown" : `${counted(total, "token")} (partial)`;

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { LedgerError, refuse } from "../domain/errors.js";
 import type { SkipFacts } from "../domain/facts.js";
 import { caseless } from "../domain/normalized.js";
@@ -75,10 +76,10 @@ async function trialOf(
     const events = await loadEvents(engine.store, threadId);
     if (neverSat(fold(events).skips.map(({ facts }) => facts))) continue;
     const earlier = events[0]?.data;
-    if (earlier && asked(earlier) !== asked(data)) {
+    if (earlier && (asked(earlier) !== asked(data) || !isDeepStrictEqual(earlier.files, data.files))) {
       refuse(
         "INVALID_INPUT",
-        `Thread ${threadId} already holds another question, context or options for ${item}. For a new experiment, add --run-id.`,
+        `Thread ${threadId} already holds another question, context, files or options for ${item}. For a new experiment, add --run-id.`,
       );
     }
     return { question, item, threadId, data, exists: events.length > 0 };
@@ -158,7 +159,8 @@ export async function runBatch(batch: Batch, trials: readonly Trial[]): Promise<
       if (failures >= MOST_FAILURES_IN_A_ROW) stopped ??= `A model failed in ${failures} councils in a row.`;
       if (stopped || fatal) return;
       const finding = await conduct(batch, trial);
-      if (finding.problem) failures++;
+      if (finding.record.halted?.reason === "max-cost") stopped ??= "The batch reached its limit on cost.";
+      else if (finding.problem) failures++;
       else if (!trial.exists) failures = lostProvider(finding.record) ? failures + 1 : 0;
       await batch.onFinding(finding);
     }

@@ -1,7 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { refuse } from "../domain/errors.js";
 import { isHardStopped } from "../handlers/hard-stop.js";
 import { type Attempt, cutToFit } from "./attempts.js";
-import type { Answer, Failure, FailureKind, Request } from "./call.js";
+import { type Answer, estimateTokens, type Failure, type FailureKind, type Request } from "./call.js";
+import type { CostLimit } from "./cost-limit.js";
+import { reservationFor } from "./estimate.js";
 import type { Model } from "./models.js";
 import type { Secrets } from "./secrets.js";
 
@@ -70,6 +73,25 @@ export interface Asking {
   /** Every attempt that gave no answer is added to these. */
   readonly attempts: Attempt[];
   readonly onRetry: (why: string) => void;
+  /** Gives each attempt its own listener for the reply's pieces. */
+  readonly listen: (() => Request["onText"]) | undefined;
+  readonly costLimit: CostLimit | undefined;
+  readonly mayCall: (() => Promise<boolean>) | undefined;
+}
+
+export const refuseUnpriced = (models: string): never =>
+  refuse(
+    "CANNOT_RUN",
+    `The price of ${models} is unknown, so no limit on cost can be kept. In the configuration, give a model a price, or a program a usdPerCall.`,
+  );
+
+/** Resolves to the function that takes the call's cost, or to nothing if the call may not start. */
+async function admit(
+  { model, costLimit, mayCall }: Asking,
+  input: number,
+): Promise<((usd: number | undefined) => void) | undefined> {
+  if (mayCall && !(await mayCall())) return undefined;
+  return costLimit ? costLimit.reserve(reservationFor(model, input) ?? refuseUnpriced(model.id)) : () => {};
 }
 
 export interface Received extends Answer {
@@ -78,18 +100,26 @@ export interface Received extends Answer {
 
 /** Calls a model until it answers, fails for good or is interrupted. What it answers is not judged here. */
 export async function ask(
-  { model, secrets, deadline, attempts, onRetry }: Asking,
+  asking: Asking,
   request: Omit<Request, "signal">,
-): Promise<Received | Interruption | "provider-error"> {
+): Promise<Received | Interruption | "provider-error" | "max-cost"> {
+  const { model, secrets, deadline, attempts, onRetry, listen } = asking;
   const { signal } = deadline;
   const short = (text: string | undefined, room: number): string | undefined =>
     text ? cutToFit(secrets.fromError(text), room) : undefined;
   const failures: Partial<Record<FailureKind, number>> = {};
   while (!deadline.interrupted()) {
-    const start = performance.now();
-    const result = await model.call({ ...request, signal });
+    const settle = await admit(asking, estimateTokens(request));
+    if (!settle) return "max-cost";
+    if (deadline.interrupted()) {
+      settle(0);
+      break;
+    }
+    const [startedAt, start] = [new Date().toISOString(), performance.now()];
+    const result = await model.call({ ...request, signal, onText: listen?.() });
     const { usage } = result;
     const spent = {
+      startedAt,
       latencyMs: Math.round(performance.now() - start),
       usage,
       cost: model.price && ("failure" in result && result.free ? 0 : model.price(usage)),
@@ -97,6 +127,7 @@ export async function ask(
         ? result.warnings.slice(0, 10).map((text) => short(text, 400) ?? "")
         : undefined,
     };
+    settle(spent.cost);
     if (!("failure" in result)) return { ...result, attempt: { ...spent, model: short(result.model, 200) } };
     if (signal.aborted) {
       attempts.push({ outcome: signal.reason === "timeout" ? "timeout" : "aborted", ...spent });

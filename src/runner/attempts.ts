@@ -5,11 +5,12 @@ import type { FailureKind, Usage } from "./call.js";
 import type { Unreadable } from "./replies/read.js";
 import type { Seat } from "./seats.js";
 
-/** What an attempt cost. It holds no text, so it may be kept outside the log until its turn is stored. */
+/** An attempt without its text. */
 export interface Expense {
   /** `lost` was under way when a runner died. `refused` means that the engine refused the payload. */
   readonly outcome: "ok" | "refused" | Unreadable | FailureKind | "timeout" | "aborted" | "lost";
   readonly status?: number | undefined;
+  readonly startedAt?: string | undefined;
   readonly latencyMs?: number | undefined;
   readonly usage?: Usage | undefined;
   /** Turned away before any work was done. */
@@ -25,27 +26,24 @@ export interface Attempt extends Expense {
   readonly warnings?: readonly string[] | undefined;
 }
 
-export const expenseOf = ({ outcome, status, latencyMs, usage, free, cost }: Attempt): Expense => ({
-  outcome,
-  status,
-  latencyMs,
-  usage,
-  free,
-  cost,
-});
+export const expenseOf = ({ code, message, raw, warnings, ...expense }: Attempt): Attempt => expense;
 
 export function sumOfKnown(values: readonly (number | undefined)[]): number | undefined {
   const known = values.filter((value) => value !== undefined);
   return known.length > 0 ? known.reduce((sum, value) => sum + value) : undefined;
 }
 
-export function tokensOf(attempts: readonly Expense[], model: string | undefined): Tokens {
-  const total = (part: keyof Usage): number | undefined => sumOfKnown(attempts.map(({ usage }) => usage?.[part]));
-  return { input: total("input"), output: total("output"), thinking: total("thinking"), model };
-}
-
 const isCounted = ({ usage, free }: Expense): boolean =>
   free === true || (usage?.input !== undefined && usage.output !== undefined);
+
+export function tokensOf(attempts: readonly Expense[], model: string | undefined): Tokens {
+  const total = (part: keyof Usage): number | undefined => sumOfKnown(attempts.map(({ usage }) => usage?.[part]));
+  const sum = sumOfKnown(attempts.map(({ cost }) => cost));
+  const usd = sum === undefined ? undefined : Number(sum.toPrecision(12));
+  const isKnown = (attempt: Expense): boolean => (usd === undefined ? isCounted(attempt) : attempt.cost !== undefined);
+  const partial = attempts.every(isKnown) ? undefined : true;
+  return { input: total("input"), output: total("output"), thinking: total("thinking"), model, usd, partial };
+}
 
 export const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
 
@@ -56,7 +54,6 @@ export function callRecord(
   system: string | undefined,
   attempts: readonly Attempt[],
 ): object {
-  const cost = sumOfKnown(attempts.map((attempt) => attempt.cost));
   return {
     seat: task.actor,
     phase: task.phase,
@@ -66,8 +63,8 @@ export function callRecord(
     system: system ?? null,
     promptHash: sha256(task.prompt),
     latencyMs: sumOfKnown(attempts.map(({ latencyMs }) => latencyMs)) ?? 0,
-    cost: cost === undefined ? null : Number(cost.toPrecision(12)),
-    partial: !attempts.every(isCounted),
+    cost: tokensOf(attempts, undefined).usd ?? null,
+    partial: tokensOf(attempts, undefined).partial === true,
     attempts: attempts.map(({ model: _, ...attempt }, place) => ({ attempt: place + 1, ...attempt })),
   };
 }

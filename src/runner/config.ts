@@ -1,8 +1,5 @@
-import { readFile } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { checked } from "../domain/check.js";
-import { messageOf, refuse } from "../domain/errors.js";
 import { identifier, words } from "../domain/fields.js";
 import { settingsSchema } from "../domain/settings.js";
 import { serviceSettings } from "./service-settings.js";
@@ -102,27 +99,4 @@ export function checkConfig(value: unknown): Config {
   return checked(configSchema, value, "config", "INVALID_CONFIG");
 }
 
-/** Folders, and a program given by its path, are found from the file that names them. */
-function anchored(config: Config, folder: string): Config {
-  for (const model of Object.values(config.models ?? {})) {
-    if ("command" in model && model.command[0]?.includes("/")) model.command[0] = resolve(folder, model.command[0]);
-  }
-  return config.profiles ? { ...config, profiles: config.profiles.map((path) => resolve(folder, path)) } : config;
-}
-
-const DEFAULT_FILE = "council.config.json";
-
-/** Reads the named file, or else `council.config.json` if the working directory has one. */
-export async function loadConfig(file: string | undefined): Promise<Config> {
-  const path = file ?? DEFAULT_FILE;
-  try {
-    return anchored(checkConfig(JSON.parse(new TextDecoder().decode(await readFile(path)))), dirname(path));
-  } catch (error) {
-    if (file === undefined && (error as NodeJS.ErrnoException).code === "ENOENT") return {};
-    // JSON.parse may quote the file, which may hold a password.
-    return refuse(
-      "INVALID_CONFIG",
-      `Cannot use ${path}: ${messageOf(error).replace(/, (\.{3})?".*(?= is not valid JSON)/s, ": it")}`,
-    );
-  }
-}
+export { loadConfig } from "./config-file.js";

@@ -15,7 +15,7 @@ export const withoutRunnerFields = (data: Data): Data =>
 export function conversationOf(events: readonly LedgerEvent[], { actor }: Task): Message[] {
   return events.flatMap(({ kind, seq, data = {}, ...event }): Message[] => {
     if (event.actor !== actor || (kind !== "council_proposal" && kind !== "council_critique")) return [];
-    const asked = next(fold(events.slice(0, seq)), events).find((task) => task.actor === actor) as Task;
+    const asked = next(fold(events.slice(0, seq)), events, actor)[0] as Task;
     return [
       { role: "user", text: asked.prompt },
       { role: "assistant", text: JSON.stringify(withoutRunnerFields(data)) },

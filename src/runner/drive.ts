@@ -1,53 +1,24 @@
 import { setMaxListeners } from "node:events";
-import { type Problem, refuse } from "../domain/errors.js";
+import { messageOf, type Problem, refuse } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { next } from "../domain/next.js";
-import { fold, isConvened } from "../domain/thread.js";
+import { type Convened, fold, isConvened } from "../domain/thread.js";
 import { CHAIR } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
-import { hardStopFile, isHardStopped } from "../handlers/hard-stop.js";
+import { isHardStopped } from "../handlers/hard-stop.js";
 import { readRecord } from "../handlers/queries/records.js";
 import { readTasks } from "../handlers/queries/tasks.js";
 import { requireEvents } from "../handlers/storage.js";
 import type { Catalog } from "./brief.js";
-import { takeLease } from "./lease.js";
+import { createCostLimit } from "./cost-limit.js";
+import { type Lease, takeLease } from "./lease.js";
 import { opening, stepSummary } from "./narration.js";
-import { CALLER, type Progress, type RunOptions, type RunResult } from "./run.js";
-import { rosterOf, seatingOf } from "./seats.js";
+import { CALLER, haltReasonOf, type Progress, type RunOptions, type RunResult } from "./run.js";
+import { stopInWords } from "./run-state.js";
+import { seatingOf } from "./seats.js";
 import { knownSecrets } from "./secrets.js";
 import type { Semaphore } from "./semaphore.js";
-import { type ActiveRun, takeStep } from "./step.js";
-
-interface Stop {
-  readonly ending: RunResult["ending"];
-  readonly why?: string;
-}
-
-const ABORTED: Stop = { ending: "aborted", why: "The run was interrupted." };
-
-/** Answers the tasks that the engine hands out until there are none. The runner knows no protocol. */
-async function workThrough(run: ActiveRun, afterCrash: boolean): Promise<Stop> {
-  const { threadId, seating, signal, unstored } = run;
-  let events = await run.load();
-  let tasks = next(fold(events), events);
-  for (const { key } of afterCrash ? tasks : []) unstored[key] = [...(unstored[key] ?? []), { outcome: "lost" }];
-  for (let [task] = tasks; task; [task] = tasks) {
-    if (isHardStopped()) return { ending: "hard-stop", why: `The kill switch is on: remove ${hardStopFile()}.` };
-    if (signal.aborted) return ABORTED;
-    if (task.actor === CHAIR && seating.chairName === CALLER) return { ending: "chair" };
-    const chairsFault = await takeStep(run, events, tasks);
-    if (chairsFault !== undefined) return { ending: "failed", why: `The chair failed (${chairsFault}).` };
-    const asked = tasks;
-    events = await run.load();
-    tasks = next(fold(events), events);
-    if (tasks.some(({ key }) => asked.some((earlier) => earlier.key === key))) continue;
-    const actors = asked.map(({ actor }) => actor);
-    const lines = stepSummary(events, task, actors);
-    run.report({ kind: "round", threadId, message: lines.join(" "), lines });
-  }
-  for (const key of Object.keys(unstored)) delete unstored[key];
-  return { ending: "closed" };
-}
+import { type ActiveRun, noteHalt, type Stop, takeStep } from "./step.js";
 
 export interface RunnerContext extends Catalog {
   readonly engine: Engine;
@@ -57,22 +28,40 @@ export interface RunnerContext extends Catalog {
   readonly concurrency: number;
 }
 
+/** Answers the tasks that the engine hands out until there are none. The runner knows no protocol. */
+async function workThrough(run: ActiveRun, afterCrash: boolean): Promise<Stop> {
+  const { threadId, seating, signal } = run;
+  let events = await run.load();
+  let tasks = next(fold(events), events);
+  let lost = afterCrash;
+  for (let [task] = tasks; task; [task] = tasks) {
+    if (isHardStopped()) return { ending: "hard-stop" };
+    if (signal.aborted) return { ending: "aborted" };
+    if (task.actor === CHAIR && seating.chairName === CALLER) return { ending: "chair" };
+    const stop = await takeStep(run, events, tasks, lost);
+    if (stop) return stop;
+    const asked = tasks;
+    [events, lost] = [await run.load(), false];
+    tasks = next(fold(events), events);
+    if (tasks.some(({ key }) => asked.some((earlier) => earlier.key === key))) continue;
+    const actors = asked.map(({ actor }) => actor);
+    const lines = stepSummary(events, task, actors);
+    run.report({ kind: "round", threadId, message: lines.join(" "), lines });
+  }
+  return { ending: "closed" };
+}
+
+/** Resolves to nothing if another runner holds the thread and `waits` is false. */
 async function runUnderLease(
   context: RunnerContext,
   events: readonly LedgerEvent[],
   options: RunOptions,
-): Promise<Stop> {
-  const { engine, config, profiles, callSlots } = context;
+  waits: boolean,
+): Promise<Stop | undefined> {
+  const { engine, config, profiles, callSlots, councilSlots } = context;
   const { threadId, runId, data: brief = {} } = events[0] as LedgerEvent;
-  const thread = fold(events);
-  if (thread.status !== "open" || !isConvened(thread)) return { ending: "closed" };
-  if (thread.origin?.kind === "import") {
-    refuse("CANNOT_RUN", `Thread ${threadId} is imported history. To have models carry it on, use council fork.`);
-  }
-  const roster = rosterOf(thread.brief.roster, brief);
-  const seating = seatingOf(config, profiles, roster, options.chair ?? brief.chair);
-  if (seating.chairName !== undefined && seating.chairName !== CALLER) await seating.chair([]);
-
+  const thread = fold(events) as Convened;
+  const seating = seatingOf(config, profiles, thread.brief, brief, options.chair ?? brief.chair);
   const failure = new AbortController();
   const fail = (error: unknown): void => failure.abort(error);
   const signal = options.signal ? AbortSignal.any([options.signal, failure.signal]) : failure.signal;
@@ -84,53 +73,69 @@ async function runUnderLease(
       // A watcher that has gone away is no reason to waste the calls under way.
     }
   }
+  const { via, role, by } = options.sender;
+  const { maxCost, mayCall } = options;
+  const run: ActiveRun = {
+    ...{ threadId, seating, callSlots, signal, fail, report, mayCall },
+    costLimit: typeof maxCost === "number" ? createCostLimit(maxCost) : maxCost,
+    secrets: knownSecrets(config),
+    unstored: [],
+    load: () => requireEvents(engine.store, threadId),
+    send: (command) => engine.send({ ...command, threadId, runId }, { via, role, by, runner: true }),
+  };
 
-  const lease = await takeLease(engine.store, threadId, signal, {
+  const lease: Lease | undefined = await takeLease(engine.store, threadId, signal, {
     onLost: fail,
-    onWait: ({ pid, host }) =>
-      report({
-        kind: "waiting",
-        threadId,
-        message: `Process ${pid} on ${host} is running ${threadId}. Waiting for it.`,
-      }),
+    onHeld({ pid, host }) {
+      const message = `Process ${pid} on ${host} is running ${threadId}. Waiting for it.`;
+      if (waits) report({ kind: "waiting", threadId, message });
+      return waits;
+    },
   });
-  if (!lease) return ABORTED;
+  if (!lease) return signal.aborted ? { ending: "aborted" } : undefined;
   let releaseSlot: (() => void) | undefined;
   try {
-    for (const message of opening(threadId, thread, seating.chairName, context.concurrency))
+    if (seating.chairName !== undefined && seating.chairName !== CALLER) await seating.chair([]);
+    for (const message of opening(events, seating.chairName, context.concurrency))
       report({ kind: "started", threadId, message });
-    if (context.councilSlots.full())
-      report({ kind: "waiting", threadId, message: "Waiting for earlier councils to finish." });
-    releaseSlot = await context.councilSlots.take(signal);
-    const sender = { via: options.sender.via, role: options.sender.role };
-    const run: ActiveRun = {
-      threadId,
-      roster,
-      seating,
-      callSlots,
-      signal,
-      fail,
-      report,
-      secrets: knownSecrets(config),
-      unstored: lease.unstored,
-      load: () => requireEvents(engine.store, threadId),
-      send: (command) => engine.send({ ...command, threadId, runId }, sender),
-    };
+    if (councilSlots.full()) report({ kind: "waiting", threadId, message: "Waiting for earlier councils to finish." });
+    releaseSlot = await councilSlots.take(signal);
     const stop = await workThrough(run, lease.afterCrash);
     failure.signal.throwIfAborted();
+    const reason = haltReasonOf[stop.ending];
+    if (reason) await noteHalt(run, reason, stop.detail);
     return stop;
+  } catch (error) {
+    // The store itself may be what failed.
+    await noteHalt(run, "error", run.secrets.fromError(messageOf(error))).catch(() => {});
+    throw error;
   } finally {
     releaseSlot?.();
     await lease.release();
   }
 }
 
-/** Runs a thread as far as it will go. */
-export async function drive(context: RunnerContext, threadId: string, options: RunOptions): Promise<RunResult> {
+/** Runs a thread as far as it will go. Without `waits`, it resolves to nothing if another runner holds the thread. */
+export async function drive(
+  context: RunnerContext,
+  threadId: string,
+  options: RunOptions,
+  waits: boolean,
+): Promise<RunResult | undefined> {
   const { engine } = context;
-  const { ending, why } = await runUnderLease(context, await requireEvents(engine.store, threadId), options);
+  const events = await requireEvents(engine.store, threadId);
+  const thread = fold(events);
+  const isOpen = thread.status === "open" && isConvened(thread);
+  if (isOpen && thread.origin?.kind === "import")
+    refuse("CANNOT_RUN", `Thread ${threadId} is imported history. To have models carry it on, use council fork.`);
+  const stop: Stop | undefined = isOpen ? await runUnderLease(context, events, options, waits) : { ending: "closed" };
+  if (!stop) return undefined;
   const [record, owed] = [await readRecord(engine, threadId), await readTasks(engine, threadId)];
-  if (record.status !== "open") return { ending: "closed", record, next: owed };
-  const problem: Problem = { code: "RUN_FAILED", message: `${why} Thread ${threadId} is still open.` };
-  return { ending, record, next: owed, ...(why && { problem }) };
+  const ending = record.status === "open" ? stop.ending : "closed";
+  const reason = haltReasonOf[ending];
+  const problem: Problem | undefined = reason && {
+    code: "RUN_FAILED",
+    message: `${stopInWords(reason, stop.detail)} Thread ${threadId} is still open.`,
+  };
+  return { ending, record, next: owed, ...(problem && { problem }) };
 }

@@ -3,7 +3,6 @@ import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LedgerError } from "../domain/errors.js";
 import type { EventStore } from "../stores/store.js";
-import type { Expense } from "./attempts.js";
 
 const TERM_MS = 30_000;
 const RENEW_MS = 10_000;
@@ -17,19 +16,9 @@ export interface Holder {
   readonly expires: number;
 }
 
-/** The attempts that were paid for but led to no event, by task key. */
-export type Unstored = Record<string, readonly Expense[]>;
-
-interface Entry {
-  readonly holder?: Holder;
-  readonly unstored?: Unstored;
-}
-
 export interface Lease {
   /** The last holder never let go, so it may have had calls under way. */
   readonly afterCrash: boolean;
-  /** What is in here on release goes to the next holder. */
-  readonly unstored: Unstored;
   release(): Promise<void>;
 }
 
@@ -55,13 +44,13 @@ function isLive({ host, namespace, pid, expires }: Holder): boolean {
 
 const registerOf = (threadId: string): string => `lease-${threadId}`;
 
-async function read(store: EventStore, threadId: string): Promise<Entry & { revision: number }> {
+async function read(store: EventStore, threadId: string): Promise<{ holder?: Holder; revision: number }> {
   const { value = "{}", revision = 0 } = (await store.readRegister(registerOf(threadId))) ?? {};
-  return { ...(JSON.parse(value) as Entry), revision };
+  return { holder: JSON.parse(value).holder, revision };
 }
 
 /** For an open thread: whether a runner is at work on it, one died at it, or neither. */
-export async function runState(store: EventStore, threadId: string): Promise<"running" | "interrupted" | "idle"> {
+export async function leaseState(store: EventStore, threadId: string): Promise<"running" | "interrupted" | "idle"> {
   const { holder } = await read(store, threadId);
   return !holder ? "idle" : isLive(holder) ? "running" : "interrupted";
 }
@@ -73,10 +62,9 @@ async function tryLease(
 ): Promise<Lease | Holder | undefined> {
   const found = await read(store, threadId);
   if (found.holder && isLive(found.holder)) return found.holder;
-  const unstored = found.unstored ?? {};
   let { revision } = found;
   async function write(holder: Holder | undefined): Promise<boolean> {
-    const written = await store.writeRegister(registerOf(threadId), JSON.stringify({ holder, unstored }), revision);
+    const written = await store.writeRegister(registerOf(threadId), JSON.stringify({ holder }), revision);
     if (written) revision++;
     return written;
   }
@@ -92,7 +80,6 @@ async function tryLease(
   }, RENEW_MS);
   return {
     afterCrash: found.holder !== undefined,
-    unstored,
     async release() {
       clearInterval(timer);
       await renewing;
@@ -102,19 +89,21 @@ async function tryLease(
   };
 }
 
-/** Waits until no one else is running the thread, and takes it. Resolves to nothing if the signal fires first. */
+/** Takes a thread's lease. If it is held, `onHeld` says whether to wait. Resolves to nothing if it is not taken. */
 export async function takeLease(
   store: EventStore,
   threadId: string,
   signal: AbortSignal,
-  { onWait, onLost }: { onWait: (holder: Holder) => void; onLost: (error: unknown) => void },
+  { onHeld, onLost }: { onHeld: (holder: Holder) => boolean; onLost: (error: unknown) => void },
 ): Promise<Lease | undefined> {
   let told = false;
   while (!signal.aborted) {
     const result = await tryLease(store, threadId, onLost);
     if (result && "release" in result) return result;
-    if (result && !told) onWait(result);
-    told ||= result !== undefined;
+    // Another runner wrote in between.
+    if (!result) continue;
+    if (!told && !onHeld(result)) return undefined;
+    told = true;
     await sleep(POLL_MS);
   }
   return undefined;

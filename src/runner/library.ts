@@ -4,7 +4,7 @@ import type { Config } from "./config.js";
 import type { Convening, RunOptions, RunResult } from "./run.js";
 import type { Runner } from "./runner.js";
 
-export type ResumeOptions = Omit<RunOptions, "sender">;
+export type ResumeOptions = Omit<RunOptions, "sender" | "mayCall">;
 
 export interface RunnerMethods {
   /** Convenes a council on a brief, which is any `convene` payload, and has models deliberate. */
@@ -24,8 +24,8 @@ export function runnerMethods(engine: Engine, config: Config = {}): RunnerMethod
     return loading;
   }
   return {
-    run: async (data, { signal, onProgress, chair, ...envelope } = {}) =>
-      (await runner()).run({ ...envelope, data }, { sender, signal, onProgress, chair }),
+    run: async (data, { signal, onProgress, chair, maxCost, ...envelope } = {}) =>
+      (await runner()).run({ ...envelope, data }, { sender, signal, onProgress, chair, maxCost }),
     resume: async (threadId, options) => (await runner()).resume(threadId, { ...options, sender }),
   };
 }

@@ -30,6 +30,12 @@ export const HOSTED = {
   },
 } as const;
 
+export const OPENROUTER = {
+  keys: ["OPENROUTER_API_KEY"],
+  url: "OPENROUTER_BASE_URL",
+  home: "https://openrouter.ai/api/v1",
+} as const;
+
 export const PREFIXES = [...Object.keys(HOSTED), "openrouter", "ollama"];
 
 /** Ollama's own variable may hold a URL, a host, or a host and a port. */
@@ -47,8 +53,8 @@ export function definitionOf({ models = {} }: Config, name: string): Definition 
   if (Object.hasOwn(HOSTED, prefix)) return { provider: prefix as keyof typeof HOSTED, model };
   if (prefix === "ollama") return { provider: "ollama", model };
   if (prefix !== "openrouter") return undefined;
-  const baseURL = process.env.OPENROUTER_BASE_URL || "https://openrouter.ai/api/v1";
-  return { provider: "openai-compatible", model, baseURL, apiKeyEnv: "OPENROUTER_API_KEY" };
+  const baseURL = process.env[OPENROUTER.url] || OPENROUTER.home;
+  return { provider: "openai-compatible", model, baseURL, apiKeyEnv: OPENROUTER.keys[0] };
 }
 
 /** The model's own name as an identifier, so that two entries for one model are seen to be the same. */

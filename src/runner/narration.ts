@@ -1,17 +1,20 @@
 import type { LedgerEvent, Tokens } from "../domain/facts.js";
 import type { Task } from "../domain/task.js";
 import { type Convened, fold, isSeated, memberIds, type Thread } from "../domain/thread.js";
-import { CHAIR } from "../domain/vocabulary.js";
+import { type Action, CHAIR, SIGN_OFF } from "../domain/vocabulary.js";
 import { counted } from "../projections/blocks.js";
+import { spendingOf } from "../projections/spending.js";
 import { turnRowsOf } from "../projections/turns.js";
 import { gist } from "../projections/visible.js";
+import { actionText, dollarWords, tokenWords } from "../projections/wording.js";
 import { sumOfKnown } from "./attempts.js";
+import { type Caps, roundsOf } from "./estimate.js";
 import { CALLER, type Progress, type SeatState } from "./run.js";
 import type { RosterEntry } from "./seats.js";
 
 const NOUNS = { propose: "proposal", critique: "critique", synthesize: "synthesis" } as const;
 
-const stepName = ({ type, stage }: Pick<Task, "type" | "stage">): string => stage ?? NOUNS[type];
+export const stepName = ({ type, stage }: Pick<Task, "type" | "stage">): string => stage ?? NOUNS[type];
 
 export const tokenCount = (tokens: Tokens | undefined): number | undefined =>
   sumOfKnown([tokens?.input, tokens?.output, tokens?.thinking]);
@@ -25,19 +28,13 @@ export function seatProgress(
 ): Progress {
   const [{ actor }, step, count] = [task, stepName(task), tokenCount(tokens)];
   const message = `${actor}, ${step}: ${state}${count ? `, ${counted(count, "token")}` : ""}${detail ? ` (${detail})` : ""}`;
-  return { kind: "seat", threadId, message, actor, step, state, detail, tokens };
+  return { kind: "seat", threadId, message, actor, task: task.key, step, state, detail, tokens };
 }
 
-/** The limits that a brief's facts may hold. */
-interface Caps {
-  readonly maxRounds?: number;
-  readonly maxPasses?: number;
-  readonly budget?: { readonly tokens: number };
-}
-
-export function opening(threadId: string, thread: Convened, chair: string | undefined, concurrency: number): string[] {
-  const { maxRounds, maxPasses, budget } = thread.brief as Caps;
-  const rounds = thread.skips.findLast(({ facts }) => facts.maxRounds)?.facts.maxRounds ?? maxRounds ?? maxPasses;
+export function opening(events: readonly LedgerEvent[], chair: string | undefined, concurrency: number): string[] {
+  const thread = fold(events) as Convened;
+  const { threadId, data } = events[0] as LedgerEvent;
+  const [rounds, { budget }] = [roundsOf(thread), thread.brief as Caps];
   const members = thread.brief.roster.map(({ id, model }: RosterEntry) => {
     const name = model && !id.includes(model) ? `${id} (${model})` : id;
     return isSeated(thread, id) ? name : `${name} [skipped]`;
@@ -49,27 +46,16 @@ export function opening(threadId: string, thread: Convened, chair: string | unde
   ];
   return [
     `Thread ${threadId}, ${thread.brief.protocol} council.`,
+    ...(thread.brief.action ? [`It gates the action: ${gist(actionText(data?.action as Action), 300)}`] : []),
     `Members: ${members.join(", ")}. Chair: ${chair === CALLER ? "you" : (chair ?? "the count, or else the first member's model")}.`,
     `At most ${caps.filter(Boolean).join(", ")}.`,
   ];
 }
 
-interface Billed {
-  readonly cost?: number | null;
-  readonly partial?: boolean;
-}
-
-/** The tokens so far, and the cost where calls are priced. */
+/** The tokens so far, and the cost where it is known. */
 function spending(events: readonly LedgerEvent[]): string {
-  const calls = events.flatMap(({ data }) => (data?.calls ?? data?.call ?? []) as Billed[]).filter(Boolean);
-  const tokens = sumOfKnown(events.map((event) => tokenCount(event.tokens)));
-  if (tokens === undefined) return "tokens unknown";
-  const cost = sumOfKnown(calls.map((call) => (typeof call.cost === "number" ? call.cost : undefined)));
-  const partly = (partial: boolean): string => (partial ? " (partial)" : "");
-  const uncounted = calls.some((call) => call.partial);
-  const spent = `${counted(tokens, "token")}${partly(uncounted)}`;
-  if (cost === undefined) return spent;
-  return `${spent}, cost ${Number(cost.toPrecision(3))}${partly(uncounted || calls.some((call) => call.cost == null))}`;
+  const spent = spendingOf(events);
+  return spent.cost.usd === null ? tokenWords(spent) : `${tokenWords(spent)}, ${dollarWords(spent.cost)}`;
 }
 
 function whatIsNext({ step, status }: Thread): string {
@@ -91,5 +77,6 @@ export function stepSummary(events: readonly LedgerEvent[], task: Task, owed: re
   for (const { answer, actor } of turns) if (answer !== null) camps.set(answer, [...(camps.get(answer) ?? []), actor]);
   const positions = [...camps].map(([answer, members]) => `"${gist(answer, 50)}": ${members.join(", ")}.`);
   const asked = new Set([...turns.map(({ actor }) => actor), ...owed]).size;
-  return [`Round ${task.round}, ${stepName(task)}: ${turns.length} of ${asked} answered.`, ...positions, after];
+  const heading = task.stage === SIGN_OFF ? "Sign-off" : `Round ${task.round}, ${stepName(task)}`;
+  return [`${heading}: ${turns.length} of ${asked} answered.`, ...positions, after];
 }

@@ -1,5 +1,8 @@
 import { existsSync } from "node:fs";
-import { listed } from "../domain/errors.js";
+import { isDeepStrictEqual } from "node:util";
+import { listed, refuse } from "../domain/errors.js";
+import { ROSTER_FIELDS } from "../domain/protocols.js";
+import type { Convened } from "../domain/thread.js";
 import type { Data } from "../domain/vocabulary.js";
 import { builtInProfile } from "./built-in-profiles.js";
 import type { Config, Definition } from "./config.js";
@@ -18,6 +21,8 @@ export interface RosterEntry {
 export interface Seat {
   readonly model: Model;
   readonly profile: Profile | undefined;
+  /** An advisor that continues its own conversation in later passes. */
+  readonly resumable?: boolean | undefined;
 }
 
 /** Who answers for each seat of one thread. A method refuses with `CANNOT_RUN` where no one can. */
@@ -29,11 +34,8 @@ export interface Seating {
   chair(seated: readonly string[]): Promise<Seat>;
 }
 
-/** The fields under which the protocols' briefs list their seats. */
-export const ROSTER_FIELDS = ["modelBindings", "advisors", "specialists"] as const;
-
 /** The engine's roster, with what else the brief says of each seat. */
-export function rosterOf(roster: readonly RosterEntry[], brief: Data): RosterEntry[] {
+function rosterOf(roster: readonly RosterEntry[], brief: Data): RosterEntry[] {
   const entries = ROSTER_FIELDS.flatMap((field) => (Array.isArray(brief[field]) ? brief[field] : [])) as RosterEntry[];
   return roster.map((seat) => {
     const { model, lens } = entries.find((entry) => entry?.id === seat.id) ?? {};
@@ -43,7 +45,14 @@ export function rosterOf(roster: readonly RosterEntry[], brief: Data): RosterEnt
 
 type Named = readonly [name: string, definition: Definition];
 
-export function seatingOf(config: Config, profiles: Profiles, roster: readonly RosterEntry[], named: unknown): Seating {
+export function seatingOf(
+  config: Config,
+  profiles: Profiles,
+  facts: Convened["brief"],
+  brief: Data,
+  named: unknown,
+): Seating {
+  const roster = rosterOf(facts.roster, brief);
   if (named != null && typeof named !== "string") cannotRun(`The chair must be a model's name, or ${CALLER}.`);
   const chairName = (named as string | null | undefined) ?? config.chair;
   const opened = new Map<string, Promise<Model>>();
@@ -88,8 +97,8 @@ export function seatingOf(config: Config, profiles: Profiles, roster: readonly R
     );
   }
 
-  function chairsModel(among: readonly RosterEntry[]): Named {
-    const names = [chairName, config.chair].filter((name): name is string => name !== undefined && name !== CALLER);
+  function chairsModel(among: readonly RosterEntry[], chair = chairName): Named {
+    const names = [chair, config.chair].filter((name): name is string => name !== undefined && name !== CALLER);
     for (const place of [...names.map((id) => ({ id })), ...among, ...(config.members ?? []).map((id) => ({ id }))]) {
       const model = ownModel(place);
       if (model) return model;
@@ -110,7 +119,22 @@ export function seatingOf(config: Config, profiles: Profiles, roster: readonly R
     async member(id) {
       const place = roster.find((candidate) => candidate.id === id) as RosterEntry;
       const profile = profileOf(id) ?? builtInProfile(config, spellings(id)[1] as string, Boolean(place.lens));
-      return seat(ownModel(place) ?? (profile ? chairsModel(roster) : unknown(id)), profile);
+      const model = ownModel(place) ?? (profile ? chairsModel(roster) : unknown(id));
+      const required = facts.action?.bar?.members;
+      // Otherwise a planner could put a pliable model in a seat that the operator requires.
+      const configured =
+        required?.includes(id) &&
+        (ownModel({ id }) ??
+          chairsModel(
+            required.map((id) => ({ id })),
+            CALLER,
+          ));
+      if (configured && (place.lens || !isDeepStrictEqual(configured[1], model[1])))
+        refuse(
+          "CANNOT_RUN",
+          `For this action the operator requires ${id} as it is configured. Give it no model or lens, and no chair that it would run on.`,
+        );
+      return { ...(await seat(model, profile)), resumable: place.resumable ?? undefined };
     },
     async chair(seated) {
       const seatedFirst = [...roster.filter(({ id }) => seated.includes(id)), ...roster];

@@ -8,6 +8,8 @@ export interface Secrets {
   readonly fromText: Redact;
   /** For errors, where even a short key goes. */
   readonly fromError: Redact;
+  /** For a text that comes in pieces. An end that may be the start of a key waits for the next piece. */
+  fromPieces(): Redact;
 }
 
 const SECRET_VARIABLE = /(KEY|TOKEN|SECRET|PASSWORD)$/i;
@@ -96,7 +98,19 @@ export function knownSecrets(config: Config): Secrets {
         ...secretsInOptions(model.providerOptions),
       );
   }
-  return { fromText: redactor(secrets, 8), fromError: redactor(secrets, 3) };
+  const fromText = redactor(secrets, 8);
+  const keys = secrets.map((secret) => secret.trim()).filter(({ length }) => length >= 8);
+  function fromPieces(): Redact {
+    let held = "";
+    return (piece) => {
+      const text = fromText(held + piece);
+      let cut = Math.max(0, text.length - Math.max(0, ...keys.map(({ length }) => length)));
+      while (cut < text.length && !keys.some((key) => key.startsWith(text.slice(cut)))) cut++;
+      held = text.slice(cut);
+      return text.slice(0, cut);
+    };
+  }
+  return { fromText, fromError: redactor(secrets, 3), fromPieces };
 }
 
 /** A copy of a JSON value with every string redacted, keys too. */

@@ -3,27 +3,27 @@ import { type ErrorCode, LedgerError, type Problem } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import type { Task } from "../domain/task.js";
 import { fold, seatedIds, taskKey } from "../domain/thread.js";
-import { CHAIR, type Data } from "../domain/vocabulary.js";
+import { CHAIR, type Data, type HaltReason } from "../domain/vocabulary.js";
 import { isHardStopped } from "../handlers/hard-stop.js";
-import { startDeadline } from "./ask.js";
-import { type Attempt, callRecord, expenseOf, sha256, tokensOf } from "./attempts.js";
+import { type Asking, startDeadline } from "./ask.js";
+import { type Attempt, callRecord, cutToFit, expenseOf, sha256, tokensOf } from "./attempts.js";
 import { conversationOf } from "./conversation.js";
-import type { Unstored } from "./lease.js";
-import { seatProgress } from "./narration.js";
-import type { Progress, SeatState } from "./run.js";
-import type { RosterEntry, Seat, Seating } from "./seats.js";
+import { seatProgress, stepName } from "./narration.js";
+import { afterReasoning } from "./replies/plain.js";
+import type { Progress, RunResult, SeatState } from "./run.js";
+import type { Seat, Seating } from "./seats.js";
 import type { Secrets } from "./secrets.js";
 import type { Semaphore } from "./semaphore.js";
-import { type TurnResult, takeTurn } from "./turn.js";
+import { plainField, type TurnResult, takeTurn } from "./turn.js";
 
 /** One runner at work on one thread. */
-export interface ActiveRun {
+export interface ActiveRun extends Pick<Asking, "costLimit" | "mayCall"> {
   readonly threadId: string;
-  readonly roster: readonly RosterEntry[];
   readonly seating: Seating;
   readonly secrets: Secrets;
   readonly callSlots: Semaphore;
-  readonly unstored: Unstored;
+  /** The attempts that led to no event. The halt accounts for them. */
+  readonly unstored: Unstored[];
   readonly signal: AbortSignal;
   /** Ends every call, because nothing more can be stored. */
   fail(error: unknown): void;
@@ -32,9 +32,15 @@ export interface ActiveRun {
   report(progress: Progress): void;
 }
 
-interface Taken extends TurnResult {
-  /** What the kill switch cut off, if this turn had begun. */
-  readonly cutOff?: { readonly attempts: readonly Attempt[]; readonly call: object } | undefined;
+interface Unstored {
+  readonly task: Task;
+  readonly seat: Seat;
+  readonly attempts: readonly Attempt[];
+}
+
+export interface Stop {
+  readonly ending: RunResult["ending"];
+  readonly detail?: string | undefined;
 }
 
 const NOT_THE_REPLYS_FAULT: readonly ErrorCode[] = ["STORE_UNAVAILABLE", "STORE_DAMAGED", "FORBIDDEN", "INTERNAL"];
@@ -53,9 +59,9 @@ async function submit(run: ActiveRun, task: Task, command: Envelope): Promise<"s
   return (await isOwed(run, task)) ? reply.error : "overtaken";
 }
 
-function runnerFields({ threadId, roster }: ActiveRun, task: Task, { model }: Seat): Data {
+function runnerFields({ threadId }: ActiveRun, task: Task, { model, resumable }: Seat): Data {
   if ("command" in model.definition) return task.resume ? { freshContext: true } : {};
-  if (!roster.find(({ id }) => id === task.actor)?.resumable) return {};
+  if (!resumable) return {};
   return { runId: task.resume ?? `run-${sha256(`${threadId} ${task.key}`).slice(0, 16)}` };
 }
 
@@ -66,15 +72,43 @@ const lastStates: Readonly<Record<TurnResult["ending"], SeatState>> = {
   overtaken: "stopped",
   aborted: "stopped",
   "hard-stop": "stopped",
+  "max-cost": "stopped",
 };
 
-async function runTask(run: ActiveRun, events: readonly LedgerEvent[], task: Task, seat: Seat): Promise<Taken> {
-  const { threadId, callSlots, signal, unstored, secrets, report } = run;
-  const attempts: Attempt[] = [...(unstored[task.key] ?? [])];
-  const inherited = attempts.length;
-  const finish = (result: Taken): Taken => {
-    if (result.ending === "answered" || result.ending === "skipped") delete unstored[task.key];
-    else if (attempts.length > 0) unstored[task.key] = attempts.map(expenseOf).slice(-100);
+function textListener({ threadId, secrets, report }: ActiveRun, task: Task): Asking["listen"] {
+  const heading = {
+    kind: "text",
+    threadId,
+    message: "",
+    actor: task.actor,
+    task: task.key,
+    step: stepName(task),
+  } as const;
+  let begun = false;
+  return () => {
+    if (begun) report({ ...heading, text: "", reset: true });
+    begun = false;
+    const redact = secrets.fromPieces();
+    return afterReasoning((piece) => {
+      const text = redact(piece);
+      begun ||= text !== "";
+      if (text) report({ ...heading, text });
+    });
+  };
+}
+
+async function runTask(
+  run: ActiveRun,
+  events: readonly LedgerEvent[],
+  task: Task,
+  seat: Seat,
+  lost: boolean,
+): Promise<TurnResult> {
+  const { threadId, callSlots, signal, unstored, secrets, report, costLimit, mayCall } = run;
+  const attempts: Attempt[] = lost ? [{ outcome: "lost" }] : [];
+  const finish = (result: TurnResult): TurnResult => {
+    if (result.ending !== "answered" && result.ending !== "skipped" && attempts.length > 0)
+      unstored.push({ task, seat, attempts });
     report(seatProgress(threadId, task, lastStates[result.ending], result.detail, tokensOf(attempts, undefined)));
     return result;
   };
@@ -89,22 +123,14 @@ async function runTask(run: ActiveRun, events: readonly LedgerEvent[], task: Tas
     if (isHardStopped()) return finish({ ending: "hard-stop" });
     report(seatProgress(threadId, task, "asking"));
     const result = await takeTurn({
-      task,
-      seat,
-      secrets,
-      deadline,
-      attempts,
+      ...{ task, seat, secrets, deadline, attempts, costLimit, mayCall },
       earlier: task.resume ? conversationOf(events, task) : [],
       runnerFields: runnerFields(run, task, seat),
+      listen: plainField(task) ? textListener(run, task) : undefined,
       submit: (command) => submit(run, task, command),
       onRetry: (why) => report(seatProgress(threadId, task, "retrying", why)),
     });
-    if (result.ending !== "hard-stop" || attempts.length === inherited) return finish(result);
-    // Without their text, so that those of a whole round fit one command.
-    return finish({
-      ...result,
-      cutOff: { attempts, call: callRecord(task, seat, undefined, attempts.map(expenseOf)) },
-    });
+    return finish(result);
   } catch (error) {
     run.fail(error);
     return finish({ ending: "aborted" });
@@ -120,12 +146,37 @@ async function mustStore({ send }: ActiveRun, command: Envelope): Promise<void> 
   throw new LedgerError(reply.error.code, reply.error.message, reply.error.path);
 }
 
-/** Has the tasks of one step answered side by side. Resolves to why the chair failed, if it did. */
+/** Empties `unstored` into what a command says of it. Several turns lose their text, so that they fit one command. */
+function accountsOf({ unstored }: ActiveRun): { tokens: Envelope["tokens"]; calls: object[] | undefined } {
+  const turns = unstored.splice(0);
+  const only = turns.length === 1 ? turns[0] : undefined;
+  if (turns.length === 0) return { tokens: undefined, calls: undefined };
+  return {
+    tokens: tokensOf(
+      turns.flatMap(({ attempts }) => attempts),
+      only?.seat.model.id,
+    ),
+    calls: turns.map(({ task, seat, attempts }) =>
+      callRecord(task, seat, undefined, only ? attempts : attempts.map(expenseOf)),
+    ),
+  };
+}
+
+/** Notes on an open thread that its run has stopped. The same stop is not noted twice in a row, unless it cost something. */
+export async function noteHalt(run: ActiveRun, reason: HaltReason, why: string | undefined): Promise<void> {
+  const { tokens, calls } = accountsOf(run);
+  const { kind, facts } = (await run.load()).at(-1) as LedgerEvent;
+  if (facts.status !== "open" || (!calls && kind === "council_halted" && facts.reason === reason)) return;
+  await mustStore(run, { type: "halt", tokens, data: { reason, detail: why && cutToFit(why, 2000), calls } });
+}
+
+/** Has the tasks of one step answered side by side. `lost` says that a runner died with them under way. */
 export async function takeStep(
   run: ActiveRun,
   events: readonly LedgerEvent[],
   tasks: readonly Task[],
-): Promise<string | undefined> {
+  lost: boolean,
+): Promise<Stop | undefined> {
   const { seating } = run;
   const [first] = tasks;
   if (first?.counted && first.packet.options && seating.chairName === undefined) {
@@ -134,12 +185,13 @@ export async function takeStep(
   const seats = await Promise.all(
     tasks.map(({ actor }) => (actor === CHAIR ? seating.chair(seatedIds(fold(events))) : seating.member(actor))),
   );
-  const results = await Promise.all(tasks.map((task, place) => runTask(run, events, task, seats[place] as Seat)));
-  const cutOff = results.flatMap((result) => result.cutOff ?? []);
-  if (cutOff.length > 0) {
-    const attempts = cutOff.flatMap((turn) => turn.attempts);
-    const data = { scope: "council", reason: "hard-stop", calls: cutOff.map(({ call }) => call) };
-    await mustStore(run, { type: "skip", tokens: tokensOf(attempts, undefined), data });
+  const results = await Promise.all(tasks.map((task, index) => runTask(run, events, task, seats[index] as Seat, lost)));
+  const wasCutOff = ({ attempts }: Unstored): boolean => attempts.some(({ outcome }) => outcome !== "lost");
+  if (results.some(({ ending }) => ending === "hard-stop") && run.unstored.some(wasCutOff)) {
+    const { tokens, calls } = accountsOf(run);
+    await mustStore(run, { type: "skip", tokens, data: { scope: "council", reason: "hard-stop", calls } });
   }
-  return results.find(({ ending }) => ending === "failed")?.detail;
+  return results.find(
+    (result): result is TurnResult & Stop => result.ending === "failed" || result.ending === "max-cost",
+  );
 }

@@ -9,7 +9,8 @@ import { type Attempt, callRecord, cutToFit, tokensOf } from "./attempts.js";
 import type { Message } from "./call.js";
 import { withoutRunnerFields } from "./conversation.js";
 import { readFields } from "./replies/fields.js";
-import { readReply, TRUNCATED } from "./replies/read.js";
+import { readPlainReply } from "./replies/plain.js";
+import { type Reading, readReply, TRUNCATED } from "./replies/read.js";
 import type { Seat } from "./seats.js";
 import { redactDeep } from "./secrets.js";
 
@@ -26,7 +27,7 @@ export interface Turn extends Omit<Asking, "model"> {
 
 export interface TurnResult {
   /** `failed` is a chair's, who cannot be skipped. */
-  readonly ending: "answered" | "skipped" | "failed" | "overtaken" | "hard-stop" | "aborted";
+  readonly ending: "answered" | "skipped" | "failed" | "overtaken" | "hard-stop" | "aborted" | "max-cost";
   readonly detail?: string | undefined;
 }
 
@@ -46,11 +47,19 @@ const accounts = (turn: Turn, attempts: readonly Attempt[]): { tokens: Envelope[
   call: callRecord(turn.task, turn.seat, systemOf(turn), attempts),
 });
 
+export const plainField = (task: Task): string | undefined => (task as { plainText?: string }).plainText;
+
+function read(task: Task, { text, truncated }: Received): Reading {
+  if (truncated) return TRUNCATED;
+  const field = plainField(task);
+  return field ? readPlainReply(text, field) : readReply(text, fieldsOf(task), task.packet);
+}
+
 /** Puts an answer to the engine, and notes the attempt. Resolves to the reason if it could not be used. */
 async function offer(turn: Turn, received: Received): Promise<"stored" | "overtaken" | { reason: string }> {
   const { task, attempts, secrets } = turn;
   const raw = cutToFit(secrets.fromText(received.text), RAW_ROOM);
-  const reading = received.truncated ? TRUNCATED : readReply(received.text, fieldsOf(task), task.packet);
+  const reading = read(task, received);
   if ("fault" in reading) {
     attempts.push({ outcome: reading.fault, message: reading.reason, raw, ...received.attempt });
     return reading;
@@ -87,10 +96,11 @@ export async function takeTurn(turn: Turn): Promise<TurnResult> {
     role,
     text: secrets.fromText(text),
   }));
-  const request = { system: systemOf(turn), messages, schema: task.schema, thinking: seat.profile?.thinking };
+  const schema = plainField(task) ? undefined : task.schema;
+  const request = { system: systemOf(turn), messages, schema, thinking: seat.profile?.thinking };
   for (let tries = 1; ; tries++) {
     const received = await ask({ ...turn, model: seat.model }, request);
-    if (received === "hard-stop" || received === "aborted") return { ending: received };
+    if (received === "hard-stop" || received === "aborted" || received === "max-cost") return { ending: received };
     if (typeof received === "string") return giveUp(turn, received);
     const result = await offer(turn, received);
     if (typeof result === "string") return { ending: result === "stored" ? "answered" : result };
@@ -100,7 +110,7 @@ export async function takeTurn(turn: Turn): Promise<TurnResult> {
       { role: "assistant", text: turn.attempts.at(-1)?.raw?.trim() || "(nothing)" },
       {
         role: "user",
-        text: `# YOUR REPLY COULD NOT BE USED\n${JSON.stringify(result.reason)}\nReply again, with one JSON object that fits the schema and nothing else.`,
+        text: `# YOUR REPLY COULD NOT BE USED\n${JSON.stringify(result.reason)}\nReply again, ${schema ? "with one JSON object that fits the schema and nothing else" : "with your whole answer"}.`,
       },
     );
   }

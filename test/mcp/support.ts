@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -12,7 +13,10 @@ import { openTestLedger } from "../support/ledger.js";
 
 export const until = (check) => vi.waitFor(check, { timeout: 60_000, interval: 50 });
 
-export const configure = (cli, config) => writeFileSync(join(cli.dir, "council.config.json"), JSON.stringify(config));
+export function configure({ dir: cwd, env }, config) {
+  writeFileSync(join(cwd, "council.config.json"), JSON.stringify(config));
+  execFileSync(process.execPath, [bin, "allow"], { cwd, env });
+}
 
 /** The official client on `council mcp`, whose stdout must hold nothing but protocol. */
 export async function stdioAgent(cli = testCli()) {

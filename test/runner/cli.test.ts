@@ -106,7 +106,41 @@ test("runs advisors and specialists from flags, and any payload from a file", as
   });
 });
 
+test("exits with 0 only while the members' yes to this very action stands", async () => {
+  const { cli, mock, write } = await runnerCli((call) => ({ choice: call.text.includes('"drop"') ? 1 : 0 }));
+  write("plan.md", "Step one.\r\nStep two.\r\n");
+  const gate = (tool, ...more) =>
+    cli.run([
+      "run",
+      "Safe?",
+      "--members",
+      "ash,birch",
+      "--options",
+      "merge,wait",
+      "--proceed-on",
+      "merge",
+      "--file",
+      "plan.md",
+      "--action",
+      JSON.stringify({ tool }),
+      ...more,
+    ]);
+  const [dry, refused, cleared] = await Promise.all([
+    gate("merge", "--dry-run"),
+    gate("drop"),
+    gate("merge", "--thread", "t", "--valid-for", "600"),
+  ]);
+  expect([dry.status, refused.status, cleared.status]).toEqual([3, 4, 0]);
+  expect(refused.stdout.split("\n").find((line) => line.startsWith("  "))).toContain("may not go ahead");
+  expect(mock.calls).toHaveLength(8);
+  expect(mock.calls[0].text).toContain('name="plan.md">\n1| Step one.\n2| Step two.\n');
+  expect(await cli.send({ type: "redeem", data: { action: { tool: "merge" } } })).toMatchObject([{ ok: true }]);
+  expect((await cli.run(["resume", "t"])).status).toBe(4);
+});
+
 test.each([
+  [["run", "Q", "--members", "ash,birch", "--action", '{"tool": drop}'], 1, /--action is not valid JSON/],
+  [["run", "Q", "--members", "ash,birch", "--max-cost", "1"], 1, /price of ash-1, birch-1 is unknown/],
   [["run"], 2, /Give a question/],
   [["run", "Q", "--protocol", "advisor", "--options", "a,b"], 2, /--options is for cross-model councils/],
   [["run", "Q", "--members", "ash,openai/gpt-5"], 1, /OPENAI_API_KEY.*council demo/],

@@ -4,7 +4,8 @@ import { existsSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { runState } from "../../src/runner/lease.js";
+import { leaseState } from "../../src/runner/lease.js";
+import { runState } from "../../src/runner/run-state.js";
 import { createRunner } from "../../src/runner/runner.js";
 import { finished } from "../support/cli.js";
 import { scratch } from "../support/files.js";
@@ -29,7 +30,7 @@ test.each([0, 1, 2, 3, 4, 5, 6])(
   "killed after %i stored turns, resume makes exactly the missing calls",
   async (stored) => {
     // One call at a time, so that the arrival of a call shows that all before it are stored.
-    const { cli, mock } = await runnerCli(() => mock.calls.length > stored && never(), { concurrency: 1 });
+    const { cli, mock, config } = await runnerCli(() => mock.calls.length > stored && never(), { concurrency: 1 });
     const child = cli.start(RUN);
     await until(() => mock.calls.length > stored);
     child.kill("SIGKILL");
@@ -37,11 +38,14 @@ test.each([0, 1, 2, 3, 4, 5, 6])(
 
     setEnv({ MOCK_KEY: KEY });
     const ledger = await testLedger({ store: cli.store });
-    expect(await runState(ledger.engine.store, "t")).toBe("interrupted");
+    expect(await runState(ledger.engine.store, await ledger.log())).toMatchObject({
+      state: "interrupted",
+      stopped: { reason: "killed", remedy: "To go on: council resume t" },
+    });
     mock.calls = [];
     mock.behave = () => {};
-    const { status, stderr } = await cli.run(["resume", "t"]);
-    expect([status, stderr.includes("Waiting")]).toEqual([0, false]);
+    const { record } = await createRunner(ledger.engine, config).resumeIfFree("t", { sender: principal });
+    expect([record.clearance, record.tokensPartial]).toEqual(["go", true]);
     expect(mock.calls.map(({ model }) => model)).toEqual(CALLS.slice(stored));
     const { call } = (await ledger.log())[stored + 1].data;
     expect(call).toMatchObject({ partial: true, attempts: [{ outcome: "lost" }, { outcome: "ok" }] });
@@ -59,6 +63,9 @@ test("Ctrl-C keeps what was answered, and says how to go on", async () => {
   await until(() => told.split("answered").length === 3 && mock.calls.length === 3);
   child.kill("SIGINT");
   expect(await ended).toMatchObject({ status: 1, stdout: "", stderr: expect.stringContaining("council resume t") });
+  expect((await cli.run(["show", "t"])).stdout).toContain(
+    "The run stopped because it was interrupted. To go on: council resume t",
+  );
   expect((await cli.json("resume", "t")).clearance).toBe("go");
   expect(mock.calls).toHaveLength(8);
 });
@@ -90,9 +97,9 @@ test("another host's lease holds until it expires", async () => {
       revision,
     );
   await leaseUntil(Date.now() + 3_600_000, 0);
-  expect(await runState(store, "t")).toBe("running");
+  expect(await leaseState(store, "t")).toBe("running");
   const { record } = await resume({ onProgress: ({ kind }) => kind === "waiting" && leaseUntil(Date.now() - 1, 1) });
-  expect([record.clearance, await runState(store, "t")]).toEqual(["go", "idle"]);
+  expect([record.clearance, await leaseState(store, "t")]).toEqual(["go", "idle"]);
 });
 
 function killSwitch() {
@@ -103,7 +110,7 @@ function killSwitch() {
 }
 
 test("under the kill switch no call starts, and the thread waits", async () => {
-  const { run, resume, mock } = await testRunner();
+  const { run, resume, mock, ledger } = await testRunner();
   const { on, off } = killSwitch();
   await run(question, { signal: AbortSignal.abort() });
   on();
@@ -114,6 +121,12 @@ test("under the kill switch no call starts, and the thread waits", async () => {
     next: { hardStop: true, tasks: [] },
   });
   expect(mock.calls).toEqual([]);
+  await resume();
+  const events = await ledger.log();
+  expect(events.slice(1).map(({ data }) => data.reason)).toEqual(["hard-stop"]);
+  expect((await runState(ledger.engine.store, events)).stopped.remedy).toMatch(
+    /remove .*HARD_STOP, then: council resume t/,
+  );
   off();
   expect((await resume()).record.clearance).toBe("go");
 });
@@ -155,5 +168,5 @@ test.skipIf(!existsSync("/proc/self/ns/pid"))("a dead process that was never col
     expires: Date.now() + 3_600_000,
   };
   await store.writeRegister("lease-t", JSON.stringify({ holder }), 0);
-  await expect.poll(() => runState(store, "t"), { timeout: 60_000 }).toBe("interrupted");
+  await expect.poll(() => leaseState(store, "t"), { timeout: 60_000 }).toBe("interrupted");
 });

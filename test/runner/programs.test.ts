@@ -15,8 +15,13 @@ test.each([
 ])("a program sits on and chairs %j", async (brief, decision) => {
   const { run, ledger } = await withAsh(memberProgram());
   const { record } = await run(brief, { chair: "ash" });
-  expect(record).toMatchObject({ decision, clearance: "go", skipped: [], tokensSpent: { unknownTurns: 2 } });
-  expect((await ledger.log()).at(-1).data.call.provider).toBe("command");
+  expect(record).toMatchObject({
+    decision,
+    clearance: "go",
+    skipped: [],
+    tokensSpent: { unknownTurns: brief.protocol ? 3 : 2 },
+  });
+  expect((await ledger.log()).findLast(({ actor }) => actor === "chair").data.call.provider).toBe("command");
 });
 
 test("gets its arguments with no shell, and no COUNCIL_ variable", async () => {

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { END_OF_SHARED_PROMPT } from "../../src/domain/prompt.js";
+import { END_OF_SHARED_PROMPT } from "../../src/domain/prompts/layout.js";
 import { readTasks } from "../../src/handlers/queries/tasks.js";
 import { KEY, mockProvider, never, providers, question, setEnv, testRunner } from "./support.js";
 import { formatAt } from "./wire-formats.mjs";
@@ -31,7 +31,7 @@ describe.each(providers.flatMap((provider) => [false, true].map((stream) => ({ p
 
       const { tokens, data } = await eventOf("ash");
       const output = provider === "anthropic" ? { output: 300 } : { output: 100, thinking: 200 };
-      expect(tokens).toEqual({ input: 1000, ...output, model: "ash-1" });
+      expect(tokens).toEqual({ input: 1000, ...output, model: "ash-1", usd: 0.0328 });
       const [{ prompt }] = (await readTasks(ledger.engine, "t", 0)).tasks;
       expect(mock.calls[0].text).toBe(prompt);
       expect(data.call).toMatchObject({
@@ -81,7 +81,7 @@ describe.each(providers)("%s", (provider) => {
       clearance: "go",
       notes: ["same-model", "chair-is-member"],
     });
-    expect(mock.calls).toHaveLength(6 + 10);
+    expect(mock.calls).toHaveLength(8 + 14);
 
     const schemas = mock.calls.map(
       ({ body }) =>
@@ -284,7 +284,7 @@ test.each([
   );
   await run(oneRound);
   const turn = await eventOf("ash");
-  expect(turn.tokens).toEqual(tokens);
+  expect(turn.tokens).toEqual({ ...tokens, partial: true });
   expect(turn.data.call).toMatchObject({ cost: null, partial: true });
 });
 

@@ -9,6 +9,7 @@ const sure = { level: "high", reason: "Checked." };
 export function scriptedReply(text, choice = 0) {
   const asked = schemaIn(text).properties;
   const pick = (field) => allowed(field)?.[choice] ?? `Course ${choice}`;
+  if (asked.endorse) return { endorse: true, confidence: 0.9, ...(asked.proceed && { proceed: true }) };
   if (asked.answer) return { rationale: "It is simpler.", answer: pick(asked.answer), confidence: 0.9 };
   if (asked.revisedAnswer) return { revisedAnswer: pick(asked.revisedAnswer), changedMind: false, critiques: [] };
   if (asked.convergence) return { majorityRationale: "Simpler.", convergence: "unanimous", decision: "Course 0" };

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { loadConfig } from "../../src/runner/config.js";
+import { loadConfig } from "../../src/runner/config-file.js";
 import { loadProfiles } from "../../src/runner/profiles.js";
 import { root, scratch } from "../support/files.js";
 import { published } from "../support/published.js";
@@ -22,7 +22,6 @@ test.each([
   [{ modelBindings: ["ash", { id: "x", command: ["true"] }] }, /named "x"/],
   [{ modelBindings: ["ash", { id: "birch", model: "oak" }] }, /named "oak".*leave it out to seat birch/],
   [{ chair: "oak" }, /named "oak"/],
-  [{ chair: { command: ["true"] } }, /must be a model's name/],
   [{ modelBindings: ["oracle", "reviewer"] }, /run on the chair's model/],
 ])("refuses %j before anything is convened or called", async (brief, message) => {
   const { run, runner, mock, ledger } = await testRunner(undefined, {

@@ -39,7 +39,7 @@ const modelsOn = (mock, each) =>
 export async function testRunner(behave = undefined, { each = {}, models = {}, ...more } = {}) {
   setEnv({ MOCK_KEY: KEY });
   const mock = await mockProvider(behave);
-  const ledger = await testLedger({ routing: more.routing });
+  const ledger = await testLedger({ routing: more.routing, actions: more.actions });
   const config = { models: { ...modelsOn(mock, each), ...models }, ...more };
   const runner = createRunner(ledger.engine, config);
   return {
@@ -57,10 +57,11 @@ export async function testRunner(behave = undefined, { each = {}, models = {}, .
 }
 
 /** The command line, with those same models in its configuration. */
-export async function runnerCli(behave = undefined, config = {}, environment = {}) {
+export async function runnerCli(behave = undefined, { each, ...settings } = {}, environment = {}) {
   const mock = await mockProvider(behave);
   const cli = testCli({ MOCK_KEY: KEY, ...environment });
   const write = (name, text) => writeFileSync(join(cli.dir, name), text);
-  write("council.config.json", JSON.stringify({ ...config, models: { ...modelsOn(mock, {}), ...config.models } }));
-  return { mock, cli, write };
+  const config = { ...settings, models: { ...modelsOn(mock, each), ...settings.models } };
+  write("council.config.json", JSON.stringify(config));
+  return { mock, cli, write, config };
 }

@@ -55,7 +55,7 @@ test("a reply cannot say who spoke or how it was run", async () => {
   const { run, ledger } = await testRunner(() => ({ fields }));
   const { record } = await run(advice);
   expect(record.passes[1].advisors.map(({ freshContext }) => freshContext)).toEqual([false, false]);
-  for (const { data, threadId } of (await ledger.log()).slice(1)) {
+  for (const { data, threadId } of (await ledger.log()).slice(1, -1)) {
     expect([threadId, data.call.cost, data.modelBinding]).toEqual(["t", null, undefined]);
     expect(data.runId).not.toBe("forged");
     expect(data.call.attempts[0].raw).toContain("forged");
@@ -102,7 +102,7 @@ test("shows no peer in round 1, and no name afterwards", async () => {
 
 test("says when seats share a model", async () => {
   const { run } = await testRunner(undefined, { members: ["ash", "ash", "ash"] });
-  const { record } = await run({ question: "Shard?", options: ["now"] });
+  const { record } = await run({ question: "Shard?", options: ["now", "later"] });
   expect(record.members.map(({ id }) => id)).toEqual(["ash", "ash#2", "ash#3"]);
   expect(record.notes).toContain("same-family");
 });
@@ -114,7 +114,7 @@ test("with no chair named, the first member that is still seated chairs", async 
       : call.asks.includes("answer") && { choice: call.model.length + call.model.charCodeAt(0) },
   );
   const { record } = await run({ ...oneRound, options: undefined });
-  expect(mock.calls.at(-1)).toMatchObject({ model: "birch-1", asks: expect.arrayContaining(["convergence"]) });
+  expect(mock.calls.find(({ asks }) => asks.includes("convergence")).model).toBe("birch-1");
   expect(record.notes).toContain("chair-is-member");
 });
 
@@ -124,12 +124,18 @@ test("when the chair fails the thread stays open, and resuming calls only the ch
   const failed = await run(question, { chair: "head" });
   expect(failed).toMatchObject({
     ending: "failed",
-    record: { status: "open", events: 7 },
+    record: { status: "open", halted: { reason: "chair-failed" }, tokensSpent: { input: 8000 } },
     problem: { code: "RUN_FAILED" },
   });
   expect((await resume()).record.majorityRationale).toBe("The chair finds it simpler.");
   expect(mock.calls.slice(8).map(({ model }) => model)).toEqual(["head-1"]);
-  expect((await ledger.log()).at(-1).tokens).toMatchObject({ input: 3000, model: "head-1" });
+  expect((await ledger.log()).slice(-2)).toMatchObject([
+    {
+      tokens: { input: 2000, model: "head-1" },
+      data: { calls: [{ attempts: [{ raw: error.text }, { raw: error.text }] }] },
+    },
+    { tokens: { input: 1000 } },
+  ]);
 });
 
 test("a chair that answers for the wrong stage is asked only once more", async () => {

@@ -7,3 +7,5 @@ for (const name of Object.keys(process.env)) {
 }
 process.env.COUNCIL_HARD_STOP = join(tmpdir(), `council-no-hard-stop-${process.pid}`);
 process.env.XDG_CACHE_HOME = join(tmpdir(), "council-test-cache");
+for (const kind of ["CONFIG", "DATA"])
+  process.env[`XDG_${kind}_HOME`] = join(tmpdir(), `council-no-home-${process.pid}`);

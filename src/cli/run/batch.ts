@@ -1,15 +1,21 @@
 import { listed, refuse } from "../../domain/errors.js";
+import type { Engine } from "../../handlers/commands/engine.js";
+import { loadEvents } from "../../handlers/storage.js";
 import { counted } from "../../projections/blocks.js";
 import { gist, visible } from "../../projections/visible.js";
 import { skipInWords } from "../../projections/wording.js";
-import { type Finding, planBatch, runBatch } from "../../research/batch.js";
+import { type Finding, planBatch, runBatch, type Trial } from "../../research/batch.js";
 import { type Questions, readQuestions } from "../../research/questions.js";
-import { loadConfig } from "../../runner/config.js";
-import { CALLER, DEFAULT_CONCURRENCY } from "../../runner/runner.js";
+import { loadConfig } from "../../runner/config-file.js";
+import { createCostLimit } from "../../runner/cost-limit.js";
+import { type Estimate, sumOfEstimates } from "../../runner/estimate.js";
+import { CALLER, type Runner, refuseUnlimitable } from "../../runner/runner.js";
+import { NoLedgerError } from "../../stores/sqlite/format.js";
 import { asPrincipal } from "../ledger.js";
 import { print, printJson, progress, tell } from "../output.js";
 import { storeFlag } from "../show.js";
 import { conveningOf, listIn, type RunFlags } from "./brief.js";
+import { printEstimate } from "./dry-run.js";
 import { withRunner } from "./session.js";
 
 function tableInWords({ questions, tagged, untagged }: Questions): string {
@@ -38,7 +44,7 @@ function findingInWords({ trial: { question }, record, right, problem }: Finding
 
 function findingInJson({ trial, record, right, problem }: Finding): object {
   const [{ item }, { row, truth }] = [trial, trial.question];
-  const { threadId, status, decision, confidence, gate, clearance, skipped, tokensSpent } = record;
+  const { threadId, status, decision, confidence, gate, clearance, skipped, tokensSpent, cost } = record;
   return {
     row,
     item,
@@ -52,8 +58,18 @@ function findingInJson({ trial, record, right, problem }: Finding): object {
     clearance,
     skipped,
     tokensSpent,
+    cost,
     error: problem,
   };
+}
+
+async function estimateRest({ store }: Engine, runner: Runner, trials: readonly Trial[]): Promise<Estimate[]> {
+  const estimates: Estimate[] = [];
+  for (const { exists, threadId, data } of trials) {
+    if (!exists || (await loadEvents(store, threadId)).at(-1)?.facts.status === "open")
+      estimates.push(await runner.estimate(data));
+  }
+  return estimates;
 }
 
 export async function batch(question: string | undefined, flags: RunFlags & { batch: string }): Promise<void> {
@@ -61,9 +77,25 @@ export async function batch(question: string | undefined, flags: RunFlags & { ba
   const [common, config] = await Promise.all([conveningOf(undefined, flags), loadConfig(flags.config)]);
   if ((common.data.chair ?? config.chair) === CALLER)
     refuse("INVALID_USAGE", "A batch runs unattended, so a model must chair.");
+  if (common.data.action != null)
+    refuse("INVALID_USAGE", "A batch ends with 0 whatever it decides, so it gates no action. Leave --action out.");
   const table = await readQuestions(flags.batch, listIn(flags.tags), common.data.options as string[] | undefined);
+  const experiment = { path: flags.batch, questions: table.questions, common };
+  if (flags.dryRun) {
+    const estimate = async (runner: Runner, _: AbortSignal, engine: Engine): Promise<void> => {
+      const rest = await estimateRest(engine, runner, await planBatch(engine, runner, experiment));
+      await printEstimate(sumOfEstimates(rest), rest.length, flags.json);
+    };
+    return withRunner(flags, config, "existing", estimate).catch((error: unknown) =>
+      error instanceof NoLedgerError
+        ? withRunner({ store: ":memory:" }, config, "create", estimate)
+        : Promise.reject(error),
+    );
+  }
   await withRunner(flags, config, "create", async (runner, signal, engine) => {
-    const trials = await planBatch(engine, runner, { path: flags.batch, questions: table.questions, common });
+    const trials = await planBatch(engine, runner, experiment);
+    const maxCost = flags.maxCost === undefined ? undefined : createCostLimit(flags.maxCost);
+    if (maxCost) refuseUnlimitable(sumOfEstimates(await estimateRest(engine, runner, trials.slice(0, 1))));
     const begun = trials.filter(({ exists }) => exists).length;
     tell(`${tableInWords(table)}${begun > 0 ? ` Resuming: ${begun} already convened.` : ""}`);
     const tally = { finished: 0, judged: 0, right: 0 };
@@ -73,9 +105,9 @@ export async function batch(question: string | undefined, flags: RunFlags & { ba
         engine,
         runner,
         runId: common.runId,
-        options: { sender: asPrincipal, signal, onProgress: () => onProgress(tally.finished) },
+        options: { sender: asPrincipal, signal, maxCost, onProgress: () => onProgress(tally.finished) },
         // Enough to fill every slot, and no more, so that few councils are left half done by a stop.
-        councilsAtOnce: Math.ceil((config.concurrency ?? DEFAULT_CONCURRENCY) / 2),
+        councilsAtOnce: Math.ceil(runner.concurrency / 2),
         onFinding(finding) {
           if (finding.finished) tally.finished++;
           if (finding.right !== null) tally.judged++;

@@ -1,10 +1,13 @@
 import { messageOf, refuse } from "../../domain/errors.js";
-import { type Data, MAX_COMMAND_BYTES } from "../../domain/vocabulary.js";
-import { isObject, textOf } from "../../research/text-file.js";
+import type { Data } from "../../domain/vocabulary.js";
+import { isObject } from "../../research/text-file.js";
 import { numbered } from "../../runner/brief.js";
+import { type AttachedFile, readFiles, readText } from "../../runner/files.js";
 import { splitList } from "../../runner/lists.js";
 import type { Convening } from "../../runner/run.js";
+import { storeLocation } from "../../stores/open.js";
 import type { WriterOptions } from "../define.js";
+import { tell } from "../output.js";
 
 export interface RunFlags extends WriterOptions {
   readonly protocol?: string;
@@ -16,6 +19,13 @@ export interface RunFlags extends WriterOptions {
   readonly tag?: Record<string, string>;
   readonly riskTier?: string;
   readonly action?: string;
+  readonly proceedOn?: string[];
+  readonly validFor?: number;
+  readonly ruleWithin?: number;
+  readonly signOff?: boolean;
+  readonly file?: string[];
+  readonly maxCost?: number;
+  readonly dryRun?: boolean;
   readonly members?: string[];
   readonly options?: string[];
   readonly maxRounds?: number;
@@ -35,40 +45,32 @@ export interface RunFlags extends WriterOptions {
 }
 
 const FLAGS_OF: Readonly<Record<string, readonly (keyof RunFlags)[]>> = {
-  "cross-model": ["members", "options", "maxRounds", "tokenBudget"],
+  "cross-model": ["members", "options", "proceedOn", "maxRounds", "tokenBudget"],
   advisor: ["advisors", "maxPasses", "scope", "nonGoals", "evidenceTargets"],
   specialist: ["draft", "taskType", "specialists", "highStakes", "strategic"],
 };
 
-async function wholeText(path: string): Promise<string> {
-  let text = "";
-  for await (const piece of textOf(path)) {
-    text += piece;
-    if (text.length > MAX_COMMAND_BYTES)
-      refuse(
-        "TOO_LARGE",
-        `${path} is over ${MAX_COMMAND_BYTES / 1024} KiB, the most for a whole brief. Give an excerpt.`,
-      );
+function parseJson(text: string, source: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    return refuse("INVALID_INPUT", `${source} is not valid JSON (${messageOf(error)}).`);
   }
-  if (text.includes("\0")) refuse("INVALID_INPUT", `${path} is not UTF-8 text. Save it as UTF-8.`);
-  return text.replaceAll("\r\n", "\n");
 }
+
+export const filesIn = ({ file, store }: RunFlags): Promise<AttachedFile[]> | undefined =>
+  file &&
+  readFiles(file, { exclude: [storeLocation(store)], onSkip: (name, why) => tell(`Left out ${name}: ${why}.`) });
 
 /** A payload, or a whole `convene` command. */
 async function readBrief(path: string): Promise<Convening> {
-  const text = await wholeText(path);
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch (error) {
-    refuse("INVALID_INPUT", `${path} is not valid JSON (${messageOf(error)}).`);
-  }
+  const value = parseJson(await readText(path), path);
   if (!isObject(value)) return refuse("INVALID_INPUT", `${path} must hold one JSON object: a convene's payload.`);
   return value.type === "convene" && isObject(value.data) ? { ...value, data: value.data } : { data: value };
 }
 
 async function readContext(paths: readonly string[]): Promise<string> {
-  const texts = await Promise.all(paths.map(wholeText));
+  const texts = await Promise.all(paths.map(readText));
   return paths.length === 1
     ? (texts[0] as string)
     : texts.map((text, place) => `==> ${paths[place]} <==\n${text}`).join("\n\n");
@@ -77,7 +79,7 @@ async function readContext(paths: readonly string[]): Promise<string> {
 export const listIn = (values: readonly string[] | undefined): string[] | undefined =>
   values?.flatMap((value) => splitList(value, [","]));
 
-const rosterIn = (values: readonly string[] | undefined): unknown[] | undefined =>
+export const rosterIn = (values: readonly string[] | undefined): unknown[] | undefined =>
   values &&
   numbered(listIn(values) ?? []).map((name) => {
     const [, id, model] = /^([^=]+)=(.+)$/.exec(name) ?? [];
@@ -100,21 +102,33 @@ function protocolOf(flags: RunFlags, stated: unknown): unknown {
 }
 
 export async function conveningOf(question: string | undefined, flags: RunFlags): Promise<Convening> {
+  const fromStdin = [flags.brief, flags.draft, flags.batch, ...(flags.context ?? []), ...(flags.file ?? [])].filter(
+    (path) => path === "-",
+  );
+  if (fromStdin.length > 1) refuse("INVALID_USAGE", "Standard input can be read only once. Give - to one flag.");
+  const files = await filesIn(flags);
   const base = flags.brief === undefined ? { data: {} as Data } : await readBrief(flags.brief);
   const protocol = protocolOf(flags, flags.brief === undefined ? undefined : (base.data.protocol ?? undefined));
-  const { riskTier, action, chair, maxRounds, tokenBudget, maxPasses, scope, nonGoals, evidenceTargets } = flags;
+  const { riskTier, chair, maxRounds, tokenBudget, maxPasses, scope, nonGoals, evidenceTargets } = flags;
   const { taskType, highStakes, strategic } = flags;
   const given = {
-    ...{ protocol, riskTier, action, chair, maxRounds, tokenBudget, maxPasses, scope, nonGoals, evidenceTargets },
+    ...{ protocol, riskTier, chair, maxRounds, tokenBudget, maxPasses, scope, nonGoals, evidenceTargets },
     ...{ taskType, highStakes, strategic },
     [protocol === "specialist" ? "task" : "question"]: question,
     context: flags.context && [base.data.context, await readContext(flags.context)].filter(Boolean).join("\n\n"),
     tags: flags.tag && { ...(base.data.tags as object), ...flags.tag },
+    files: files && [...(Array.isArray(base.data.files) ? base.data.files : []), ...files],
+    // A slip in an object's JSON must not turn it into a text, for which another bar holds.
+    action: flags.action?.trimStart().startsWith("{") ? parseJson(flags.action, "--action") : flags.action,
+    proceedOn: listIn(flags.proceedOn),
+    validForSeconds: flags.validFor,
+    ruleWithinSeconds: flags.ruleWithin,
+    signOff: flags.signOff === false ? false : undefined,
     options: listIn(flags.options),
     modelBindings: rosterIn(flags.members),
     advisors: rosterIn(flags.advisors),
     specialists: rosterIn(flags.specialists),
-    draft: flags.draft === undefined ? undefined : await wholeText(flags.draft),
+    draft: flags.draft === undefined ? undefined : await readText(flags.draft),
   };
   const data = {
     ...base.data,

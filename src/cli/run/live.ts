@@ -12,6 +12,7 @@ export interface View {
 /** For a pipe or a log: a line for each thing that happens, and nothing that moves. */
 const plainView = (): View => ({
   show(progress) {
+    if (progress.kind === "text") return;
     if (progress.kind !== "seat") tell(progress.message);
     else if (progress.state !== "queued") tell(`  ${progress.message}`);
   },
@@ -83,6 +84,7 @@ function liveView(): View {
   const timer = setInterval(draw, FRAME_MS).unref();
   return {
     show(progress) {
+      if (progress.kind === "text") return;
       if (progress.kind === "started") return settle(colours.dim(visible(progress.message)));
       if (progress.kind === "round") {
         const [heading = "", ...rest] = progress.lines.map(visible);

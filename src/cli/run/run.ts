@@ -1,31 +1,48 @@
 import { refuse } from "../../domain/errors.js";
-import type { Clearance } from "../../domain/vocabulary.js";
-import { completeBrief, loadCatalog } from "../../runner/brief.js";
-import { loadConfig } from "../../runner/config.js";
-import type { RunOptions, RunResult } from "../../runner/run.js";
+import type { ConsultationRecord } from "../../projections/record-schema.js";
+import { actionVerdict } from "../../projections/wording.js";
+import { completeBrief, estimateBrief, loadCatalog } from "../../runner/brief.js";
+import type { Config } from "../../runner/config.js";
+import { loadConfig } from "../../runner/config-file.js";
+import { type Convening, haltReasonOf, type RunOptions, type RunResult } from "../../runner/run.js";
+import { remedyFor } from "../../runner/run-state.js";
+import { refuseUnlimitable } from "../../runner/runner.js";
 import { asMissingThread, asPrincipal } from "../ledger.js";
 import { tasksInWords } from "../next.js";
 import { print, printJson, tell } from "../output.js";
 import { printRecord, storeFlag } from "../show.js";
 import { conveningOf, type RunFlags } from "./brief.js";
+import { printEstimate } from "./dry-run.js";
 import { openView } from "./live.js";
 import { withRunner } from "./session.js";
 
-const EXIT: Readonly<Record<Clearance, number>> = { go: 0, pending: 3, "no-go": 4 };
+const [GO, STOPPED, PENDING, NO_GO] = [0, 1, 3, 4];
 
-async function conclude({ ending, record, next, problem }: RunResult, flags: RunFlags): Promise<void> {
-  const again = `council resume ${record.threadId}${storeFlag(flags)}${flags.config ? ` --config ${flags.config}` : ""}`;
-  process.exitCode = problem ? 1 : EXIT[record.clearance];
-  if (problem) {
-    const error = {
-      ...problem,
-      message: `${problem.message} To go on${ending === "failed" ? " (--chair names another)" : ""}: ${again}`,
-    };
-    if (flags.json) await printJson({ ok: false, error, threadId: record.threadId, hardStop: next.hardStop });
-    else tell(`${error.code}: ${error.message}`);
-  } else if (ending === "chair") {
-    await (flags.json ? printJson(next) : print(`${tasksInWords(next)}\n  Then: ${again}`));
-  } else await printRecord(record, flags);
+/** Scripts act on 0, so a `go` whose action has expired, was redeemed or was never shown to the members is not one. */
+function exitStatus(record: ConsultationRecord): number {
+  if (record.clearance === "pending") return PENDING;
+  const tone = actionVerdict(record, new Date().toISOString())?.tone ?? "good";
+  return record.clearance === "go" && tone === "good" && !record.erased ? GO : NO_GO;
+}
+
+const resumeFlags = (flags: RunFlags): string =>
+  `${storeFlag(flags)}${flags.config ? ` --config ${flags.config}` : ""}`;
+
+/** Says why a run stopped short, and how to go on. */
+export async function reportStop({ ending, record, next, problem }: RunResult, flags: RunFlags): Promise<void> {
+  const remedy = remedyFor(haltReasonOf[ending] ?? "error", record.threadId, resumeFlags(flags));
+  const error = { code: problem?.code, message: `${problem?.message} ${remedy}` };
+  if (flags.json) await printJson({ ok: false, error, threadId: record.threadId, hardStop: next.hardStop });
+  else tell(`${error.code}: ${error.message}`);
+}
+
+async function conclude(result: RunResult, flags: RunFlags): Promise<void> {
+  const { ending, record, next, problem } = result;
+  process.exitCode = problem ? STOPPED : exitStatus(record);
+  if (problem) return reportStop(result, flags);
+  if (ending !== "chair") return printRecord(record, flags);
+  const again = `council resume ${record.threadId}${resumeFlags(flags)}`;
+  await (flags.json ? printJson(next) : print(`${tasksInWords(next)}\n  Then: ${again}`));
 }
 
 async function watch(
@@ -34,23 +51,35 @@ async function watch(
   work: (options: RunOptions) => Promise<RunResult>,
 ): Promise<void> {
   const view = openView();
-  const options = { sender: asPrincipal, signal, onProgress: view.show, chair: flags.chair };
+  const options = { sender: asPrincipal, signal, onProgress: view.show, chair: flags.chair, maxCost: flags.maxCost };
   await conclude(await work(options).finally(view.close), flags);
 }
 
+/** Before the store is opened, so that a run that cannot start leaves nothing behind. False after a dry run. */
+export async function preflight(config: Config, { data }: Convening, flags: RunFlags): Promise<boolean> {
+  const catalog = await loadCatalog(config, config);
+  const brief = await completeBrief(catalog, data);
+  if (flags.dryRun) await printEstimate(await estimateBrief(catalog, brief), 1, flags.json);
+  else if (flags.maxCost !== undefined) refuseUnlimitable(await estimateBrief(catalog, brief));
+  return !flags.dryRun;
+}
+
 export async function run(question: string | undefined, flags: RunFlags): Promise<void> {
+  // Only a clearance may end this verb with 0: not a dry run, and not a process that just runs out of work.
+  process.exitCode = flags.dryRun ? PENDING : STOPPED;
   if (question === undefined && flags.brief === undefined)
     refuse("INVALID_USAGE", "Give a question, --brief FILE or --batch FILE. See council run --help.");
   if (flags.tags) refuse("INVALID_USAGE", "--tags names a batch's columns. For a tag, write --tag KEY=VALUE.");
   const [convening, config] = await Promise.all([conveningOf(question, flags), loadConfig(flags.config)]);
-  // Before the store is opened, so that a run that cannot start leaves nothing behind.
-  await completeBrief(await loadCatalog(config, config), convening.data);
+  if (!(await preflight(config, convening, flags))) return;
   await withRunner(flags, config, "create", (runner, signal) =>
     watch(flags, signal, (options) => runner.run(convening, options)),
   );
 }
 
-export const resume = async (threadId: string, flags: RunFlags): Promise<void> =>
-  withRunner(flags, await loadConfig(flags.config), "existing", (runner, signal) =>
+export async function resume(threadId: string, flags: RunFlags): Promise<void> {
+  process.exitCode = STOPPED;
+  await withRunner(flags, await loadConfig(flags.config), "existing", (runner, signal) =>
     watch(flags, signal, (options) => runner.resume(threadId, options)),
   ).catch(asMissingThread);
+}

@@ -1,4 +1,4 @@
-import { END_OF_SHARED_PROMPT } from "../../domain/prompt.js";
+import { END_OF_SHARED_PROMPT } from "../../domain/prompts/layout.js";
 import type { Message, Request } from "../call.js";
 import type { ApiDefinition, Thinking } from "../config.js";
 import { type LanguageModel, optionsKey } from "./connect.js";
