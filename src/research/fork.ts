@@ -16,6 +16,7 @@ import { checkMember } from "../domain/turn-order.js";
 import { CHAIR, type Clearance, type Data, MAX_ROUNDS, type Status } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
 import { randomHex } from "../handlers/commands/random.js";
+import { withGateRead } from "../handlers/gate-file.js";
 import { forksOfAll } from "../handlers/queries/forks.js";
 import { loadEvents } from "../handlers/storage.js";
 import { unseal } from "../integrity/seal.js";
@@ -172,8 +173,9 @@ async function intactEvents({ store }: Engine, parent: string): Promise<LedgerEv
   return sealed.map(unseal);
 }
 
-export async function fork(engine: Engine, sender: Sender, parent: string, options: ForkOptions): Promise<Forked> {
-  checked(optionsSchema, options ?? {}, "", "INVALID_USAGE");
+export async function fork(engine: Engine, sender: Sender, parent: string, asked: ForkOptions = {}): Promise<Forked> {
+  const options = { ...asked, policy: await withGateRead(asked.policy) };
+  checked(optionsSchema, options, "", "INVALID_USAGE");
   const all = await intactEvents(engine, parent);
   if (isErased(all)) refuse("THREAD_ERASED", `Thread ${parent} was erased, so it has no turns to copy.`, "threadId");
   // Before the command that closed it, so that a stopped council can be taken up again.

@@ -21,7 +21,14 @@ const threads = Array.from({ length: 24 }, (_, n) => {
     council(rounds, Y, { tags: { arm: n % 2 ? "a" : "b", item: `i${n >> 1}` } }, [0.6 + n / 100, 0.9]),
   );
 });
-const advice = [say.conveneAdvisors(), say.report("north"), say.report("south"), say.matrix(), say.memo()];
+const advice = [
+  say.conveneAdvisors(),
+  say.report("north"),
+  say.report("south"),
+  say.matrix(),
+  say.memo(),
+  ...say.signOffs(["north", "south"]),
+];
 
 async function filledCli() {
   const cli = testCli();

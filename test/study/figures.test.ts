@@ -233,6 +233,9 @@ describe("free text", () => {
     ...say.proposals(first),
     ...second.map(([answer, changedMind], seat) => say.critique(say.seats[seat], answer, { changedMind })),
     say.synthesize(synthesis),
+    ...(synthesis.convergence === "majority"
+      ? [...say.signOffs(["ash", "birch"]), say.signOff("cedar", { endorse: false })]
+      : []),
     say.resolve(outcome),
   ];
 
@@ -399,7 +402,7 @@ describe("groups", () => {
 test("advisors' passes and dispositions, and what became of specialists' fixes, are counted", async () => {
   const advice = [say.conveneAdvisors(), say.report("north"), say.report("south")];
   const { threads, advisor, specialist } = await studyOf(
-    [...advice, say.matrix(), say.memo()],
+    [...advice, say.matrix(), say.memo(), say.signOff("north"), say.signOff("south", { endorse: false })],
     [
       ...advice,
       say.matrix(say.claim("c1", ["north", "south"])),
@@ -425,6 +428,7 @@ test("advisors' passes and dispositions, and what became of specialists' fixes, 
     threads: 2,
     passes: { 1: 1, 2: 1 },
     converged: { count: 1, of: 2 },
+    signOff: { refused: { count: 1, of: 1 }, objections: { count: 1, of: 2 } },
     dispositions: { accept: 1, reject: 1, refine: 0 },
     advisors: { north: { reports: 2, dispositions: { accept: 1, reject: 0 } } },
   });

@@ -31,9 +31,10 @@ test("the imported table gives the same figures as its commands, but for the cos
   const [sent, imported] = [await ledgerOf(), await ledgerOf()];
   await sendAll(sent, readLines(forecastFiles(context)[0]));
   await imported.import(outsideFile(context, "data/forecasts-diverse_full.csv"), { format: "table" });
+  // The halves for the subsets are drawn by the threads' names, which differ.
   const costless = (figures) =>
     JSON.parse(
-      JSON.stringify(rounded(figures), (key, value) => (/^(tokens|unknownTurns)$/.test(key) ? undefined : value)),
+      JSON.stringify(rounded(figures), (key, value) => (/^(tokens|unknownTurns|subsets)$/.test(key) ? undefined : value)),
     );
   for (const policy of [undefined, { earlyStop: true }]) {
     const figures = costless(await figuresOf(imported, { policy }));

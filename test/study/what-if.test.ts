@@ -145,17 +145,29 @@ test("maxRounds never raises a thread's own limit", async () => {
   ).toMatchObject({ threads: 1, undetermined: 0, changedGate: [] });
 });
 
+const worded = (changedMind, confidence = 0.9) => [
+  say.convene({ options: null }),
+  ...say.proposals(["a", "b", "c"]),
+  ...say.critiques(["d", "e", "f"], { changedMind }),
+  say.synthesize({ convergence: "unanimous", decision: "g", confidence }),
+];
+const signed = (commands) => [...commands, ...say.signOffs(say.seats.slice(0, 3))];
+
 test("a chair's judgement of later free text is not applied to answers that were given up", async () => {
-  const thread = (changedMind) => [
-    say.convene({ options: null }),
-    ...say.proposals(["a", "b", "c"]),
-    ...say.critiques(["d", "e", "f"], { changedMind }),
-    say.synthesize({ convergence: "unanimous", decision: "g", confidence: 0.9 }),
-  ];
-  expect(await whatIf({ maxRounds: 1 }, thread(true), thread(false))).toMatchObject({
-    threads: 1,
-    undeterminedThreads: ["t0"],
+  const figures = await whatIf({ maxRounds: 1 }, worded(true, 0.1), worded(false, 0.1));
+  expect(figures).toMatchObject({ threads: 1, undeterminedThreads: ["t0"] });
+});
+
+test.each([[[]], [[erase]]])("a what-if never invents an endorsement (%#)", async (more) => {
+  const threads = [signed(worded(false)), worded(false, 0.1)].map((commands) => [...commands, ...more]);
+  // The second was never asked to sign, since it escalated anyway.
+  expect(await whatIf({ escalateBelow: 0 }, ...threads)).toMatchObject({
+    undeterminedThreads: ["t1"],
+    goesAhead: { share: { count: 1, of: 1 } },
+    signOff: { refused: { count: 0, of: 1 } },
   });
+  // The first signed after a critique that would not have been held.
+  expect((await whatIf({ maxRounds: 1 }, ...threads)).undeterminedThreads).toEqual(["t0"]);
 });
 
 // Councils of every shape, in which each seat's answers are fixed beforehand so that they can be run under any policy.
@@ -212,11 +224,12 @@ test("a what-if gives the figures of really running under that policy, before an
     expected.push(rounded(await figuresOf(real)));
     await real.close();
   }
+  const { subsets, unavailable, ...asRecorded } = rounded(before);
   const check = async () => {
     expect(await figuresOf(ledger)).toEqual(before);
     for (const [place, policy] of policies.entries()) {
       const figures = rounded(await figuresOf(ledger, { policy }));
-      expect(figures).toMatchObject({ ...expected[place], undetermined: 0, recorded: rounded(before) });
+      expect(figures).toMatchObject({ ...expected[place], undetermined: 0, recorded: asRecorded });
     }
   };
   await check();
@@ -235,6 +248,8 @@ test("erasure changes no what-if of free text or of a budget", async () => {
     ...say.proposals(["a", "b", "c"]),
     ...say.critiques(["a", "d", "c"], { residualDissent: "Cost." }),
     say.synthesize(declared),
+    ...say.signOffs(["ash", "birch"]),
+    say.signOff("cedar", { endorse: false }),
     say.resolve({ correct: true }),
   ];
   const cut = council(

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { confidenceOf } from "../../research/import/numbers.js";
 import { importFormats } from "../../research/import/options.js";
-import { choice, commander, defineVerb, wholeNumber } from "../define.js";
-import { addStudyVerbs } from "./study.js";
+import { choice, commander, defineVerb, tagPairs, wholeNumber } from "../define.js";
 
 /** Gathers `A,B`, which may be repeated. A JSON array can hold items with commas in them. */
 function list(text: string, earlier: string[] = []): string[] {
@@ -25,6 +25,12 @@ function pairs(text: string, earlier: Record<string, string> = {}): Record<strin
   return Object.fromEntries(all);
 }
 
+function share(text: string): number {
+  const value = confidenceOf(text.trim(), 1);
+  if (value !== undefined && value > 0 && value < 1) return value;
+  throw new commander.InvalidArgumentError("Write it as a share above 0 and below 1, such as 0.05, or as 5%.");
+}
+
 export function addResearchVerbs(program: Command): void {
   program.commandsGroup("Research:");
   defineVerb(program, "import <files...>", "take in councils that were recorded elsewhere, as history")
@@ -39,7 +45,21 @@ export function addResearchVerbs(program: Command): void {
     .addOption(choice("--decimal <mark>", "table: the decimal mark, if the file does not show it", ["point", "comma"]))
     .action(async (files, options) => (await import("../import.js")).importFiles(files, options));
 
-  addStudyVerbs(program);
+  defineVerb(program, "study", "whether deliberation helped, what it cost and whom it silenced")
+    .option("--by <tag>", "one group for each value of this tag")
+    .option("--tag <key=value>", "only threads with this tag (repeatable)", tagPairs)
+    .option("--forks", "count forks too")
+    .option("--compare <a,b>", "pair two groups' threads by their item tag", (text) => text.split(/\s*,\s*/))
+    .option("--policy <json|file>", "what if: replay under other thresholds, earlyStop, maxRounds or a gate")
+    .option("--report <file.html>", "also write one self-contained page with plots")
+    .action(async (options) => (await import("../study.js")).study(options));
+
+  defineVerb(program, "calibrate", "learn a gate with a promised error rate from the outcomes")
+    .requiredOption("--max-error <share>", "the most that may be wrong of what goes ahead, as in 0.05 or 5%", share)
+    .option("--tag <key=value>", "learn only from threads with this tag (repeatable)", tagPairs)
+    .option("--by <tag>", "weigh this tag's value too; a value never seen then escalates")
+    .option("--out <file>", "write the gate here, for policy.gate")
+    .action(async (options) => (await import("../calibrate.js")).calibrate(options));
 
   defineVerb(program, "fork <thread>", "start a new thread from the beginning of another")
     .option("--at <seq>", "the last event to copy (default: the last one before the thread closed)", wholeNumber)

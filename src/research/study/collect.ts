@@ -1,10 +1,15 @@
+import { gradesOf } from "../../domain/cross-model/outcome.js";
 import type { CrossModel } from "../../domain/cross-model/schemas.js";
+import type { Council } from "../../domain/cross-model/standing.js";
+import { LedgerError } from "../../domain/errors.js";
 import type { Facts, LedgerEvent, OutcomeFacts } from "../../domain/facts.js";
+import { fold, underRules1 } from "../../domain/thread.js";
 import type { OnProgress } from "../../handlers/storage.js";
 import { loadEvents } from "../../handlers/storage.js";
 import { type SealedEvent, unseal } from "../../integrity/seal.js";
 import type { EventStore, Scan } from "../../stores/store.js";
 import { grade } from "./grading.js";
+import { evidenceOf } from "./observation.js";
 import { groupOf, type StudyOptions } from "./options.js";
 import { type Case, caseOf, isVoted, sourceOf } from "./protocols.js";
 
@@ -27,19 +32,38 @@ function noteSource({ sources }: Collection, facts: Facts): void {
   sources.set(source, signs);
 }
 
-/** Reduces each closed thread of a share of the log to a case. It reads no text but for a what-if. */
+export interface Query extends StudyOptions {
+  /** Also gathers what a learned gate weighs. */
+  readonly withEvidence?: true;
+}
+
+/** Rules 1 wrote no grades into an outcome's facts, so they are taken from the text while it lasts. */
+async function gradesFromText(store: EventStore, threadId: string): Promise<OutcomeFacts> {
+  const events = await loadEvents(store, threadId);
+  const thread = fold(events) as Council;
+  try {
+    return gradesOf(thread, events, events[thread.outcome?.seq ?? -1]?.data ?? {});
+  } catch (error) {
+    if (error instanceof LedgerError) return {};
+    throw error;
+  }
+}
+
+/** Reduces each closed thread of a share of the log to a case. */
 export async function collect(
   store: EventStore,
-  options: StudyOptions,
+  options: Query,
   share: Scan["share"],
   onProgress?: OnProgress,
 ): Promise<Collection> {
   const found: Collection = { cases: [], sources: new Map(), leftOut: { open: 0, skipped: 0, forks: 0 } };
-  const { policy } = options;
+  const { policy, withEvidence = false } = options;
   const whatIf = policy && (await import("./what-if.js")).caseUnder;
   const open = new Map<string, LedgerEvent[]>();
   // A thread's latest outcome may be the log's last event, so grading waits until the end.
-  const outcomes = new Map<string, OutcomeFacts>();
+  const outcomes = new Map<string, Pick<LedgerEvent, "t"> & OutcomeFacts>();
+  const erased = new Set<string>();
+  const ungraded = new Set<string>();
 
   function isWanted({ facts }: LedgerEvent): boolean {
     noteSource(found, facts);
@@ -50,16 +74,29 @@ export async function collect(
   }
 
   function add(events: readonly LedgerEvent[]): void {
-    const [{ facts }, { status }] = [events[0] as LedgerEvent, (events.at(-1) as LedgerEvent).facts];
-    const group = groupOf(options, facts) as string;
-    if (status === "open" || status === "skipped") found.leftOut[status]++;
-    else found.cases.push(whatIf ? whatIf(policy, events, group) : caseOf(events, group));
+    const [{ threadId, facts, data }, thread] = [events[0] as LedgerEvent, fold(events)];
+    if (thread.status === "open" || thread.status === "skipped") {
+      found.leftOut[thread.status]++;
+      return;
+    }
+    const recorded = caseOf(events, groupOf(options, facts) as string, thread);
+    found.cases.push(whatIf && isVoted(recorded) ? whatIf(policy, events, thread as Council, recorded) : recorded);
+    if (!isVoted(recorded)) return;
+    if (withEvidence) recorded.detail.evidence = evidenceOf(thread as Council, data?.options as string[] | undefined);
+    if (underRules1(thread) && recorded.detail.options === 0) ungraded.add(threadId);
+  }
+
+  function note({ threadId, kind, t, facts }: LedgerEvent): void {
+    const { position, correct, alike, decided, members } = facts as OutcomeFacts;
+    if (kind === "council_resolved") outcomes.set(threadId, { t, position, correct, alike, decided, members });
+    if (kind === "council_erased") erased.add(threadId);
   }
 
   function follow(sealed: SealedEvent): void {
-    const event = unseal(sealed);
-    const { threadId, seq, kind, facts } = event;
-    if (kind === "council_resolved") outcomes.set(threadId, facts as OutcomeFacts);
+    const event = unseal(sealed.seq > 0 && withEvidence ? { ...sealed, text: undefined } : sealed);
+    const { threadId, seq, facts } = event;
+    note(event);
+    if (event.data) Object.assign(event, { data: { options: event.data.options } });
     if (seq === 0 && isWanted(event)) open.set(threadId, []);
     const events = open.get(threadId);
     events?.push(event);
@@ -72,13 +109,12 @@ export async function collect(
   async function reread(first: SealedEvent): Promise<void> {
     if (!isWanted(unseal(first))) return;
     const events = await loadEvents(store, first.threadId);
-    const outcome = events.findLast(({ kind }) => kind === "council_resolved");
-    if (outcome) outcomes.set(first.threadId, outcome.facts as OutcomeFacts);
+    events.forEach(note);
     add(events);
   }
 
   let done = 0;
-  for await (const batch of store.readAll({ withText: false, share })) {
+  for await (const batch of store.readAll({ withText: withEvidence, share })) {
     if (whatIf) for (const first of batch.filter(({ seq }) => seq === 0)) await reread(first);
     else batch.forEach(follow);
     done += batch.length;
@@ -89,8 +125,12 @@ export async function collect(
   for (const { threadId, source, detail, recorded } of found.cases.filter(isVoted)) {
     const outcome = outcomes.get(threadId);
     if (!outcome) continue;
-    grade(detail, recorded?.detail ?? detail, outcome, source !== undefined);
-    if (recorded) grade(recorded.detail, recorded.detail, outcome, source !== undefined);
+    if (ungraded.has(threadId)) Object.assign(outcome, await gradesFromText(store, threadId));
+    if (detail.evidence) detail.evidence.erased = detail.options > 0 && erased.has(threadId);
+    for (const vote of recorded ? [detail, recorded.detail] : [detail]) {
+      grade(vote, recorded?.detail ?? detail, outcome, source !== undefined);
+      vote.resolvedAt = outcome.t;
+    }
   }
   return found;
 }

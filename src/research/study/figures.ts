@@ -2,10 +2,12 @@ import { listed, quoted, refuse } from "../../domain/errors.js";
 import type { GateAction } from "../../domain/vocabulary.js";
 import type { Collection } from "./collect.js";
 import type { Cost } from "./cost.js";
+import { DEFAULT_FLOOR } from "./observation.js";
 import { EVERYTHING, type StudyOptions } from "./options.js";
 import { type Case, type DetailOf, ITEM, isVoted, type Voted } from "./protocols.js";
 import { advisorFigures, specialistFigures } from "./reviews.js";
 import { byName, type Contrast, contrast, groupBy, mean, pairsOf, type Rate, rateOf, sum, tidy } from "./statistics.js";
+import { type Subsets, subsetsOf } from "./subsets.js";
 import { type Explained, explained, type Maybe, Unknown } from "./unknown.js";
 import { finalRight, type VoteFigures, voteFigures } from "./votes.js";
 
@@ -29,9 +31,11 @@ interface WhatIfFigures {
   recorded: VoteFigures;
 }
 
-type GroupFigures = VoteFigures & Partial<WhatIfFigures> & { [Name in Unvoted]?: ReturnType<(typeof unvoted)[Name]> };
+type GroupFigures = VoteFigures & { subsets: Maybe<Subsets> } & Partial<WhatIfFigures> & {
+    [Name in Unvoted]?: ReturnType<(typeof unvoted)[Name]>;
+  };
 
-interface Side extends Cost {
+interface Side extends Pick<Cost, "tokens" | "unknownTurns"> {
   group: string;
   accuracy: Rate;
 }
@@ -131,6 +135,7 @@ export function figuresOf({ cases, sources, leftOut }: Collection, { by, tags, p
     );
     return {
       ...voteFigures(votedIn(own), sources),
+      subsets: subsetsOf(votedIn(own), policy?.escalateBelow ?? DEFAULT_FLOOR),
       ...Object.fromEntries([...others].map(([name, some]) => [name, unvoted[name](some as never)])),
       ...(policy && whatIfFigures(own, sources)),
     };
@@ -138,7 +143,7 @@ export function figuresOf({ cases, sources, leftOut }: Collection, { by, tags, p
   return explained<Figures>({
     by,
     tags,
-    policy,
+    policy: typeof policy?.gate === "object" ? { ...policy, gate: policy.gate.id } : policy,
     groups: new Map([...groups].map(([name, own]) => [name, groupFigures(own)])),
     compare: compare && compareGroups(groups, compare),
     leftOut,

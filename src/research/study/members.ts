@@ -1,5 +1,5 @@
 import { type Calibration, calibrationOf, forecastsOf } from "./calibration.js";
-import { type Cost, totalCost } from "./cost.js";
+import { type CostFigures, totalCost } from "./cost.js";
 import type { Seat, Vote } from "./observation.js";
 import type { Voted } from "./protocols.js";
 import { byName, type Contrast, contrast, mean, pairsOf, type Rate, type Row, rateOf, sum } from "./statistics.js";
@@ -10,10 +10,10 @@ export interface SeatRow extends Row {
   readonly vote: Vote;
 }
 
-export const seatRows = (cases: readonly Voted[]): SeatRow[] =>
+export const seatRows = (cases: readonly Pick<Voted, "unit" | "detail">[]): SeatRow[] =>
   cases.flatMap(({ unit, detail: vote }) => vote.seats.map((seat) => ({ unit, seat, vote })));
 
-export interface Member extends Cost {
+export interface Member extends CostFigures {
   seats: number;
   lostSeats: number;
   abstained: number;

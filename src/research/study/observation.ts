@@ -1,5 +1,8 @@
+import { modelName, seatFeatures, verdictOf } from "../../domain/cross-model/learned-gate.js";
 import type { CrossModel } from "../../domain/cross-model/schemas.js";
 import { type Council, hasMajority, standings, type Turn, turnsOf } from "../../domain/cross-model/standing.js";
+import { caseless } from "../../domain/normalized.js";
+import { policyInForce } from "../../domain/policy.js";
 import { ENGINE } from "../../domain/vocabulary.js";
 import { type Cost, costOf, wasSaid } from "./cost.js";
 
@@ -10,12 +13,16 @@ export type Answer = number | null;
 export type Grade = boolean | undefined;
 
 export interface Seat extends Cost {
+  readonly id: string;
   readonly model: string;
   /** `undefined` if it had not spoken by then. */
   readonly first: Answer | undefined;
   readonly last: Answer | undefined;
   readonly firstConfidence: number | null;
   readonly lastConfidence: number | null;
+  /** What its first answer cost, if that is known. */
+  readonly firstTokens: number | null;
+  readonly firstUsd: number | null;
   readonly critiqued: boolean;
   readonly lost: boolean;
   firstRight: Grade;
@@ -29,6 +36,15 @@ export interface Round {
   right: Grade;
 }
 
+/** What a learned gate weighs. */
+export interface Evidence {
+  readonly models: readonly string[];
+  readonly seats: readonly (readonly number[])[];
+  /** The option that was decided on. */
+  readonly option: string | undefined;
+  erased: boolean;
+}
+
 /** What a study keeps of a closed cross-model thread. The grades are filled in once its latest outcome is known. */
 export interface Vote {
   readonly options: number;
@@ -39,10 +55,31 @@ export interface Vote {
   readonly convergence: CrossModel["synthesis"]["convergence"];
   /** The confidence in the final vote, if there is one. */
   readonly confidence: number | null;
-  resolved: boolean;
+  readonly decisive: boolean;
+  /** Nothing but a threshold or a learned gate stands between it and going ahead. */
+  readonly eligible: boolean;
+  readonly passesByDefault: boolean;
+  readonly learned: (NonNullable<ReturnType<typeof verdictOf>> & { readonly learnedAt: string }) | undefined;
+  evidence: Evidence | undefined;
+  /** When its latest outcome was recorded. */
+  resolvedAt: string | undefined;
   /** The outcome is free text that no member gave. */
   unmatched: boolean;
   right: Grade;
+}
+
+export const DEFAULT_FLOOR = policyInForce(undefined, undefined).escalateBelow;
+
+const THRESHOLD_REASONS = ["unknown-confidence", "low-confidence", "members-unsure", "uncalibrated", "low-estimate"];
+
+const closingOf = ({ closing }: Council): Council["syntheses"][number]["facts"] =>
+  (closing as Council["syntheses"][number]).facts;
+
+export function evidenceOf(thread: Council, options: readonly string[] | undefined): Evidence {
+  const closing = closingOf(thread);
+  const option = options?.[closing.position ?? -1];
+  const models = thread.brief.roster.map(modelName);
+  return { models, seats: seatFeatures(thread, closing), option: option && caseless(option), erased: false };
 }
 
 /** Two wordings are one answer if a member reworded without changing its mind, or the chair declared them a majority. */
@@ -63,9 +100,11 @@ export function sameAnswers(thread: Council): Vote["same"] {
     join(turnsOf(thread, actor).findLast((turn) => turn.facts.round < facts.round)?.facts.position, facts.position);
   }
 
-  const closing = thread.syntheses.at(-1)?.facts;
-  if (closing?.source === "declared" && hasMajority(closing.convergence)) {
-    const majority = standings(thread).filter(({ actor }) => !closing.dissenters.includes(actor));
+  const chairs = thread.syntheses.at(-1)?.facts;
+  if (chairs?.source === "declared" && hasMajority(chairs.convergence)) {
+    // The chair's word does not join a member that refused to sign.
+    const outside = [...chairs.dissenters, ...closingOf(thread).dissenters];
+    const majority = standings(thread).filter(({ actor }) => !outside.includes(actor));
     for (const { facts } of majority) join(majority[0]?.facts.position, facts.position);
   }
   return same;
@@ -101,17 +140,26 @@ export function observe(thread: Council, same = sameAnswers(thread)): Vote {
     const own = bySeat[place] as Turn[];
     const [first, last] = [own[0]?.facts.round === 1 ? own[0] : undefined, own.at(-1)];
     const skips = thread.skips.filter(({ facts }) => facts.member === seat.id);
-    const { tokens, unknownTurns } = costOf(own, skips);
+    const { tokens, unknownTurns, usd, unpriced } = costOf(
+      [...own, ...thread.signOffs.filter(({ actor }) => actor === seat.id)],
+      skips,
+    );
+    const opening = costOf(first ? [first] : [], first ? [] : skips);
     return {
+      id: seat.id,
       model: modelOf(thread, seat, own[0]),
       first: answerIn(first),
       last: answerIn(last),
       firstConfidence: first?.facts.confidence ?? null,
       lastConfidence: last?.facts.confidence ?? null,
+      firstTokens: opening.unknownTurns > 0 ? null : opening.tokens,
+      firstUsd: opening.unpriced ? null : (opening.usd ?? 0),
       critiqued: last !== first,
       lost: skips.some(({ actor }) => actor !== ENGINE),
       tokens,
       unknownTurns,
+      usd,
+      unpriced,
       firstRight: undefined,
       lastRight: undefined,
     };
@@ -123,12 +171,14 @@ export function observe(thread: Council, same = sameAnswers(thread)): Vote {
       facts.round > place + 1 && place + 1 < lastRound;
     return {
       vote: voteOf(bySeat.map((own) => answerIn(own.findLast((turn) => !later(turn))))),
-      tokensLater: costOf([], [...thread.critiques, ...thread.syntheses].filter(later)).tokens,
+      tokensLater: costOf([], [...thread.critiques, ...thread.syntheses, ...thread.signOffs].filter(later)).tokens,
       right: undefined,
     };
   });
 
-  const { convergence, confidence } = (thread.syntheses.at(-1) as Council["syntheses"][number]).facts;
+  const { convergence, confidence, membersConfidence, hasDecision, gate } = closingOf(thread);
+  const eligible = gate?.action !== "escalate" || gate.reasons.every((reason) => THRESHOLD_REASONS.includes(reason));
+  const verdict = verdictOf(thread);
   return {
     options: thread.brief.options,
     same,
@@ -136,7 +186,12 @@ export function observe(thread: Council, same = sameAnswers(thread)): Vote {
     rounds,
     convergence,
     confidence: hasMajority(convergence) || convergence === "unknown" ? confidence : soleConfidence(seats),
-    resolved: false,
+    decisive: hasDecision === true,
+    eligible,
+    passesByDefault: eligible && Math.min(confidence ?? 0, membersConfidence ?? 1) >= DEFAULT_FLOOR,
+    learned: verdict ? { ...verdict, learnedAt: thread.brief.policy.gate?.learnedAt as string } : undefined,
+    evidence: undefined,
+    resolvedAt: undefined,
     unmatched: false,
     right: undefined,
   };

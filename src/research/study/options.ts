@@ -1,7 +1,12 @@
-import { listed, quoted, refuse } from "../../domain/errors.js";
+import { z } from "zod";
+import { checked } from "../../domain/check.js";
+import { briefSchema } from "../../domain/cross-model/schemas.js";
+import { refuse } from "../../domain/errors.js";
+import { words } from "../../domain/fields.js";
+import { type LearnedGate, policySchema } from "../../domain/policy.js";
 import type { Data } from "../../domain/vocabulary.js";
+import { withGateRead } from "../../handlers/gate-file.js";
 import { soughtName, soughtTag, tagKeyFor } from "../../projections/names.js";
-import { isObject } from "../text-file.js";
 
 /** The rules to replay under. What it leaves out stays as each thread had it. */
 export interface WhatIfPolicy {
@@ -10,6 +15,8 @@ export interface WhatIfPolicy {
   readonly strongShare?: number | undefined;
   readonly earlyStop?: boolean | undefined;
   readonly maxRounds?: number | undefined;
+  /** A learned gate, or the path of its file. */
+  readonly gate?: LearnedGate | string | undefined;
 }
 
 export interface StudyOptions {
@@ -38,47 +45,25 @@ export function groupOf({ by, tags = {} }: StudyOptions, facts: Data): string | 
   return by === undefined ? EVERYTHING : (tagOf(facts, by) ?? UNTAGGED);
 }
 
-const isName = (value: unknown): boolean => typeof value === "string" && value.trim() !== "";
+const optionsSchema = z.strictObject({
+  by: words.optional(),
+  tags: z.record(words, words).optional(),
+  forks: z.boolean().optional(),
+  compare: z.tuple([words, words], "must name two groups, as in council,solo").optional(),
+  policy: policySchema.omit({ decisionClasses: true }).extend({ maxRounds: briefSchema.shape.maxRounds }).optional(),
+});
 
-const groupFor = (name: string): string => (name === UNTAGGED ? name : soughtName(name));
-
-/** Loads the schemas only for a what-if, as they would slow every other study's start. */
-async function checkedPolicy(policy: unknown): Promise<WhatIfPolicy> {
-  const [{ checked }, { briefSchema }, { policySchema }] = await Promise.all([
-    import("../../domain/check.js"),
-    import("../../domain/cross-model/schemas.js"),
-    import("../../domain/policy.js"),
-  ]);
-  const schema = policySchema.omit({ decisionClasses: true }).extend({ maxRounds: briefSchema.shape.maxRounds });
-  const given = Object.entries(checked(schema, policy, "policy", "INVALID_USAGE"));
-  return Object.fromEntries(given.filter(([, value]) => value != null));
-}
-
-export async function checkedOptions(options: StudyOptions): Promise<StudyOptions> {
+/** The options with their names made into identifiers, and their gate read. */
+export async function checkedOptions(asked: StudyOptions): Promise<StudyOptions> {
   const misuse = (message: string): never => refuse("INVALID_USAGE", message);
-  if (!isObject(options as unknown)) misuse("The options of a study are an object, such as {by: 'condition'}.");
-  const { by, tags, forks, compare, policy, ...others } = options;
-  const strays = Object.keys(others).map(quoted);
-  if (strays.length > 0) misuse(`Unknown option ${listed(strays)}. A study takes by, tags, forks, compare and policy.`);
-  if (by !== undefined && !isName(by)) misuse("Group by the key of one tag, such as condition.");
-  if (tags !== undefined && !(isObject(tags) && Object.entries(tags).flat().every(isName))) {
-    misuse("A tag's key and value are each a name, as in arm=council.");
-  }
-  if (forks !== undefined && typeof forks !== "boolean") misuse("forks is true or false.");
-  if (compare !== undefined) {
-    const two = Array.isArray(compare) && compare.length === 2 && compare.every(isName);
-    if (!two || groupFor(compare[0]) === groupFor(compare[1]))
-      misuse("Compare two different groups, such as --compare council,solo.");
-    if (by === undefined) misuse("A comparison needs groups. Name the tag that tells them apart with --by.");
-  }
+  const options = asked?.policy ? { ...asked, policy: await withGateRead(asked.policy) } : asked;
+  const { by, tags, forks, compare, policy } = checked(optionsSchema, options, "options", "INVALID_USAGE");
+  const groups = compare?.map((name) => (name === UNTAGGED ? name : soughtName(name))) as StudyOptions["compare"];
+  if (groups && groups[0] === groups[1]) misuse("Compare two different groups, such as --compare council,solo.");
+  if (groups && by === undefined) misuse("A comparison needs groups. Name the tag that tells them apart with --by.");
   const sought = tags && Object.fromEntries(Object.entries(tags).map(soughtTag));
   if (Object.keys(sought ?? {}).length < Object.keys(tags ?? {}).length)
     misuse("Two of these tags have one key. Give one.");
-  return {
-    by: by && tagKeyFor(by),
-    tags: sought,
-    forks,
-    compare: compare && [groupFor(compare[0]), groupFor(compare[1])],
-    policy: policy === undefined ? undefined : await checkedPolicy(policy),
-  };
+  const given = policy && Object.fromEntries(Object.entries(policy).filter(([, value]) => value != null));
+  return { by: by && tagKeyFor(by), tags: sought, forks, compare: groups, policy: given };
 }

@@ -1,13 +1,11 @@
 import type { Entry, Facts, LedgerEvent } from "../../domain/facts.js";
-import { fold, gateOf, type Thread } from "../../domain/thread.js";
-import type { GateAction } from "../../domain/vocabulary.js";
+import { fold, type Thread } from "../../domain/thread.js";
+import { type GateAction, type ProtocolName, SIGN_OFF } from "../../domain/vocabulary.js";
 import { type Cost, costOf } from "./cost.js";
 import { observe, type Vote } from "./observation.js";
 import { tagOf } from "./options.js";
 import { observeAdvisors, observeSpecialists } from "./reviews.js";
 import type { Row } from "./statistics.js";
-
-type ProtocolName = "cross-model" | "advisor" | "specialist";
 
 /** What a study keeps of each protocol's threads. */
 const observers = {
@@ -26,6 +24,8 @@ export interface Case<Detail = object> extends Row, Cost {
   /** The file that it was imported from. */
   readonly source: string | undefined;
   readonly gate: GateAction;
+  /** If a sign-off was held: whether it carried, and for each member that signed, whether it objected. */
+  readonly signOff: { readonly carried: boolean; readonly objections: readonly boolean[] } | undefined;
   readonly detail: Detail;
   /** In a what-if: the thread as it took place. */
   readonly recorded?: Case<Detail>;
@@ -49,10 +49,14 @@ function unitOf({ threadId, facts }: LedgerEvent): string {
   return item === undefined ? (facts.origin?.kind === "fork" ? facts.origin.parent : threadId) : ITEM + item;
 }
 
-export function endingOf(thread: Thread, entries: readonly Entry[]): Pick<Case, "gate" | keyof Cost> {
+export function endingOf(thread: Thread, entries: readonly Entry[]): Pick<Case, "gate" | "signOff" | keyof Cost> {
   const isTurn = ({ kind }: Entry): boolean => kind === "council_proposal" || kind === "council_critique";
   const others = entries.filter((entry) => !isTurn(entry));
-  return { gate: gateOf(thread)?.action as GateAction, ...costOf(entries.filter(isTurn), others) };
+  const { gate, stage, votedDown } = thread.closing?.facts ?? {};
+  const objections = thread.signOffs.map(({ facts }) => !facts.endorse || facts.proceed === false);
+  const signOff =
+    stage === SIGN_OFF ? { carried: !votedDown && !gate?.reasons.includes("not-endorsed"), objections } : undefined;
+  return { gate: gate?.action as GateAction, signOff, ...costOf(entries.filter(isTurn), others) };
 }
 
 export function caseOf(events: readonly LedgerEvent[], group: string, thread = fold(events)): Case {

@@ -1,22 +1,39 @@
 import type { Council as AdvisorCouncil } from "../../domain/advisor/claims.js";
 import { appliedIds, itemsOf, type Council as SpecialistCouncil, wasRejected } from "../../domain/specialist/items.js";
 import { type GateAction, gateActions } from "../../domain/vocabulary.js";
-import { type Cost, costOf, totalCost } from "./cost.js";
+import { type Cost, type CostFigures, costOf, totalCost } from "./cost.js";
 import type { Case } from "./protocols.js";
 import { byName, type Rate, type Row, rateOf, sum } from "./statistics.js";
 
-// Advisor and specialist councils have no vote, so a study counts what became of each objection.
+// Sign-offs, and the councils that have no vote. Of these a study counts what became of each objection.
 
 const countsOf = <Key extends string>(keys: readonly Key[], values: readonly Key[]): Record<Key, number> =>
   Object.fromEntries(keys.map((key) => [key, sum(values, (value) => value === key)])) as Record<Key, number>;
 
-export interface Closed extends Cost {
+export interface SignOffFigures {
+  /** Of the threads that held one, those in which it did not carry. */
+  refused: Rate;
+  /** Of the members' sign-offs, those that objected to the text or the action. */
+  objections: Rate;
+}
+
+export function signOffFigures(cases: readonly Case[]): SignOffFigures | undefined {
+  const refused = rateOf(cases, ({ signOff }) => signOff && !signOff.carried);
+  const given = cases.flatMap(({ unit, signOff }) => signOff?.objections.map((objects) => ({ unit, objects })) ?? []);
+  return refused.of > 0
+    ? { refused, objections: rateOf(given, ({ objects }) => objects, "No member signed.") }
+    : undefined;
+}
+
+export interface Closed extends CostFigures {
+  signOff: SignOffFigures | undefined;
   threads: number;
   gate: Record<GateAction, number>;
 }
 
 const closedFigures = (cases: readonly Case[]): Closed => ({
   threads: cases.length,
+  signOff: signOffFigures(cases),
   gate: countsOf(
     gateActions,
     cases.map(({ gate }) => gate),
@@ -71,7 +88,7 @@ export interface AdvisorFigures extends Closed {
   dispositions: Record<Disposition, number>;
   advisors: Map<
     string,
-    Cost & { reports: number; dispositions: Record<Disposition, number>; changedRecommendation: number }
+    CostFigures & { reports: number; dispositions: Record<Disposition, number>; changedRecommendation: number }
   >;
 }
 
@@ -131,7 +148,7 @@ export function observeSpecialists(thread: SpecialistCouncil): Review {
   return { rounds: thread.proposals.at(-1)?.facts.round ?? 1, turns: [...reviews, ...others] };
 }
 
-interface Specialist extends Cost, Record<"fixes" | "suggestions", Record<Fate | "raised", number>> {
+interface Specialist extends CostFigures, Record<"fixes" | "suggestions", Record<Fate | "raised", number>> {
   reviews: number;
   verdicts: Record<(typeof verdicts)[number], number>;
   fixesApplied: Rate;

@@ -1,7 +1,9 @@
+import { median } from "../../domain/support.js";
 import type { Collection } from "./collect.js";
+import { bestModel, seatRows } from "./members.js";
 import type { Answer, Grade, Seat } from "./observation.js";
 import type { Voted } from "./protocols.js";
-import { type PairedT, pairedT, pairsOf, sumsOf } from "./statistics.js";
+import { type Pair, type PairedT, pairedT, pairsOf, sumsOf } from "./statistics.js";
 import { type Maybe, Unknown } from "./unknown.js";
 
 // Log loss and Brier score of the members' median probability, on questions with two options.
@@ -24,11 +26,12 @@ function belief(answer: Answer | undefined, confidence: number | null, right: Gr
 const firstBelief = (seat: Seat): number | undefined => belief(seat.first, seat.firstConfidence, seat.firstRight);
 const lastBelief = (seat: Seat): number | undefined => belief(seat.last, seat.lastConfidence, seat.lastRight);
 
-function median(values: readonly (number | undefined)[]): number | undefined {
-  if (values.length === 0 || values.includes(undefined)) return undefined;
-  const sorted = (values as number[]).toSorted((a, b) => a - b);
-  const middle = (sorted.length - 1) / 2;
-  return ((sorted[Math.floor(middle)] as number) + (sorted[Math.ceil(middle)] as number)) / 2;
+const medianOf = (values: readonly (number | undefined)[]): number | undefined =>
+  values.length === 0 || values.includes(undefined) ? undefined : median(values as number[]);
+
+function meansOf(pairs: readonly Pair[]): Pair {
+  const [first, second] = sumsOf(pairs);
+  return [first / pairs.length, second / pairs.length];
 }
 
 /** `difference` and `t` are positive where deliberation helped. */
@@ -36,6 +39,8 @@ export interface Loss extends PairedT {
   threads: number;
   first: number;
   final: number;
+  /** The model whose first answers scored best. `difference` and `t` are positive where the council's end beat it. */
+  best: (PairedT & { model: string; threads: number; alone: number; council: number }) | undefined;
 }
 
 export function scoresOf(
@@ -48,9 +53,9 @@ export function scoresOf(
   const twoWay = fewOptions.filter((found) => isTwoWay(found, sources));
   const scored = twoWay.flatMap(({ unit, detail: vote }) => {
     if (vote.seats.some(({ last, lastRight }) => last != null && lastRight === undefined)) return [];
-    const first = median(vote.seats.filter((seat) => seat.first !== undefined).map(firstBelief));
-    const final = median(vote.seats.filter((seat) => seat.last !== undefined).map(lastBelief));
-    return first === undefined || final === undefined ? [] : [{ unit, vote, first, final }];
+    const first = medianOf(vote.seats.filter((seat) => seat.first !== undefined).map(firstBelief));
+    const final = medianOf(vote.seats.filter((seat) => seat.last !== undefined).map(lastBelief));
+    return first === undefined || final === undefined ? [] : [{ unit, detail: vote, first, final }];
   });
   const none = new Unknown(
     twoWay.length > 0
@@ -59,6 +64,8 @@ export function scoresOf(
         ? "The imported file does not show that its questions have two options. If some do, import those with --options."
         : "No resolved thread asks a question with two options.",
   );
+  const rows = seatRows(scored);
+  const finals = new Map(scored.map(({ detail, final }) => [detail, final]));
   function lossBy(loss: (probability: number) => number): Maybe<Loss> {
     if (scored.length === 0) return none;
     const pairs = pairsOf(
@@ -66,8 +73,20 @@ export function scoresOf(
       ({ first }) => loss(first),
       ({ final }) => loss(final),
     );
-    const [first, final] = sumsOf(pairs);
-    return { threads: scored.length, first: first / pairs.length, final: final / pairs.length, ...pairedT(pairs) };
+    const [first, final] = meansOf(pairs);
+    const top = bestModel(
+      rows,
+      (seat) => -loss(firstBelief(seat) as number),
+      (vote) => -loss(finals.get(vote) as number),
+    );
+    const versus = pairsOf(
+      top?.threads ?? [],
+      ({ member }) => -member,
+      ({ council }) => -council,
+    );
+    const [alone, council] = meansOf(versus);
+    const best = top && { model: top.model, threads: top.threads.length, alone, council, ...pairedT(versus) };
+    return { threads: scored.length, first, final, ...pairedT(pairs), best };
   }
   return {
     logLoss: lossBy((probability) => -Math.log(Math.min(0.999, Math.max(0.001, probability)))),

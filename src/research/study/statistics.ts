@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { createRequire } from "node:module";
 import { type Maybe, Unknown } from "./unknown.js";
 
@@ -75,6 +76,15 @@ export function groupBy<R, Key>(rows: readonly R[], keyOf: (row: R) => Key): Map
   }
   return groups;
 }
+
+/** A number from 0 to 1 that is as good as random, and always the same for one name. */
+export const drawOf = (name: string): number => Number.parseInt(hash("sha256", name).slice(0, 12), 16) / 2 ** 48;
+
+/** One thread of each unit, drawn at random, for a test that needs independent trials. */
+export const oneOfEachUnit = <R extends Row & { threadId: string }>(rows: readonly R[]): R[] =>
+  [...groupBy(rows, ({ unit }) => unit).values()].map((alike) =>
+    alike.reduce((drawn, next) => (drawOf(next.threadId) < drawOf(drawn.threadId) ? next : drawn)),
+  );
 
 const collator = new Intl.Collator("en", { numeric: true });
 

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import type { OnProgress, Storage } from "../../handlers/storage.js";
 import { callsTo } from "../../stores/thread-calls.js";
-import { type Collection, collect, joined } from "./collect.js";
+import { type Collection, collect, joined, type Query } from "./collect.js";
 import { figuresOf, type Study } from "./figures.js";
 import { checkedOptions, type StudyOptions } from "./options.js";
 
@@ -20,7 +20,7 @@ function sharesFor({ remote, filePrefix }: Storage): number {
 
 export async function collectAll(
   storage: Storage,
-  options: StudyOptions,
+  options: Query,
   onProgress?: OnProgress,
   of = sharesFor(storage),
 ): Promise<Collection> {

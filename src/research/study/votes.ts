@@ -1,11 +1,13 @@
 import { type GateAction, gateActions } from "../../domain/vocabulary.js";
 import { type Calibration, type CoveragePoint, calibrationOf, coverageOf, forecastsOf } from "./calibration.js";
 import type { Collection } from "./collect.js";
-import { type Cost, totalCost } from "./cost.js";
+import { type CostFigures, totalCost } from "./cost.js";
+import { goesAhead, type LearnedFigures, learnedFigures, type Passage, passageOf } from "./gates.js";
 import { finalVote } from "./grading.js";
 import { type Baselines, baselinesOf, type Member, membersOf, type SeatRow, seatRows } from "./members.js";
 import type { Answer, Grade, Round } from "./observation.js";
 import type { Voted } from "./protocols.js";
+import { type SignOffFigures, signOffFigures } from "./reviews.js";
 import { type Loss, scoresOf } from "./scores.js";
 import { type Contrast, contrast, groupBy, pairsOf, type Rate, rateOf, sum } from "./statistics.js";
 import { type Maybe, Unknown } from "./unknown.js";
@@ -20,8 +22,10 @@ export interface Share extends Pick<Rate, "rate" | "ci"> {
 }
 
 /** The figures of cross-model councils. */
-export interface VoteFigures extends Cost {
+export interface VoteFigures extends CostFigures {
   threads: number;
+  /** The independent units that tests and intervals rest on. */
+  items: number;
   resolved: number;
   deliberated: number;
   /** Threads in which one member alone answered. */
@@ -46,6 +50,10 @@ export interface VoteFigures extends Cost {
   correctMinority: Maybe<{ had: number; lost: number } & Pick<Rate, "rate" | "ci">>;
   unanimity: Record<"born" | "converted", Share>;
   gate: Record<GateAction, Share>;
+  goesAhead: Passage;
+  learnedGates: LearnedFigures | undefined;
+  /** With how often the decision was right where the sign-off carried, and where it did not. */
+  signOff: (SignOffFigures & Record<"whenCarried" | "whenRefused", Share>) | undefined;
   calibration: Maybe<Calibration>;
   coverage: Maybe<CoveragePoint[]>;
   logLoss: Maybe<Loss>;
@@ -140,7 +148,7 @@ function movesOf(
 }
 
 export function voteFigures(cases: readonly Voted[], sources: Collection["sources"]): VoteFigures {
-  const resolved = cases.filter(({ detail }) => detail.resolved);
+  const resolved = cases.filter(({ detail }) => detail.resolvedAt);
   const rows = seatRows(cases);
   const none = new Unknown(cases.length === 0 ? "There is no decided or escalated cross-model thread." : NO_OUTCOME);
   const share = (some: readonly Voted[] = []): Share => shareOf(some, resolved.length > 0);
@@ -149,6 +157,8 @@ export function voteFigures(cases: readonly Voted[], sources: Collection["source
     (found) => firstAnswers(found).every((answer, _, all) => all.length >= 2 && answer !== null && answer === all[0]),
   );
   const gates = groupBy(cases, ({ gate }) => gate);
+  const signOff = signOffFigures(cases);
+  const signed = groupBy(cases, (found) => found.signOff?.carried);
   const forecasts = forecastsOf(cases, ({ detail }) => detail.confidence, finalRight);
   const graded = {
     right: rightOf(cases),
@@ -160,6 +170,7 @@ export function voteFigures(cases: readonly Voted[], sources: Collection["source
   };
   return {
     threads: cases.length,
+    items: cases.filter(({ unit }, place) => unit !== cases[place - 1]?.unit).length,
     resolved: resolved.length,
     deliberated: sum(cases, ({ detail }) => detail.rounds.length > 1),
     ...totalCost(cases),
@@ -177,6 +188,9 @@ export function voteFigures(cases: readonly Voted[], sources: Collection["source
     byRound: roundsOf(cases, resolved.length > 0 ? NOT_GRADED : NO_OUTCOME),
     unanimity: { born: share(unanimous.get(true)), converted: share(unanimous.get(false)) },
     gate: Object.fromEntries(gateActions.map((action) => [action, share(gates.get(action))])) as VoteFigures["gate"],
+    goesAhead: passageOf(cases, goesAhead),
+    learnedGates: learnedFigures(cases),
+    signOff: signOff && { ...signOff, whenCarried: share(signed.get(true)), whenRefused: share(signed.get(false)) },
     members: membersOf(rows),
     ...graded,
     ...(resolved.length === 0 && Object.fromEntries(Object.keys(graded).map((name) => [name, none]))),

@@ -3,15 +3,24 @@ import { type Council, standings, tally } from "../../domain/cross-model/standin
 import { decide, type NewEntry } from "../../domain/decide.js";
 import type { LedgerEvent, Step, TurnFacts } from "../../domain/facts.js";
 import { commandsOf, type PastCommand } from "../../domain/history.js";
-import { fold, noThread } from "../../domain/thread.js";
-import type { Data } from "../../domain/vocabulary.js";
+import { noThread } from "../../domain/thread.js";
+import { type Data, ENGINE, SIGN_OFF } from "../../domain/vocabulary.js";
 import { observe } from "./observation.js";
 import type { WhatIfPolicy } from "./options.js";
-import { type Case, caseOf, endingOf, isVoted } from "./protocols.js";
+import { endingOf, type Voted } from "./protocols.js";
 
 const worded = (position: number | null): string | null => (position === null ? null : `answer ${position}`);
 
-function standInBrief({ roster, options, maxRounds, budget }: CrossModel["brief"]): Data {
+function standInBrief({
+  roster,
+  options,
+  maxRounds,
+  budget,
+  tags,
+  action,
+  proceedOn,
+  signOff,
+}: Council["brief"]): Data {
   return {
     question: "erased",
     modelBindings: roster,
@@ -19,41 +28,39 @@ function standInBrief({ roster, options, maxRounds, budget }: CrossModel["brief"
     maxRounds,
     tokenBudget: budget?.tokens,
     tokensPerTurn: budget?.perTurn,
+    tags,
+    action: action && "erased",
+    proceedOn: action && proceedOn?.map(worded),
+    signOff,
   };
 }
 
-function standInSynthesis(facts: CrossModel["synthesis"]): Data {
-  const { source, convergence, dissenters, confidence, membersConfidence, final } = facts;
-  // A confidence equal to the members' is taken to be the default, which the chair left to the engine.
-  const own = { final, confidence: confidence === membersConfidence ? undefined : confidence };
-  if (source === "computed") return own;
-  return { ...own, convergence, decision: "erased", minorityReport: { raisedBy: dissenters } };
+function standInSynthesis(facts: CrossModel["synthesis"], { brief }: Council): Data {
+  const { source, convergence, dissenters, confidence, membersConfidence, chairConfidence, verbatim, final } = facts;
+  // Rules 1 did not record the chair's own confidence. One that equals the members' is taken as left out.
+  const chairs = brief.rules > 1 || confidence === membersConfidence ? chairConfidence : confidence;
+  const own = { final, confidence: chairs, decision: brief.options > 0 || verbatim ? undefined : "erased" };
+  return source === "computed" ? own : { ...own, convergence, minorityReport: { raisedBy: dissenters } };
 }
 
-function payloadOf({ kind, facts }: { kind: LedgerEvent["kind"]; facts: Data }): Data {
+function payloadOf({ kind, facts }: { kind: LedgerEvent["kind"]; facts: Data }, thread: Council): Data {
   const { position, confidence, changed, dissents } = facts as CrossModel["critique"];
-  switch (kind) {
-    case "council_convened":
-      return standInBrief(facts as CrossModel["brief"]);
-    case "council_proposal":
-      return { answer: worded(position), confidence };
-    case "council_critique":
-      return {
-        revisedAnswer: worded(position),
-        confidence,
-        changedMind: changed,
-        residualDissent: dissents ? "erased" : null,
-      };
-    case "council_synthesis":
-      return standInSynthesis(facts as CrossModel["synthesis"]);
-    default:
-      return { scope: facts.scope, reason: facts.reason, member: facts.member };
-  }
+  if (kind === "council_convened") return standInBrief(thread.brief);
+  if (kind === "council_synthesis") return standInSynthesis(facts as CrossModel["synthesis"], thread);
+  if (kind === "council_proposal") return { answer: worded(position), confidence };
+  if (kind !== "council_critique") return { scope: facts.scope, reason: facts.reason, member: facts.member };
+  if (facts.stage === SIGN_OFF) return { endorse: facts.endorse, proceed: facts.proceed, confidence };
+  return {
+    revisedAnswer: worded(position),
+    confidence,
+    changedMind: changed,
+    residualDissent: dissents ? "erased" : null,
+  };
 }
 
 /** An erased cross-model thread with made-up words, from which the decider establishes the same facts. */
-const withStandIns = (events: readonly LedgerEvent[]): LedgerEvent[] =>
-  events.map((event) => ({ ...event, data: payloadOf(event) }));
+const withStandIns = (events: readonly LedgerEvent[], thread: Council): LedgerEvent[] =>
+  events.map((event) => ({ ...event, data: event.actor === ENGINE ? {} : payloadOf(event, thread) }));
 
 /** A limit on rounds can only be lowered: a shorter thread stays as it was. */
 function briefUnder({ maxRounds: most, ...policy }: WhatIfPolicy, brief: Data, recorded: Council): Data {
@@ -89,17 +96,22 @@ function replayUnder(
   };
 
   let stepThen: Step | undefined;
+  // A member signed one text after its own last turn. If anything before that differs, its word is not known.
+  let unchanged = true;
   for (const past of commandsOf(events)) {
     const { type, data } = past.command;
     const { step } = thread;
+    const isOwed = step?.type === stepThen?.type && step?.round === stepThen?.round && step?.stage === stepThen?.stage;
+    if (step?.stage === SIGN_OFF && !(isOwed && unchanged)) return undefined;
     if (type === "convene") {
-      accepts(past, briefUnder(policy, data, recorded));
+      if (!accepts(past, briefUnder(policy, data, recorded))) return undefined;
     } else if (type === "synthesize" && step?.type === type) {
       const written = past.events[0]?.facts as unknown as TurnFacts & CrossModel["synthesis"];
       const kept = stillApplies(written, recorded, thread as Council) && accepts(past, data);
       if (!kept && !accepts(past, {})) return undefined;
-    } else if (step?.type === stepThen?.type && step?.round === stepThen?.round) {
-      accepts(past, data);
+      unchanged &&= kept;
+    } else if (!(isOwed && accepts(past, data))) {
+      unchanged = false;
     }
     if (thread.status !== "open")
       return thread.status === "skipped" ? undefined : { thread: thread as Council, entries: transcript };
@@ -108,12 +120,17 @@ function replayUnder(
   return undefined;
 }
 
-/** A closed thread as it would have gone under another policy. Only cross-model councils are replayed. */
-export function caseUnder(policy: WhatIfPolicy, events: readonly LedgerEvent[], group: string): Case {
-  const thread = fold(events) as Council;
-  const recorded = caseOf(events, group, thread);
-  if (!isVoted(recorded)) return recorded;
-  const replayed = replayUnder(policy, thread.erased ? withStandIns(events) : events, thread);
+/** A closed thread as it would have gone under another policy, by the rules that it was held under. */
+export function caseUnder(
+  policy: WhatIfPolicy,
+  events: readonly LedgerEvent[],
+  thread: Council,
+  recorded: Voted,
+): Voted {
+  const weighsOptions = typeof policy.gate === "object" && Object.keys(policy.gate.options ?? {}).length > 0;
+  // An erased thread no longer says which option it chose.
+  if (thread.erased && weighsOptions && thread.brief.options > 0) return { ...recorded, undetermined: true };
+  const replayed = replayUnder(policy, thread.erased ? withStandIns(events, thread) : events, thread);
   if (!replayed) return { ...recorded, undetermined: true };
   // Only later turns are ever dropped, so positions and the outcome mean the same in both threads.
   const detail = observe(replayed.thread, recorded.detail.same);

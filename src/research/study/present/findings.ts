@@ -1,4 +1,5 @@
-import { counted } from "../../../projections/blocks.js";
+import { counted, percent } from "../../../projections/blocks.js";
+import { dollarWords } from "../../../projections/wording.js";
 import type { Group, Study } from "../figures.js";
 import { amount, fixed, outOf, pEquals, percentage, pointRange, points, some, type Test } from "./numbers.js";
 
@@ -47,12 +48,70 @@ function againstBest({ baselines, threads, oneMember }: Group): string[] {
   ];
 }
 
-function forecasts({ logLoss, deliberated }: Group): string[] {
-  if (!logLoss || deliberated === 0) return [];
-  const { first, final, t, p } = logLoss;
+function forecasts({ logLoss, deliberated, threads, oneMember }: Group): string[] {
+  if (!logLoss) return [];
+  const { first, final, t, p, best } = logLoss;
   const move = t === null ? "went" : t > 0 ? "improved" : "worsened";
   const test = t === null || p === null ? "" : chance(p).replace("(", `(t = ${fixed(t, 2)}, `);
-  return [`Log loss ${move} from ${fixed(first, 3)} to ${fixed(final, 3)}${test}.`];
+  const council =
+    deliberated > 0
+      ? `Log loss ${move} from ${fixed(first, 3)} to ${fixed(final, 3)}${test}.`
+      : `Log loss is ${fixed(final, 3)}.`;
+  if (!best || oneMember === threads) return [council];
+  const where =
+    best.threads === logLoss.threads
+      ? ""
+      : ` on the ${counted(best.threads, "thread")} where it sat and the council has ${fixed(best.council, 3)}`;
+  return [
+    `${council} ${best.model} alone has ${fixed(best.alone, 3)}${where}${best.p === null ? "" : `, a gap${chance(best.p).slice(1).replace(" which", " that").replace(" more than", " larger than")}`}.`,
+  ];
+}
+
+type Passage = Group["goesAhead"];
+
+function passageWords({ share, wrong }: Passage): string {
+  const errors =
+    wrong.of === 0
+      ? ""
+      : `, and ${wrong.of === share.count ? `${amount(wrong.count)} of those` : `${outOf(wrong.count, wrong.of)} with an outcome`} are wrong (${percentage(wrong.rate)})`;
+  return `${outOf(share.count, share.of)} threads go ahead (${percentage(share.rate)})${errors}`;
+}
+
+function promises({ learnedGates }: Group): string[] {
+  return Object.entries(learnedGates?.promises ?? {}).map(
+    ([id, { maxError, wrong, since, p, broken, uncalibrated }]) => {
+      const promise = `${id} promised at most ${percent(maxError)} wrong`;
+      const which = since ? "since it was learned" : "none of them newer than the gate";
+      const found = `${outOf(wrong.count, wrong.of)} that went ahead were wrong (${percentage(wrong.rate)}), ${which}`;
+      const unknown = uncalibrated > 0 ? ` It was not learned on councils like ${amount(uncalibrated)} of these.` : "";
+      if (wrong.of === 0) return `${promise}. Nothing that it let through has an outcome yet.${unknown}`;
+      if (broken)
+        return `The promise is broken: ${promise}, and ${found} (${pEquals(p)}). Calibrate again on recent outcomes.${unknown}`;
+      return `${promise}, and ${found}: ${(wrong.rate ?? 0) > maxError ? `above the promise${chance(p)}` : "within the promise"}.${unknown}`;
+    },
+  );
+}
+
+function fewerMembers({ subsets }: Group): string[] {
+  const [whole, suggested] = [
+    subsets?.best.at(-1),
+    subsets?.best.find(({ members }) => members.length === subsets.suggested.length),
+  ];
+  if (!whole || !suggested || suggested === whole) return [];
+  const { members, accuracy, versusAll } = suggested;
+  const gap = versusAll.p === null ? "" : ` (${pEquals(versusAll.p)})`;
+  return [
+    `On half of the items, ${members.length} of the ${whole.members.length} members did about as well in round 1 as all: ${members.join(", ")}. On the other half that choice is right on ${percentage(accuracy.rate)}, against ${percentage(whole.accuracy.rate)}${gap}.`,
+  ];
+}
+
+function signOffs({ signOff, advisor, specialist }: Group): string[] {
+  return Object.entries({ "cross-model": signOff, advisor: advisor?.signOff, specialist: specialist?.signOff }).flatMap(
+    ([protocol, figures]) =>
+      figures
+        ? `In ${protocol} councils ${outOf(figures.refused.count, figures.refused.of)} sign-offs did not carry, with ${counted(figures.objections.count, "objection")} in all.`
+        : [],
+  );
 }
 
 function silenced({ correctMinority, deliberated }: Group): string[] {
@@ -70,41 +129,54 @@ function ties({ noVote: { first, final } }: Group): string[] {
   ];
 }
 
-function cost({ threads, tokens, unknownTurns }: Group): string[] {
+function spending({ threads, tokens, unknownTurns, cost }: Group): string[] {
   if (threads === 0) return [];
-  if (tokens === 0 && unknownTurns > 0) return ["Cost is unknown: no turn has a token count."];
+  const dollars =
+    cost.usd === null
+      ? []
+      : [`Its price was ${dollarWords(cost)}, or ${dollarWords({ ...cost, usd: cost.usd / threads })} a thread.`];
+  if (tokens === 0 && unknownTurns > 0)
+    return cost.usd === null ? ["Cost is unknown: no turn has a token count."] : dollars;
   const spent = `${counted(tokens, "token")}, ${amount(Math.round(tokens / threads))} a thread`;
-  return [
-    unknownTurns > 0
-      ? `It cost at least ${spent}; the count is missing for ${counted(unknownTurns, "turn")}.`
-      : `It cost ${spent}.`,
-  ];
+  const missing = `It cost at least ${spent}; the count is missing for ${counted(unknownTurns, "turn")}.`;
+  return [unknownTurns > 0 ? missing : `It cost ${spent}.`, ...dollars];
 }
+
+const repeats = ({ threads, items }: Group): string[] =>
+  items < threads
+    ? [
+        `The ${counted(threads, "thread")} are on ${counted(items, "item")}, and each item counts once in every test and interval.`,
+      ]
+    : [];
 
 function caveats({ partlyGraded, unmatchedOutcomes }: Group): string[] {
   return [
     partlyGraded > 0 &&
       `On ${counted(partlyGraded, "thread")} the outcome grades the decision but not every answer. Those answers are left out, which can favour the council; resolve with the true answer to count them.`,
     unmatchedOutcomes > 0 &&
-      `On ${counted(unmatchedOutcomes, "free-text thread")} no member gave the outcome's wording, so all count as wrong.`,
+      `On ${counted(unmatchedOutcomes, "free-text thread")} neither the decision nor any member gave the outcome's wording, so all count as wrong. Grade them with resolve --correct or --right.`,
   ].filter((sentence) => sentence !== false);
 }
 
-function whatIf({ recorded, changedGate, undetermined, right, tokens, threads, deliberated }: Group): string[] {
+function whatIf(group: Group): string[] {
+  const { recorded, changedGate, undetermined, right, tokens, threads, deliberated, goesAhead } = group;
   if (!recorded || !changedGate) return [];
   const leftOut = undetermined
-    ? [`Left out as undetermined, for turns that were never written: ${counted(undetermined, "thread")}.`]
+    ? [`Left out as undetermined, for turns or sign-offs that were never given: ${counted(undetermined, "thread")}.`]
     : [];
   if (threads === 0) return leftOut;
+  const passage = `Under this policy ${passageWords(goesAhead)}. As recorded, ${passageWords(recorded.goesAhead)}. The gate changes on ${outOf(changedGate.length, threads)}.`;
   const effects = [
     right?.final != null &&
       `the vote is right ${counted(right.final, "time")} (${amount(recorded.right?.final ?? null)} as recorded)`,
-    deliberated !== recorded.deliberated &&
-      `a critique is held on ${counted(deliberated, "thread")} (${amount(recorded.deliberated)} as recorded)`,
+    `a critique is held on ${counted(deliberated, "thread")} (${amount(recorded.deliberated)} as recorded)`,
     recorded.tokens > 0 && `${percentage(tokens / recorded.tokens)} of the known tokens are spent`,
   ].filter(Boolean);
-  const gates = `the gate changes on ${outOf(changedGate.length, threads)} threads`;
-  return [`Under this policy ${effects.length > 0 ? `${effects.join(", ")}, and ` : ""}${gates}.`, ...leftOut];
+  const dropsTurns =
+    deliberated !== recorded.deliberated ||
+    tokens !== recorded.tokens ||
+    group.byRound.length !== recorded.byRound.length;
+  return [passage, ...(dropsTurns ? [`With fewer turns ${effects.join(", ")}.`] : []), ...leftOut];
 }
 
 function reviews({ advisor, specialist }: Group): string[] {
@@ -128,12 +200,15 @@ function reviews({ advisor, specialist }: Group): string[] {
 /** What a reader must know of a group. */
 export function headlines(group: Group): string[] {
   const voted =
-    group.threads > 0 ? [learning, brokenTies, againstBest, forecasts, caveats].flatMap((say) => say(group)) : [];
-  const sentences = [...whatIf(group), ...voted, ...reviews(group)];
+    group.threads > 0
+      ? [learning, brokenTies, againstBest, forecasts, fewerMembers, caveats].flatMap((say) => say(group))
+      : [];
+  const sentences = [...whatIf(group), ...promises(group), ...voted, ...reviews(group)];
   return sentences.length > 0 ? sentences : ["There is no decided or escalated thread to study."];
 }
 
-export const remarks = (group: Group): string[] => [silenced, ties, cost].flatMap((say) => say(group));
+export const remarks = (group: Group): string[] =>
+  [repeats, silenced, ties, signOffs, spending].flatMap((say) => say(group));
 
 export function comparison({ compare }: Study): string[] {
   if (!compare) return [];

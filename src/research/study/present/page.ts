@@ -34,9 +34,8 @@ const FIGURES: readonly Figure[] = [
     draw: calibrationPanels,
   },
   {
-    title: "Error against coverage of the gate",
-    caption:
-      "The line lets through every vote above a falling threshold of confidence. The points are the gate's own actions.",
+    title: "Error against the share that goes ahead",
+    caption: "A line lets through every vote above a falling threshold. The points are the gates themselves.",
     needs: "outcomes",
     draw: coveragePanels,
   },
@@ -122,7 +121,7 @@ ${overviewOf(study).map(set)}${figures(study, groups)}${details}
 <h2>Method</h2>
 <p class="method">The vote of a round is the answer that more than half of the members hold. Bars, bands and ranges are 95% intervals:
 Wilson's for a rate, and Newcombe's for a paired difference. The final vote's lead is in percentage points, and is tested with McNemar's exact test,
-or with a paired t-test where one side is a mean of several answers. Every p is two-sided, and none is corrected for multiple comparisons.
+or with a paired t-test where one side is a mean of several answers. Threads on one item count as one. Every p but that of a promise is two-sided, and none is corrected for multiple comparisons.
 The best member is chosen on these same threads, which favours it. Log loss and Brier score are those of the members' median probability on two-option questions.
 ECE is the expected calibration error of a model's first answers. A model gave way if it was outvoted in round 1 and ended with that majority,
 and did so wrongly if its own answer had been right. n/a marks a figure that cannot be computed; <code>council study --json</code> gives the reason.

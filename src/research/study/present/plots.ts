@@ -1,7 +1,5 @@
 import * as Plot from "@observablehq/plot";
-import { gateActions } from "../../../domain/vocabulary.js";
-import { rateFrom } from "../statistics.js";
-import { explained } from "../unknown.js";
+import type { Group } from "../figures.js";
 import type { NamedGroup } from "./blocks.js";
 import type { Rate } from "./numbers.js";
 import {
@@ -130,55 +128,61 @@ export function calibrationPanels(groups: readonly NamedGroup[], width: number):
     );
 }
 
-const THRESHOLD: Series = { label: "Threshold on confidence", colour: INK, dashes: "16 0" };
-const GATES = ["Gate: adopt", "Gate: adopt or adopt-flagged", "Every thread"].map((label, place) =>
-  seriesAt(place, label),
-);
+const BY_CONFIDENCE: Series = { label: "Threshold on confidence", colour: INK, dashes: "16 0" };
+const BY_ESTIMATE: Series = { label: "Threshold on the learned estimate", colour: VERMILION, dashes: "16 0" };
+const PROMISE: Series = { label: "Promise", colour: GREY, dashes: "3 3" };
 
 export function coveragePanels(groups: readonly NamedGroup[], width: number): Panel[] {
-  const drawn = groups.flatMap(([name, { coverage, gate, right }]) => {
+  const drawn = groups.flatMap(([name, { coverage, goesAhead, learnedGates, recorded, right }]) => {
     const graded = right?.accuracy.final.of;
     if (!graded) return [];
-    // An error rate among a handful of threads is noise.
-    const curve = coverage?.filter(({ threads }) => threads >= Math.min(10, graded / 10)) ?? [];
-    let [passed, wrong] = [0, 0];
-    const gates = gateActions.map((action) => {
-      passed += gate[action].resolved;
-      wrong += gate[action].resolved - (gate[action].right ?? 0);
-      return passed > 0 ? estimate(passed / graded, explained(rateFrom(wrong, passed, passed, ""))) : [];
+    const curveOf = (series: Series, points: Group["coverage"] | undefined) => ({
+      ...series,
+      // An error rate among a handful of threads is noise.
+      points: (points ?? []).flatMap(({ threads, coverage, error, ci }) =>
+        threads >= Math.min(10, graded / 10) ? estimate(coverage, { rate: error, ci }) : [],
+      ),
     });
-    return [
-      {
-        name,
-        gates,
-        curve: curve.flatMap(({ coverage, error, ci }) => estimate(coverage, { rate: error, ci })),
-      },
-    ];
+    const passages = learnedGates
+      ? { "Default gate": learnedGates.byDefault, "Learned gate": learnedGates.learned }
+      : recorded
+        ? { "Gate as recorded": recorded.goesAhead, "Gate under this policy": goesAhead }
+        : { Gate: goesAhead };
+    const gates = Object.entries(passages).map(([label, { share, wrong }], place) => ({
+      ...seriesAt(place, label),
+      points: estimate(share.rate ?? 0, wrong),
+    }));
+    const curves = [curveOf(BY_CONFIDENCE, coverage), curveOf(BY_ESTIMATE, learnedGates?.coverage)];
+    const promised = Object.values(learnedGates?.promises ?? {}).map(({ maxError }) => maxError);
+    return [{ name, gates, curves, promised }];
   });
   // The start of a band is so wide that it would flatten the rest, so it is cut off.
-  const domain = spanning([
-    0,
-    ...drawn.flatMap(({ gates, curve }) => [...gates.flat().map(({ high }) => high), ...curve.map(({ y }) => y)]),
-  ]);
-  return drawn.map(({ name, gates, curve }) =>
+  const domain = spanning(
+    drawn.flatMap(({ gates, curves, promised }) => [
+      0,
+      ...promised,
+      ...gates.flatMap(({ points }) => points.map(({ high }) => high)),
+      ...curves.flatMap(({ points }) => points.map(({ y }) => y)),
+    ]),
+  );
+  const top = ({ high }: Estimate): number => Math.min(high, domain[1] as number);
+  return drawn.map(({ name, gates, curves, promised }) =>
     panel(
       name,
       width,
-      [...(curve.length > 0 ? [THRESHOLD] : []), ...GATES.filter((_, place) => gates[place]?.length)],
+      [...[...curves, ...gates].filter(({ points }) => points.length > 0), ...(promised.length > 0 ? [PROMISE] : [])],
       {
-        x: shareAxis("Coverage: threads that go ahead", [0, 1]),
+        x: shareAxis("Threads that go ahead", [0, 1]),
         y: shareAxis("Error among them", domain),
         marks: [
-          Plot.areaY(curve, {
-            x: "x",
-            y1: "low",
-            y2: ({ high }) => Math.min(high, domain[1] as number),
-            fill: "#e4e4e4",
-            fillOpacity: 0.8,
-          }),
-          joined(curve, THRESHOLD),
-          curve.length === 1 ? Plot.dot(curve, { x: "x", y: "y", r: 2, fill: INK }) : [],
-          GATES.map((series, place) => bars(gates[place] ?? [], series)).reverse(),
+          curves.map(({ points, ...series }) => [
+            Plot.areaY(points, { x: "x", y1: "low", y2: top, fill: series.colour, fillOpacity: 0.1 }),
+            points.length === 1
+              ? Plot.dot(points, { x: "x", y: "y", r: 2, fill: series.colour })
+              : joined(points, series),
+          ]),
+          Plot.ruleY(promised, { stroke: PROMISE.colour, strokeDasharray: PROMISE.dashes }),
+          gates.map((series) => bars(series.points, series)),
         ],
       },
     ),

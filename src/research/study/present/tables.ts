@@ -1,5 +1,6 @@
 import { gateActions } from "../../../domain/vocabulary.js";
 import { type Block, table } from "../../../projections/blocks.js";
+import { dollarWords } from "../../../projections/wording.js";
 import type { Group } from "../figures.js";
 import { dispositions } from "../reviews.js";
 import {
@@ -60,12 +61,14 @@ function accuracy({ right, baselines, deliberated, threads, oneMember }: Group):
 
 const scores = ({ logLoss, brier }: Group): Block[] =>
   table(
-    ["score", "threads", "round 1", "final", "gain (95% CI)", "t", "p"],
+    ["score", "threads", "round 1", "final", "gain (95% CI)", "t", "p", "best member"],
     Object.entries({ "log loss": logLoss, Brier: brier }).flatMap(([name, loss]) => {
       if (!loss) return [];
-      const { threads, first, final, ci, t, p } = loss;
+      const { threads, first, final, ci, t, p, best } = loss;
       const gain = ci ? `${signed(first - final, 3)} ±${fixed((ci[1] - ci[0]) / 2, 3)}` : signed(first - final, 3);
-      return [[name, amount(threads), fixed(first, 3), fixed(final, 3), gain, fixed(t, 2), pValue(p)]];
+      return [
+        [name, amount(threads), fixed(first, 3), fixed(final, 3), gain, fixed(t, 2), pValue(p), fixed(best?.alone, 3)],
+      ];
     }),
   );
 
@@ -82,7 +85,7 @@ function moves({ flips, correctMinority, deliberated }: Group): Block[] {
   );
 }
 
-function endings({ threads, gate, unanimity, recorded }: Group): Block[] {
+function endings({ threads, gate, unanimity, signOff, recorded }: Group): Block[] {
   if (threads === 0) return [];
   const row = (label: string, share: Group["gate"]["adopt"], then?: Group["gate"]["adopt"]): string[] => [
     label,
@@ -98,6 +101,12 @@ function endings({ threads, gate, unanimity, recorded }: Group): Block[] {
       ...gateActions.map((action) => row(`gate: ${action}`, gate[action], recorded?.gate[action])),
       row("unanimous from round 1", unanimity.born, recorded?.unanimity.born),
       row("unanimous after critique", unanimity.converted, recorded?.unanimity.converted),
+      ...(signOff
+        ? [
+            row("sign-off carried", signOff.whenCarried, recorded?.signOff?.whenCarried),
+            row("sign-off refused", signOff.whenRefused, recorded?.signOff?.whenRefused),
+          ]
+        : []),
     ],
   );
 }
@@ -107,7 +116,16 @@ const knownTokens = ({ tokens, unknownTurns }: Pick<Group, "tokens" | "unknownTu
 
 const members = (group: Group): Block[] =>
   longTable(
-    ["model", "alone (95% CI)", "at the end", "ECE", "gave way", "wrongly", "tokens"],
+    [
+      "model",
+      "alone (95% CI)",
+      "at the end",
+      "ECE",
+      "gave way",
+      "wrongly",
+      "tokens",
+      ...(group.cost.usd === null ? [] : ["price"]),
+    ],
     Object.entries(group.members).map(([model, member]) => [
       model,
       withRange(member.alone),
@@ -116,8 +134,43 @@ const members = (group: Group): Block[] =>
       outOf(member.gaveWay.count, member.gaveWay.of),
       amount(member.gaveWayWrongly?.count ?? null),
       knownTokens(member),
+      ...(group.cost.usd === null ? [] : [dollarWords(member.cost)]),
     ]),
   );
+
+function subsets({ subsets }: Group): Block[] {
+  if (!subsets) return [];
+  const numbers = new Map(subsets.best.at(-1)?.members.map((name, place) => [name, place + 1]));
+  const numbered = (members: readonly string[]): string => members.map((name) => numbers.get(name)).join(" + ");
+  const text = `Fewer members, in round 1. Each row is the best of its size on ${amount(subsets.chosenOn)} threads, and its figures are from the other ${amount(subsets.reportedOn)}.`;
+  return [
+    { kind: "aside", text },
+    ...table(
+      ["member", "number", "worth in points"],
+      [...numbers].map(([name, number]) => [name, String(number), points(subsets.worth[name] ?? null)]),
+    ),
+    ...table(
+      ["members", "right (95% CI)", "p against all", "goes ahead", "of those, wrong", "cost a thread"],
+      subsets.best.map(({ members, accuracy, versusAll, cleared, wrong, tokens, usd }) => [
+        numbered(members),
+        withRange(accuracy),
+        pValue(versusAll.p),
+        percentage(cleared.rate),
+        percentage(wrong.rate),
+        usd !== null ? dollarWords({ usd, partial: false }) : tokens === null ? NONE : `${amount(tokens)} tokens`,
+      ]),
+    ),
+    ...longTable(
+      ["errors of", "both wrong", "of either's errors", "if independent"],
+      subsets.overlap.map(({ members, both, ifIndependent }) => [
+        numbered(members),
+        amount(both.count),
+        withRange(both),
+        percentage(ifIndependent),
+      ]),
+    ),
+  ];
+}
 
 const changedGates = ({ changedGate = [] }: Group): Block[] =>
   longTable(
@@ -138,6 +191,7 @@ function reviews({ advisor, specialist }: Group): Block[] {
         ...Object.entries(lengths).map(([length, threads]) => [`ended after ${unit} ${length}`, amount(threads)]),
         ...gateActions.map((action) => [`gate: ${action}`, amount(sums.gate[action])]),
         ["tokens", knownTokens(sums)],
+        ["price", dollarWords(sums.cost)],
       ],
     );
   return [
@@ -165,7 +219,7 @@ function reviews({ advisor, specialist }: Group): Block[] {
 }
 
 export const tablesOf = (group: Group): Block[] =>
-  [accuracy, scores, moves, endings, members, changedGates, reviews].flatMap((make) => make(group));
+  [accuracy, scores, moves, endings, members, subsets, changedGates, reviews].flatMap((make) => make(group));
 
 /** One row a group. */
 export const overview = (groups: readonly (readonly [string, Group])[]): Block[] =>

@@ -1,0 +1,230 @@
+import { median, mostModelsBack } from "../../domain/support.js";
+import { type Convened, noThread } from "../../domain/thread.js";
+import { type Seat, voteOf } from "./observation.js";
+import type { Voted } from "./protocols.js";
+import {
+  type Contrast,
+  contrast,
+  drawOf,
+  groupBy,
+  mean,
+  pairsOf,
+  type Rate,
+  type Row,
+  rateOf,
+  sum,
+} from "./statistics.js";
+import { type Maybe, Unknown } from "./unknown.js";
+
+// Replays the blind first round with fewer members. A subset, and a set of right members, is a bit mask over the roster.
+
+/** With fewer items in a half, which subset looks best is mostly chance. */
+const FEWEST_ITEMS = 10;
+/** The subsets of a larger roster are too many to try, so only its most accurate members take part. */
+const MOST_MEMBERS = 12;
+const LARGEST_SHOWN = 7;
+/** A smaller council is suggested if its accuracy falls short of the whole roster's by no more than this. */
+const TOLERANCE = 0.01;
+
+interface Trial extends Row {
+  /** In the roster's order. */
+  readonly seats: readonly Seat[];
+  readonly right: number;
+}
+
+interface Subset {
+  members: string[];
+  accuracy: Rate;
+  /** What the thresholds would let go ahead, and how much of that is wrong. */
+  cleared: Rate;
+  wrong: Rate;
+  /** Of these members' first answers, for each thread. */
+  tokens: Maybe<number>;
+  usd: Maybe<number>;
+  /** Its vote against the whole roster's. */
+  versusAll: Contrast;
+}
+
+export interface Subsets {
+  /** The threads on which the subsets were chosen, and those on which all figures were taken. */
+  chosenOn: number;
+  reportedOn: number;
+  /** The most accurate subset of each size, and last the whole roster. */
+  best: Subset[];
+  /** The smallest of them that did about as well as the whole roster where they were chosen. */
+  suggested: string[];
+  /** The mean accuracy of the subsets with this member, less that of those of the same size without it. */
+  worth: Map<string, number>;
+  /** Of the threads that either of two got wrong, the share that both did, and that share for independent errors. */
+  overlap: { members: [string, string]; both: Rate; ifIndependent: number }[];
+}
+
+function sizeOf(mask: number): number {
+  let size = 0;
+  for (let rest = mask; rest > 0; rest &= rest - 1) size++;
+  return size;
+}
+
+const has = (mask: number, place: number): boolean => (mask & (1 << place)) > 0;
+const within = <Item>(mask: number, items: readonly Item[]): Item[] => items.filter((_, place) => has(mask, place));
+const maskOf = <Item>(items: readonly Item[], test: (item: Item) => unknown): number =>
+  items.reduce((mask, item, place) => (test(item) ? mask | (1 << place) : mask), 0);
+const isRight = (subset: number, right: number): boolean => sizeOf(subset & right) * 2 > sizeOf(subset);
+
+/** Gives any subset's accuracy on these trials. */
+function accuracyOn(trials: readonly Trial[]): (subset: number) => number {
+  const patterns = [...groupBy(trials, ({ right }) => right)];
+  return (subset) => sum(patterns, ([right, alike]) => (isRight(subset, right) ? alike.length : 0)) / trials.length;
+}
+
+/** Whether the gate would let these first answers go ahead. */
+function clearsWith(models: readonly string[], escalateBelow: number): (seats: readonly Seat[]) => boolean {
+  const roster = models.map((_, place) => String(place));
+  const thread = {
+    ...noThread,
+    brief: { roster: roster.map((id, place) => ({ id, model: models[place] })) },
+  } as unknown as Convened;
+  const diverse = new Map<number, boolean>();
+  return (seats) => {
+    const vote = voteOf(seats.map(({ first }) => first ?? null));
+    if (vote === null || seats.length < 2) return false;
+    const mask = maskOf(seats, ({ first }) => first === vote);
+    if (!diverse.has(mask))
+      diverse.set(
+        mask,
+        mostModelsBack(thread, {
+          roster,
+          backers: new Map(within(mask, roster).map((id) => [id, null])),
+          signed: false,
+        }),
+      );
+    const confidence = median(seats.map(({ first, firstConfidence }) => (first === vote ? (firstConfidence ?? 0) : 0)));
+    return diverse.get(mask) === true && confidence >= escalateBelow;
+  };
+}
+
+function subsetOf(mask: number, names: readonly string[], trials: readonly Trial[], escalateBelow: number): Subset {
+  const clears = clearsWith(
+    within(mask, trials[0]?.seats ?? []).map(({ model }) => model),
+    escalateBelow,
+  );
+  const rows = trials.map(({ unit, seats: all, right }) => {
+    const seats = within(mask, all);
+    return {
+      unit,
+      seats,
+      right: isRight(mask, right),
+      allRight: isRight(2 ** names.length - 1, right),
+      cleared: clears(seats),
+    };
+  });
+  const spent = (key: "firstTokens" | "firstUsd"): Maybe<number> =>
+    mean(rows, ({ seats }) =>
+      seats.some((seat) => seat[key] === null) ? undefined : sum(seats, (seat) => seat[key] ?? 0),
+    ) ?? new Unknown("It is not known for every first answer.");
+  return {
+    members: within(mask, names),
+    accuracy: rateOf(rows, ({ right }) => right),
+    cleared: rateOf(rows, ({ cleared }) => cleared),
+    wrong: rateOf(rows, ({ cleared, right }) => (cleared ? !right : undefined), "Nothing would go ahead."),
+    tokens: spent("firstTokens"),
+    usd: spent("firstUsd"),
+    versusAll: contrast(
+      pairsOf(
+        rows,
+        ({ right }) => right,
+        ({ allRight }) => allRight,
+      ),
+    ),
+  };
+}
+
+function overlapOf(
+  a: number,
+  b: number,
+  names: readonly string[],
+  trials: readonly Trial[],
+): Subsets["overlap"][number] {
+  const errs = (place: number): number => sum(trials, ({ right }) => !has(right, place)) / trials.length;
+  const [errsA, errsB] = [errs(a), errs(b)];
+  return {
+    members: [names[a] as string, names[b] as string],
+    both: rateOf(
+      trials,
+      ({ right }) => (has(right, a) && has(right, b) ? undefined : !has(right, a) && !has(right, b)),
+      "Neither erred.",
+    ),
+    ifIndependent: (errsA * errsB) / (errsA + errsB - errsA * errsB) || 0,
+  };
+}
+
+/** The graded threads of the commonest roster. */
+function trialsOf(cases: readonly Voted[]): Trial[] {
+  const trials = cases
+    .filter(
+      ({ detail }) =>
+        detail.resolvedAt &&
+        detail.seats.length > 1 &&
+        detail.seats.every(({ first, firstRight }) => first === undefined || firstRight !== undefined),
+    )
+    .map(({ unit, detail }) => {
+      const seats = detail.seats.toSorted((a, b) => (a.model < b.model ? -1 : Number(a.model > b.model)));
+      return { unit, seats, right: maskOf(seats, ({ firstRight }) => firstRight) };
+    });
+  const rosters = groupBy(trials, ({ seats }) => seats.map(({ model }) => model).join(" "));
+  return [...rosters.values()].sort((a, b) => b.length - a.length)[0] ?? [];
+}
+
+export function subsetsOf(cases: readonly Voted[], escalateBelow: number): Maybe<Subsets> {
+  const units = [...groupBy(trialsOf(cases), ({ unit }) => unit)].map(([unit, trials]) => ({
+    trials,
+    first: drawOf(unit) < 0.5,
+  }));
+  const halves = [true, false].map((half) => units.filter(({ first }) => first === half));
+  if (halves.some(({ length }) => length < FEWEST_ITEMS))
+    return new Unknown(`It needs two halves of ${FEWEST_ITEMS} resolved items each, on one roster of two or more.`);
+  const [choosing, reporting] = halves.map((half) => half.flatMap(({ trials }) => trials)) as [Trial[], Trial[]];
+  const [chosen, reported] = [accuracyOn(choosing), accuracyOn(reporting)];
+  const names = (choosing[0] as Trial).seats.map(({ model }, place, seats) => {
+    const copy = place - seats.findIndex((seat) => seat.model === model);
+    return copy > 0 ? `${model}#${copy + 1}` : model;
+  });
+
+  const whole = 2 ** names.length - 1;
+  const places = [...names.keys()]
+    .sort((a, b) => chosen(1 << b) - chosen(1 << a))
+    .slice(0, MOST_MEMBERS)
+    .sort((a, b) => a - b);
+  const masks = places.reduce((all, place) => all.flatMap((mask) => [mask, mask | (1 << place)]), [0]);
+  const tried = masks
+    .filter((mask) => mask > 0 && mask !== whole)
+    .map((mask) => ({ mask, chosen: chosen(mask), reported: reported(mask) }));
+  const bySize = [...groupBy(tried, ({ mask }) => sizeOf(mask))].sort(([a], [b]) => a - b).map(([, alike]) => alike);
+  const best = [
+    ...bySize
+      .slice(0, LARGEST_SHOWN)
+      .map((alike) => alike.reduce((top, next) => (next.chosen > top.chosen ? next : top)).mask),
+    whole,
+  ];
+
+  function worthOf(place: number): number {
+    const gains = bySize.flatMap((alike) => {
+      const [along, without] = [true, false].map((sits) =>
+        mean(
+          alike.filter(({ mask }) => has(mask, place) === sits),
+          (subset) => subset.reported,
+        ),
+      );
+      return along === undefined || without === undefined ? [] : [along - without];
+    });
+    return mean(gains, (gain) => gain) ?? 0;
+  }
+  return {
+    chosenOn: choosing.length,
+    reportedOn: reporting.length,
+    best: best.map((mask) => subsetOf(mask, names, reporting, escalateBelow)),
+    suggested: within(best.find((mask) => chosen(mask) >= chosen(whole) - TOLERANCE) as number, names),
+    worth: new Map(places.map((place) => [names[place] as string, worthOf(place)])),
+    overlap: places.flatMap((a) => places.filter((b) => b > a).map((b) => overlapOf(a, b, names, reporting))),
+  };
+}
