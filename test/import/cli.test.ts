@@ -66,7 +66,7 @@ test("an export of all three protocols is imported as it was, under whatever pol
     ...say.inThread("routed", [say.conveneSpecialists({ specialists: undefined, taskType: "campaign" })]),
     ...say.inThread("never", [say.skipCouncil("routine", { question: "Lunch?" })]),
   ];
-  for (const command of commands) expect(await ledger.send(command)).toMatchObject({ ok: true });
+  for (const command of commands) expect((await ledger.send(command)).error).toBeUndefined();
   await ledger.import(saved(lines("thread,member,answer", "solo,a,x")), { format: "table" });
   const threads = await ledger.list();
   // The import passes this one over.

@@ -34,7 +34,9 @@ test("the imported table gives the same figures as its commands, but for the cos
   // The halves for the subsets are drawn by the threads' names, which differ.
   const costless = (figures) =>
     JSON.parse(
-      JSON.stringify(rounded(figures), (key, value) => (/^(tokens|unknownTurns|subsets)$/.test(key) ? undefined : value)),
+      JSON.stringify(rounded(figures), (key, value) =>
+        /^(tokens|unknownTurns|subsets)$/.test(key) ? undefined : value,
+      ),
     );
   for (const policy of [undefined, { earlyStop: true }]) {
     const figures = costless(await figuresOf(imported, { policy }));

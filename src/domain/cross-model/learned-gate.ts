@@ -1,5 +1,5 @@
 import { bareName } from "../families.js";
-import { caseless } from "../normalized.js";
+import { caseless, numberKey } from "../normalized.js";
 import type { AppliedGate, LearnedGate } from "../policy.js";
 import { isLost } from "../support.js";
 import type { CrossModel } from "./schemas.js";
@@ -21,6 +21,9 @@ const KNOTS = [0, 50, 70, 80, 90, 95, 100];
 /** A gate knows a seat by its model, whichever provider serves it. */
 export const modelName = ({ id, model }: { id: string; model?: string | undefined }): string =>
   bareName(model ?? id).toLowerCase() || id;
+
+/** An import may spell an option as its truth does, so the spelling must not tell a gate which answers were right. */
+export const optionName = (option: string): string => numberKey(caseless(option));
 
 export const rosterKey = (models: readonly string[]): string => models.toSorted().join(" ");
 
@@ -46,7 +49,7 @@ export function applyGate(
     model,
     weights: (own(gate.models, model) ?? []).map((weight, at) => weight + (tagged.seat[at] ?? 0)),
   }));
-  const optionWeights = options.map((option) => own(gate.options, caseless(option)) ?? 0);
+  const optionWeights = options.map((option) => own(gate.options, optionName(option)) ?? 0);
   return { ...promise, weights: { bias: gate.bias + tagged.bias, options: optionWeights, seats } };
 }
 

@@ -1,7 +1,6 @@
-import { modelName, seatFeatures, verdictOf } from "../../domain/cross-model/learned-gate.js";
+import { modelName, optionName, seatFeatures, verdictOf } from "../../domain/cross-model/learned-gate.js";
 import type { CrossModel } from "../../domain/cross-model/schemas.js";
 import { type Council, hasMajority, standings, type Turn, turnsOf } from "../../domain/cross-model/standing.js";
-import { caseless } from "../../domain/normalized.js";
 import { policyInForce } from "../../domain/policy.js";
 import { ENGINE } from "../../domain/vocabulary.js";
 import { type Cost, costOf, wasSaid } from "./cost.js";
@@ -79,7 +78,7 @@ export function evidenceOf(thread: Council, options: readonly string[] | undefin
   const closing = closingOf(thread);
   const option = options?.[closing.position ?? -1];
   const models = thread.brief.roster.map(modelName);
-  return { models, seats: seatFeatures(thread, closing), option: option && caseless(option), erased: false };
+  return { models, seats: seatFeatures(thread, closing), option: option && optionName(option), erased: false };
 }
 
 /** Two wordings are one answer if a member reworded without changing its mind, or the chair declared them a majority. */

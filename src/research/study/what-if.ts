@@ -108,7 +108,7 @@ function replayUnder(
     } else if (type === "synthesize" && step?.type === type) {
       const written = past.events[0]?.facts as unknown as TurnFacts & CrossModel["synthesis"];
       const kept = stillApplies(written, recorded, thread as Council) && accepts(past, data);
-      if (!kept && !accepts(past, {})) return undefined;
+      if (!kept && !accepts(past, { final: data.final })) return undefined;
       unchanged &&= kept;
     } else if (!(isOwed && accepts(past, data))) {
       unchanged = false;
