@@ -3,6 +3,12 @@ import { verdicts } from "../../domain/vocabulary.js";
 import { commander, configOption, defineVerb, wholeNumber, withFilters } from "../define.js";
 import { busOptions } from "./bus.js";
 
+function grades(text: string, earlier: Record<string, boolean> = {}): Record<string, boolean> {
+  const [, member, grade] = /^(.+)=(right|wrong)$/i.exec(text) ?? [];
+  if (!member) throw new commander.InvalidArgumentError("Write it as MEMBER=right or MEMBER=wrong.");
+  return { ...earlier, [member]: grade?.toLowerCase() === "right" };
+}
+
 export function addCoreVerbs(program: Command): void {
   program.commandsGroup("Councils:");
   defineVerb(program, "demo", "send the scripted example councils, show them and verify the log").action(
@@ -40,6 +46,7 @@ export function addCoreVerbs(program: Command): void {
   defineVerb(program, "resolve <thread> [answer]", "record what turned out true")
     .option("--correct", "the decision proved right")
     .addOption(new commander.Option("--wrong", "the decision proved wrong").conflicts("correct"))
+    .option("--member <id=right|wrong>", "grade a member's last answer (repeatable)", grades)
     .action(async (thread, answer, options) => (await import("../annotate.js")).resolve(thread, answer, options));
 
   program.commandsGroup("The log:");
