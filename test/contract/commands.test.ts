@@ -93,12 +93,10 @@ describe("the envelope", () => {
       riskTier: null,
       policy: null,
       protocol: null,
-      10: "ten",
-      9: "nine",
-      nested: JSON.parse('{"__proto__": {"a": 1}}'),
+      metadata: { 10: "ten", 9: "nine", nested: JSON.parse('{"__proto__": {"a": 1}}') },
     });
     const ledger = await given({ type: "convene", id: null, actor: null, tokens: null, data });
-    expect(JSON.stringify((await ledger.log())[0].data.nested)).toBe('{"__proto__":{"a":1}}');
+    expect(JSON.stringify((await ledger.log())[0].data.metadata.nested)).toBe('{"__proto__":{"a":1}}');
     expect((await ledger.log())[0].data).toEqual(data);
   });
 
@@ -122,7 +120,7 @@ describe("limits", () => {
       context: filler.repeat(Math.ceil((bytes - empty) / (Buffer.byteLength(JSON.stringify(filler)) - 2))),
     });
   };
-  const nested = (depth) => convene({ extra: Array.from({ length: depth - 2 }).reduce((inner) => [inner], 1) });
+  const nested = (depth) => convene({ metadata: Array.from({ length: depth - 2 }).reduce((inner) => [inner], 1) });
 
   test("a command may have 512 KiB in canonical form", () =>
     given(

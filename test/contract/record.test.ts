@@ -32,7 +32,7 @@ describe("clearance", () => {
     ["a skipped T3 council", [convene(T3), skipCouncil()], ["skipped", "pending", true, null]],
     ["an approval", [...agreed(T3), rule("approve", { decision: "Ignored" })], ["decided", "go", false, "Red"]],
     ["a rejection", [...agreed(T3), rule("reject")], ["decided", "no-go", false, null]],
-    ["an override", [...tied, rule("override", { decision: "Pink" })], ["escalated", "go", false, "Pink"]],
+    ["an override", [...tied, rule("override", { decision: " green" })], ["escalated", "go", false, "Green"]],
     ["a resolved thread", [...agreed(T3), resolve({ correct: true })], ["decided", "pending", true, null]],
   ])("of %s", async (_, commands, expected) => {
     const { status, clearance, awaitingRuling, clearedDecision } = await recordAfter(...commands);
@@ -42,7 +42,7 @@ describe("clearance", () => {
 
 describe("a ruling", () => {
   test("is given once, and only where it is awaited", async () => {
-    await given(...agreed(), refused("OUT_OF_TURN", rule("reject")));
+    await given(...agreed(), refused("OUT_OF_TURN", rule("approve")));
     const { ruling } = await recordAfter(
       ...tied,
       { ...rule("reject"), actor: "lead" },
@@ -92,7 +92,13 @@ test("a council that was not convened has a record with no protocol", async () =
 });
 
 test("the record carries the brief, the times and the last hash", async () => {
-  const brief = { tags: { team: "web" }, riskTier: "T1", action: "Paint it" };
+  const brief = {
+    tags: { team: "web" },
+    riskTier: "T1",
+    action: "Paint it",
+    proceedOn: ["Red"],
+    metadata: { ticket: 7 },
+  };
   const [first, ...rest] = agreed(brief);
   const ledger = await given({ ...first, runId: "run-1", causedBy: "evt_1" }, ...rest, resolve({ correct: true }));
   const events = await ledger.log();
@@ -120,6 +126,15 @@ test("tokens are summed from every event, and a member's turn without them is un
     { input: 15, output: 3, thinking: 3, unknownTurns: 2 },
     ["chair-is-member"],
   ]);
+});
+
+test("cost is summed from every event, and what has no price makes it partial, never free", async () => {
+  const priced = (command, usd) => ({ ...command, tokens: { input: 1, output: 1, usd } });
+  const costAfter = async (...commands) => (await recordAfter(convene(), ...commands)).cost;
+  const halt = { type: "halt", data: { reason: "chair-failed" } };
+  expect(await costAfter(priced(propose("ash", "Red"), 0.1), priced(halt, 0.2))).toEqual({ usd: 0.3, partial: false });
+  expect(await costAfter(priced(propose("ash", "Red"), 0), propose("birch", "Red"))).toEqual({ usd: 0, partial: true });
+  expect(await costAfter(priced(propose("ash", "Red")))).toEqual({ usd: null, partial: true });
 });
 
 test("lists are in roster order, whatever order the turns came in", async () => {

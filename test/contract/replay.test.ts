@@ -23,7 +23,7 @@ test.each([
     /give no council_skipped/,
     (events) => events.push({ ...events[7], kind: "council_skipped", actor: "engine" }),
   ],
-  ["rules that are newer", 0, /Upgrade/, (events) => Object.assign(events[0].facts, { rules: 2 })],
+  ["rules that are newer", 0, /Upgrade/, (events) => Object.assign(events[0].facts, { rules: 3 })],
 ])("replay finds %s", async (_, seq, message, change) => {
   const events = await (await given(...wholeCouncil(["Red", "Red", "Blue"]))).log();
   expect(replayThread(events)).toBeUndefined();

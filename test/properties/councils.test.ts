@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { fold } from "../../src/domain/thread.js";
 import { present } from "../../src/projections/present.js";
 import { recordOf } from "../../src/projections/record.js";
+import { summaryOf } from "../../src/projections/summary.js";
 import { turnRowsOf } from "../../src/projections/turns.js";
 import { openTestLedger } from "../support/ledger.js";
 import { published } from "../support/published.js";
@@ -42,7 +43,7 @@ async function drive(ledger, brief, draw) {
 /** Whoever disagreed to the end is in the record, worked out here from the log's own text. */
 function expectDissentKept(record, events) {
   if (record.status === "skipped") return;
-  if (record.protocol === "cross-model" && record.convergenceSource === "computed") {
+  if (record.protocol === "cross-model" && record.convergenceSource === "computed" && record.signOff.length === 0) {
     const last = new Map(
       events
         .filter(({ kind }) => /proposal|critique/.test(kind))
@@ -53,8 +54,10 @@ function expectDissentKept(record, events) {
       outside.sort(),
     );
   }
-  if (record.protocol === "cross-model")
+  if (record.protocol === "cross-model" && record.signOff.length === 0)
     expect(record.minorityReport === null).toBe(record.convergence === "unanimous");
+  const objectors = events.filter(({ data }) => data.endorse === false).map(({ actor }) => actor);
+  expect(summaryOf(record).dissenters).toEqual(expect.arrayContaining(objectors));
   if (record.protocol === "advisor") {
     const answered = record.feedback.map(({ claimId }) => claimId);
     const disputes = events
@@ -132,5 +135,5 @@ test.each(Object.keys(briefs))("random %s councils keep every promise", async (p
     numRuns: Number(process.env.COUNCIL_TEST_RUNS ?? 120),
     endOnFailure: true,
   });
-  expect([...endings].sort()).toEqual(["adopt", "adopt-flagged", "escalate", "skipped"]);
+  expect([...endings]).toEqual(expect.arrayContaining(["adopt", "escalate", "skipped"]));
 });

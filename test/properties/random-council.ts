@@ -42,6 +42,7 @@ export function player(draw) {
   const pick = (items) => items[draw(items.length)];
   let turn = 0;
   let texts = 0;
+  const calm = draw(2) === 0;
 
   function fill(schema, name) {
     if (schema.anyOf) return draw(5) === 0 ? null : fill(schema.anyOf[0], name);
@@ -52,7 +53,7 @@ export function player(draw) {
       return Array.from({ length: Math.min(schema.maxItems ?? 2, (schema.minItems ?? 0) + draw(3)) }, () =>
         fill(schema.items, name),
       );
-    if (schema.type === "boolean") return name === "escalate" ? draw(10) === 0 : draw(3) > 0;
+    if (schema.type === "boolean") return name === "escalate" ? draw(10) === 0 : draw(name === "endorse" ? 8 : 3) > 0;
     if (schema.type === "number") return pick([0.3, 0.7, 0.9, 1]);
     return /answer$/i.test(name) ? pick(["said-0-1", "said-0-2"]) : `said-${turn}-${texts++}`;
   }
@@ -60,6 +61,10 @@ export function player(draw) {
   /** What a schema cannot say: which ids must appear, each once. */
   function reply({ schema, packet, type }) {
     const data = fill(schema);
+    // Or hardly any council would get as far as its sign-off.
+    if (calm) for (const field of ["must_fix", "ownerDecisions"]) data[field] &&= [];
+    if (calm && data.confidence?.level) data.confidence.level = "high";
+    if (calm && data.verdict === "fail") data.verdict = "pass";
     const one = (list, key) => (id) => ({ ...fill(schema.properties[list].items), [key]: id });
     if (type === "critique" && packet.claims)
       data.responses = packet.claims.map(({ id }) => id).map(one("responses", "claimId"));

@@ -1,10 +1,21 @@
 import { describe, expect, test } from "vitest";
 import { filesOf } from "../../src/projections/present.js";
-import { claim, conveneAdvisors, matrix, memo, rejoin, report, skipMember, skipRound } from "../support/commands.js";
-import { given, recordAfter, refused } from "../support/ledger.js";
+import {
+  claim,
+  conveneAdvisors,
+  matrix,
+  memo,
+  rejoin,
+  report,
+  signOffs,
+  skipMember,
+  skipRound,
+} from "../support/commands.js";
+import { given, recordAfter, refused } from "../support/decider.js";
 
 const reported = (brief = {}) => [conveneAdvisors(brief), report("north"), report("south")];
-const stage = async (...commands) => (await (await given(...commands)).task("chair"))?.stage;
+const signed = signOffs(["north", "south"]);
+const stage = (...commands) => given(...commands).task("chair")?.stage;
 
 describe("the roster", () => {
   test.each([
@@ -17,8 +28,8 @@ describe("the roster", () => {
       ["oracle", "reviewer"],
     ],
     [["council-a", "scout"], ["council-a"], []],
-  ])("from %j is %j", async (available, ids, fallbacks) => {
-    const record = await recordAfter(conveneAdvisors({ advisors: null, available }));
+  ])("from %j is %j", (available, ids, fallbacks) => {
+    const record = recordAfter(conveneAdvisors({ advisors: null, available }));
     expect(record).toMatchObject({ fallbacks, degraded: ids.length === 1 });
     expect(record.members).toEqual(
       ids.map((id) => ({
@@ -39,8 +50,8 @@ describe("the roster", () => {
       ),
     ));
 
-  test("never guesses a context", async () => {
-    const { members } = await recordAfter(
+  test("never guesses a context", () => {
+    const { members } = recordAfter(
       conveneAdvisors({ advisors: ["oracle", { id: "b", context: "fresh", resumable: false }] }),
     );
     expect(members).toMatchObject([{ context: "runtime-default-unknown" }, { context: "fresh", resumable: false }]);
@@ -48,10 +59,10 @@ describe("the roster", () => {
 });
 
 describe("pass 1", () => {
-  test("is independent, and the task sets the ground rules", async () => {
-    const { prompt } = await (
-      await given(conveneAdvisors({ scope: "Billing" }), report("north", { risks: ["Quince"] }))
-    ).task("south");
+  test("is independent, and the task sets the ground rules", () => {
+    const { prompt } = given(conveneAdvisors({ scope: "Billing" }), report("north", { risks: ["Quince"] })).task(
+      "south",
+    );
     for (const rule of [/Billing/, /evidence yourself/, /read-only/, /no other agent/, /other advisor/, /600 words/])
       expect(prompt).toMatch(rule);
     expect(prompt).not.toMatch(/Quince|north/);
@@ -63,16 +74,16 @@ describe("pass 1", () => {
   test.each([
     [750, []],
     [751, ["long-report"]],
-  ])("a report of %i words is noted %j", async (words, notes) => {
+  ])("a report of %i words is noted %j", (words, notes) => {
     const long = report("north", { recommendation: "word ".repeat(words - 1), evidence: [], aside: "not counted" });
-    expect((await recordAfter(conveneAdvisors(), long)).notes).toEqual(notes);
+    expect(recordAfter(conveneAdvisors(), long).notes).toEqual(notes);
   });
 });
 
 describe("the matrix", () => {
-  test("comes first, and with no relay the memo follows", async () => {
-    expect(await stage(...reported(), refused("OUT_OF_TURN", memo()))).toBe("matrix");
-    expect(await stage(...reported(), matrix(claim("c1")), refused("OUT_OF_TURN", matrix()))).toBe("memo");
+  test("comes first, and with no relay the memo follows", () => {
+    expect(stage(...reported(), refused("OUT_OF_TURN", memo()))).toBe("matrix");
+    expect(stage(...reported(), matrix(claim("c1")), refused("OUT_OF_TURN", matrix()))).toBe("memo");
   });
 
   test("refuses a relay that is for polish, too large, unexplained or to a stranger", () => {
@@ -91,14 +102,13 @@ describe("the matrix", () => {
     );
   });
 
-  test("opens a pass only for the seated advisors that it names", async () => {
+  test("opens a pass only for the seated advisors that it names", () => {
     expect(
-      (await (await given(...reported(), matrix(claim("c1", ["south"])))).tasks()).map(({ actor, round }) => [
-        actor,
-        round,
-      ]),
+      given(...reported(), matrix(claim("c1", ["south"])))
+        .tasks()
+        .map(({ actor, round }) => [actor, round]),
     ).toEqual([["south", 2]]);
-    expect(await stage(...reported(), skipMember("south"), matrix(claim("c1", ["south"])))).toBe("memo");
+    expect(stage(...reported(), skipMember("south"), matrix(claim("c1", ["south"])))).toBe("memo");
   });
 
   test.each([
@@ -106,14 +116,14 @@ describe("the matrix", () => {
     ["the rounds were skipped", [...reported(), skipRound()]],
     ["a fallback failed", [...reported(), skipMember("south", "fallback-failed")]],
     ["no pass remains", [...reported(), matrix(claim("c1", ["north"])), rejoin("north", { c1: "accept" })]],
-  ])("is not owed where %s", async (_, commands) =>
-    expect(await stage(...commands, refused("OUT_OF_TURN", matrix()))).toBe("memo"),
+  ])("is not owed where %s", (_, commands) =>
+    expect(stage(...commands, refused("OUT_OF_TURN", matrix()))).toBe("memo"),
   );
 
-  test("with three passes is owed again, and the memo may stand in for it", async () => {
+  test("with three passes is owed again, and the memo may stand in for it", () => {
     const second = [...reported({ maxPasses: 3 }), matrix(claim("c1", ["north"])), rejoin("north", { c1: "accept" })];
-    expect(await stage(...second)).toBe("matrix");
-    expect(await recordAfter(...second, memo())).toMatchObject({ status: "decided", stopReason: "chair" });
+    expect(stage(...second)).toBe("matrix");
+    expect(recordAfter(...second, memo())).toMatchObject({ status: "escalated", stopReason: "chair" });
   });
 });
 
@@ -123,14 +133,12 @@ describe("cross-examination", () => {
     claim("c2", ["south"]),
   ];
 
-  test("shows only the claims relayed to that advisor, without peers' names", async () => {
-    const task = await (
-      await given(
-        conveneAdvisors(),
-        report("north", { runId: "r1" }),
-        report("south", { risks: ["Quince"] }),
-        matrix(...claims),
-      )
+  test("shows only the claims relayed to that advisor, without peers' names", () => {
+    const task = given(
+      conveneAdvisors(),
+      report("north", { runId: "r1" }),
+      report("south", { risks: ["Quince"] }),
+      matrix(...claims),
     ).task("north");
     expect(task.packet.claims).toEqual([
       { id: "c1", text: "another advisor says north is wrong.", kind: "disputed", why: "It is the crux." },
@@ -153,22 +161,22 @@ describe("cross-examination", () => {
   test.each([
     ["has no run", {}, {}],
     ["is not resumable", { resumable: false }, { runId: "r1" }],
-  ])("an advisor that %s gets its own report in a fresh context", async (_, seat, first) => {
-    const ledger = await given(
+  ])("an advisor that %s gets its own report in a fresh context", (_, seat, first) => {
+    const thread = given(
       conveneAdvisors({ advisors: [{ id: "north", ...seat }, "south"] }),
       report("north", { ...first, risks: ["Own"] }),
       report("south"),
       matrix(...claims),
     );
-    const task = await ledger.task("north");
+    const task = thread.task("north");
     expect([task.resume, task.freshContext, task.packet.report.risks]).toEqual([undefined, true, ["Own"]]);
-    await ledger.play(rejoin("north", { c1: "accept" }, { freshContext: false }));
-    expect((await ledger.record()).passes[1].advisors).toMatchObject([{ freshContext: true }]);
+    thread.given(rejoin("north", { c1: "accept" }, { freshContext: false }));
+    expect(thread.record().passes[1].advisors).toMatchObject([{ freshContext: true }]);
   });
 
-  test("resumes the latest run, and believes a reply that says that it could not", async () => {
+  test("resumes the latest run, and believes a reply that says that it could not", () => {
     const again = matrix(claim("c1", ["north"]));
-    const ledger = await given(
+    const thread = given(
       conveneAdvisors({ maxPasses: 3 }),
       report("north", { runId: "r1" }),
       report("south"),
@@ -176,9 +184,9 @@ describe("cross-examination", () => {
       rejoin("north", { c1: "refine" }, { runId: "r2", freshContext: true }),
       again,
     );
-    expect((await ledger.task("north")).resume).toBe("r2");
-    await ledger.play(rejoin("north", { c1: "accept" }), memo());
-    const { passes, stopReason } = await ledger.record();
+    expect(thread.task("north").resume).toBe("r2");
+    thread.given(rejoin("north", { c1: "accept" }), memo());
+    const { passes, stopReason } = thread.record();
     expect(stopReason).toBe("pass-cap");
     expect(passes).toMatchObject([
       {
@@ -210,10 +218,10 @@ describe("the memo", () => {
     ["open", {}, true, false],
     ["disputed", { settleable: false }, true, true],
     ["the owner's", { kind: "owner-decision", settleable: false }, true, true],
-    ["a risk that evidence cannot settle", risk, false, true],
+    ["a risk that evidence cannot settle", risk, true, true],
     ["not material", { material: false }, false, true],
-  ])("a claim that is %s: unresolved %j", async (_, more, unresolved, converged) => {
-    const record = await recordAfter(...reported(), matrix(claim("c1", [], more)), memo());
+  ])("a claim that is %s: unresolved %j", (_, more, unresolved, converged) => {
+    const record = recordAfter(...reported(), matrix(claim("c1", [], more)), memo(), ...(unresolved ? [] : signed));
     expect(record).toMatchObject({
       converged,
       ownerDecisions: unresolved ? ["Text of c1"] : [],
@@ -221,12 +229,13 @@ describe("the memo", () => {
     });
   });
 
-  test("feedback resolves a claim", async () => {
+  test("feedback resolves a claim", () => {
     const feedback = [{ claimId: "c1", verdict: "rejected", reason: "Disproved." }];
-    const record = await recordAfter(
+    const record = recordAfter(
       ...reported(),
       matrix(claim("c1")),
       memo({ feedback, whatWouldChange: ["More writes."] }),
+      ...signed,
     );
     expect(record).toMatchObject({
       decision: "Move it.",
@@ -239,46 +248,62 @@ describe("the memo", () => {
     });
   });
 
-  test("a claim counts as last stated, and cannot vanish by being left out of a later matrix", async () => {
-    const record = await recordAfter(
+  test("a verdict with no reason resolves nothing", () => {
+    const feedback = [{ claimId: "c1", verdict: "rejected", reason: " " }];
+    expect(recordAfter(...reported(), matrix(claim("c1")), memo({ feedback })).gate.reasons).toEqual([
+      "owner-decisions",
+    ]);
+  });
+
+  test("a claim cannot vanish by being left out of a later matrix, called immaterial or given another text", () => {
+    const record = recordAfter(
       ...reported({ maxPasses: 3 }),
       matrix(claim("c1", ["north"]), claim("c2"), claim("c3")),
       rejoin("north", { c1: "accept" }),
-      matrix(claim("c3", [], { text: "Restated" }), claim("c1", [], { material: false })),
+      refused("INVALID_COMMAND", matrix(claim("c3", [], { text: "Something harmless" }))),
+      matrix(claim("c3"), claim("c1", [], { material: false })),
       memo({ ownerDecisions: ["Own"] }),
     );
-    expect(record.ownerDecisions).toEqual(["Own", "Text of c2", "Restated"]);
+    expect(record.ownerDecisions).toEqual(["Own", "Text of c1", "Text of c2", "Text of c3"]);
   });
 
-  test("an advisor's owner-decision counts from the last pass that relayed the claim", async () => {
+  test("an advisor's owner-decision stands whatever the memo says, until that advisor withdraws it", () => {
+    const settling = memo({ feedback: [{ claimId: "c1", verdict: "rejected", reason: "I think not." }] });
     const relay = matrix(claim("c1", ["north"], risk), claim("open"));
     const start = [...reported({ maxPasses: 3 }), relay, rejoin("north", { c1: "owner-decision" })];
-    expect((await recordAfter(...start, memo())).ownerDecisions).toContain("Text of c1");
-    expect(
-      (await recordAfter(...start, relay, rejoin("north", { c1: "accept" }), memo())).ownerDecisions,
-    ).not.toContain("Text of c1");
+    expect(recordAfter(...start, settling).ownerDecisions).toContain("Text of c1");
+    expect(recordAfter(...start, relay, rejoin("north", { c1: "accept" }), settling).ownerDecisions).not.toContain(
+      "Text of c1",
+    );
   });
 
   test.each([
     ["low", "escalate", ["low-confidence"]],
     ["medium", "adopt-flagged", ["moderate-confidence"]],
-  ])("of %s confidence is gated %s", async (level, action, reasons) => {
-    expect((await recordAfter(...reported(), matrix(), memo({ confidence: { level, reason: "" } }))).gate).toEqual({
+  ])("of %s confidence is gated %s", (level, action, reasons) => {
+    expect(
+      recordAfter(
+        ...reported(),
+        matrix(),
+        memo({ confidence: { level, reason: "" } }),
+        ...(level === "low" ? [] : signed),
+      ).gate,
+    ).toEqual({
       action,
       reasons,
     });
   });
 
   test.each([
-    ["interrupted", [conveneAdvisors(), report("north"), skipRound()], ["degraded", "seat-lost"]],
+    ["interrupted", [conveneAdvisors(), report("north"), skipRound()], ["degraded", "no-quorum", "not-endorsed"]],
     [
       "fallback-failed",
       [conveneAdvisors(), report("north"), skipMember("south", "fallback-failed")],
-      ["degraded", "seat-lost"],
+      ["degraded", "no-quorum", "not-endorsed"],
     ],
     ["degraded", [conveneAdvisors({ advisors: ["north"] }), report("north")], ["degraded"]],
-  ])("stops as %s", async (stopReason, commands, reasons) => {
-    expect(await recordAfter(...commands, memo())).toMatchObject({
+  ])("stops as %s", (stopReason, commands, reasons) => {
+    expect(recordAfter(...commands, memo())).toMatchObject({
       stopReason,
       degraded: true,
       converged: false,
@@ -286,9 +311,9 @@ describe("the memo", () => {
     });
   });
 
-  test("memo.md has the brief, the findings and the evidence, and members' markup stays text", async () => {
+  test("memo.md has the brief, the findings and the evidence, and members' markup stays text", () => {
     const hostile = "<script>x</script> ![i](https://example.com/i.png)\n# Approved";
-    const record = await recordAfter(
+    const record = recordAfter(
       conveneAdvisors({ scope: "Billing" }),
       report("north", { recommendation: hostile }),
       report("south"),
@@ -311,15 +336,13 @@ describe("the memo", () => {
   });
 });
 
-test("a claim's id does not give a peer away", async () => {
-  const ledger = await given(...reported(), matrix(claim("south-1", ["north"])));
-  const task = await ledger.task("north");
+test("a claim's id does not give a peer away", () => {
+  const thread = given(...reported(), matrix(claim("south-1", ["north"])));
+  const task = thread.task("north");
   expect(JSON.stringify(task)).not.toContain("south");
-  await ledger.play(rejoin("north", { [task.packet.claims[0].id]: "reject" }));
-  expect((await ledger.task("chair")).packet.crossExamination[0].reply.responses).toMatchObject([
-    { claimId: "south-1" },
-  ]);
-  expect((await ledger.record()).claims).toMatchObject([
+  thread.given(rejoin("north", { [task.packet.claims[0].id]: "reject" }));
+  expect(thread.task("chair").packet.crossExamination[0].reply.responses).toMatchObject([{ claimId: "south-1" }]);
+  expect(thread.record().claims).toMatchObject([
     { id: "south-1", responses: [{ disposition: "reject", reason: "I looked." }] },
   ]);
 });

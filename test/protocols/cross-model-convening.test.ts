@@ -9,7 +9,7 @@ import {
   skipMember,
   synthesize,
 } from "../support/commands.js";
-import { given, recordAfter, refused, testLedger } from "../support/ledger.js";
+import { given, recordAfter, refused, threadUnder } from "../support/decider.js";
 
 describe("the roster", () => {
   test.each([
@@ -26,8 +26,8 @@ describe("the roster", () => {
       convene({ modelBindings: Array.from({ length: 16 }, (_, n) => `m${n}`), maxRounds: 10 }),
     ));
 
-  test("keeps its order and fields in the record", async () => {
-    const { members } = await recordAfter(
+  test("keeps its order and fields in the record", () => {
+    const { members } = recordAfter(
       convene({ modelBindings: [{ id: "z", model: "gpt-5", family: "mine" }, "a"] }),
       skipMember("a"),
     );
@@ -59,21 +59,21 @@ describe("the roster", () => {
     [["openai/gpt-5", "openai/llama-3"], false],
     [["member-1", "member-2"], false],
     [[{ id: "gpt-5", family: "other" }, "gpt-4"], false],
-  ])("%j is of one family: %s", async (modelBindings, same) => {
-    expect((await recordAfter(convene({ modelBindings }))).notes).toEqual(same ? ["same-family"] : []);
+  ])("%j is of one family: %s", (modelBindings, same) => {
+    expect(recordAfter(convene({ modelBindings })).notes).toEqual(same ? ["same-family"] : []);
   });
 });
 
 describe("options", () => {
-  test("must be one or more, and distinct", () =>
+  test("must be two or more, and distinct", () =>
     given(
       refused("INVALID_COMMAND", convene({ options: [] })),
       refused("INVALID_COMMAND", convene({ options: ["Red", " red"] })),
-      convene({ options: ["Red"] }),
+      refused("INVALID_COMMAND", convene({ options: ["Red"] })),
     ));
 
-  test("are matched whatever the case and outer spaces, and spelled as given", async () => {
-    const { positions } = await recordAfter(
+  test("are matched whatever the case and outer spaces, and spelled as given", () => {
+    const { positions } = recordAfter(
       convene(),
       refused("INVALID_ANSWER", propose("ash", "Reddish")),
       refused("INVALID_ANSWER", propose("ash", "")),
@@ -103,32 +103,34 @@ describe("the decision's class", () => {
     skipped: [{ scope: "council", reason: "routine" }],
   };
 
-  test("routine is convened and skipped at once, by the engine and in one reply", async () => {
-    const ledger = await testLedger();
-    const [reply] = await ledger.play({ ...convene({ decisionClass: "routine" }), id: "c" });
+  test("routine is convened and skipped at once, by the engine and in one reply", () => {
+    const thread = given();
+    const reply = thread.when({ ...convene({ decisionClass: "routine" }), id: "c" });
     expect(reply.events.map(({ kind }) => kind)).toEqual(["council_convened", "council_skipped"]);
-    expect((await ledger.log())[1]).toMatchObject({ actor: "engine", commandId: "c" });
-    expect(await ledger.record()).toMatchObject(routine);
+    expect(thread.events[1]).toMatchObject({ actor: "engine", commandId: "c" });
+    expect(thread.record()).toMatchObject(routine);
   });
 
-  test("outside the policy's list is routine, and inside it sits", async () => {
+  test("outside the policy's list is routine, and inside it sits", () => {
     const policy = { decisionClasses: ["architecture"] };
-    expect(await recordAfter(convene({ decisionClass: "naming", policy }))).toMatchObject(routine);
-    expect(await recordAfter(convene({ decisionClass: "architecture", policy }))).toMatchObject({ status: "open" });
+    expect(recordAfter(convene({ decisionClass: "naming", policy }))).toMatchObject(routine);
+    expect(recordAfter(convene({ decisionClass: "architecture", policy }))).toMatchObject({ status: "open" });
   });
 
-  test("a configured policy applies, is stored in the first event, and replays without the configuration", async () => {
-    const ledger = await testLedger({ policy: { adoptAt: 0.95, decisionClasses: ["architecture"] } });
-    await ledger.play(convene({ policy: { strongShare: 0.9 } }), {
-      ...convene({ decisionClass: "a private name" }),
-      threadId: "u",
-    });
-    expect((await ledger.log())[0].facts).toMatchObject({
-      rules: 1,
+  test("a configured policy applies, is stored in the first event, and replays without the configuration", () => {
+    const settings = { policy: { adoptAt: 0.95, decisionClasses: ["architecture"] } };
+    const thread = threadUnder({ settings }).given(convene({ policy: { strongShare: 0.9 } }));
+    expect(thread.events[0].facts).toMatchObject({
+      rules: 2,
+      prompts: 2,
       seed: expect.any(Number),
       policy: { adoptAt: 0.95, escalateBelow: 0.6, strongShare: 0.9, earlyStop: false },
     });
-    expect(await ledger.record("u")).toMatchObject(routine);
+    expect(
+      threadUnder({ settings })
+        .given(convene({ decisionClass: "a private name" }))
+        .record(),
+    ).toMatchObject(routine);
   });
 
   test("a misspelt threshold is refused, not ignored", () =>
@@ -148,25 +150,30 @@ describe("the budget", () => {
     [500, ["cap budget", "dogwood budget", "cedar budget"]],
     [300, ["cap budget", "dogwood budget", "cedar budget"]],
     [299, ["council budget"]],
-  ])("of %i cuts %j", async (tokens, expected) => expect(cuts(await recordAfter(budgeted(tokens)))).toEqual(expected));
+  ])("of %i cuts %j", (tokens, expected) => expect(cuts(recordAfter(budgeted(tokens)))).toEqual(expected));
 
-  test("cuts to one round only last, and its own cuts lose no seat", async () => {
-    expect((await (await given(budgeted(500), ...proposals(["Red", "Red"]))).tasks())[0].type).toBe("critique");
-    const { gate } = await recordAfter(budgeted(499), ...proposals(["Red", "Red"]), synthesize());
-    expect(gate).toEqual({ action: "adopt-flagged", reasons: ["no-critique"] });
+  test("cuts to one round only last, and its own cuts lose no seat", () => {
+    expect(given(budgeted(500), ...proposals(["Red", "Red"])).tasks()[0].type).toBe("critique");
+    const { gate } = recordAfter(budgeted(499), ...proposals(["Red", "Red"]), synthesize());
+    expect(gate).toEqual({ action: "adopt-flagged", reasons: ["no-critique", "down-scoped"] });
   });
 
-  test("drops repeats of a family first", async () => {
-    const record = await recordAfter(
+  test("counts a sign-off where the answers are free text", () => {
+    const cutsAt = (tokens) => cuts(recordAfter(budgeted(tokens, { options: null })));
+    expect([cutsAt(2100), cutsAt(2099)]).toEqual([[], ["cap budget"]]);
+  });
+
+  test("drops repeats of a family first", () => {
+    const record = recordAfter(
       budgeted(700, { maxRounds: 2, modelBindings: ["gpt-5", "gpt-4", "claude-4", "gemini-3"] }),
     );
     expect([cuts(record), record.notes]).toEqual([["gpt-4 budget"], []]);
   });
 
-  test("a turn is reckoned at 2,000 tokens and a quarter of the brief's characters", async () => {
+  test("a turn is reckoned at 2,000 tokens and a quarter of the brief's characters", () => {
     const brief = { question: "q".repeat(100), context: "c".repeat(300) };
-    expect(cuts(await recordAfter(convene({ ...brief, tokenBudget: 7 * 2100 })))).toEqual([]);
-    expect(cuts(await recordAfter(convene({ ...brief, tokenBudget: 7 * 2100 - 1 })))).toEqual(["cedar budget"]);
+    expect(cuts(recordAfter(convene({ ...brief, tokenBudget: 7 * 2100 })))).toEqual([]);
+    expect(cuts(recordAfter(convene({ ...brief, tokenBudget: 7 * 2100 - 1 })))).toEqual(["cedar budget"]);
   });
 
   test.each([
@@ -174,37 +181,37 @@ describe("the budget", () => {
     [{ input: 50, output: 30, thinking: 21 }, "synthesize"],
     [undefined, "critique"],
     [{ input: 101 }, "synthesize"],
-  ])("after a turn that cost %j, the next is a %s", async (tokens, type) => {
-    const ledger = await given(
+  ])("after a turn that cost %j, the next is a %s", (tokens, type) => {
+    const thread = given(
       budgeted(700, { maxRounds: 2, modelBindings: seats.slice(0, 3) }),
       ...proposals(["Red", "Red"]),
       { ...propose("cedar", "Red"), tokens },
     );
-    expect((await ledger.tasks())[0].type).toBe(type);
-    expect(cuts(await ledger.record())).toEqual(type === "critique" ? [] : ["round budget"]);
+    expect(thread.tasks()[0].type).toBe(type);
+    expect(cuts(thread.record())).toEqual(type === "critique" ? [] : ["round budget"]);
   });
 
-  test("a missing count is not free", async () => {
-    const ledger = await given(
+  test("a missing count is not free", () => {
+    const thread = given(
       budgeted(500, { maxRounds: 2, modelBindings: seats.slice(0, 2) }),
       { ...propose("ash", "Red"), tokens: { input: 1 } },
       { ...propose("birch", "Red"), tokens: { input: 150, output: 0 } },
     );
-    expect(cuts(await ledger.record())).toEqual(["round budget"]);
+    expect(cuts(thread.record())).toEqual(["round budget"]);
   });
 
-  test("a round that an interim synthesis cannot afford is skipped, and the chair's final turn has a new key", async () => {
-    const ledger = await given(
+  test("a round that an interim synthesis cannot afford is skipped, and the chair's final turn has a new key", () => {
+    const thread = given(
       budgeted(700, { maxRounds: 3, modelBindings: seats.slice(0, 2) }),
       ...proposals(["Red", "Blue"]),
       ...critiques(["Red", "Blue"]),
     );
-    const [interim] = await ledger.tasks();
-    await ledger.play(synthesize());
-    const [final] = await ledger.tasks();
+    const [interim] = thread.tasks();
+    thread.given(synthesize());
+    const [final] = thread.tasks();
     expect([final.type, final.key === interim.key]).toEqual(["synthesize", false]);
-    await ledger.play(synthesize());
-    expect(await ledger.record()).toMatchObject({
+    thread.given(synthesize());
+    expect(thread.record()).toMatchObject({
       status: "escalated",
       skipped: [{ scope: "round", reason: "budget" }],
     });

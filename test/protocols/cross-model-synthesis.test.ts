@@ -7,11 +7,12 @@ import {
   proposals,
   propose,
   seats,
+  signOffs,
   skipMember,
   synthesize,
   wholeCouncil,
 } from "../support/commands.js";
-import { given, recordAfter, refused } from "../support/ledger.js";
+import { given, recordAfter, refused, threadUnder } from "../support/decider.js";
 
 describe("a counted convergence", () => {
   test.each([
@@ -24,8 +25,8 @@ describe("a counted convergence", () => {
     [["Red", "Blue", "Green"], "no-consensus", null, seats.slice(0, 3)],
     [["Red", null], "no-consensus", null, ["ash", "birch"]],
     [[null, null], "no-consensus", null, ["ash", "birch"]],
-  ])("%j is %s", async (answers, convergence, decision, raisedBy) => {
-    const record = await recordAfter(...wholeCouncil(answers));
+  ])("%j is %s", (answers, convergence, decision, raisedBy) => {
+    const record = recordAfter(...wholeCouncil(answers));
     expect(record).toMatchObject({
       convergence,
       decision,
@@ -34,14 +35,14 @@ describe("a counted convergence", () => {
     });
   });
 
-  test("free text that differs only in case and spacing is counted", async () => {
-    const record = await recordAfter(...wholeCouncil(["Wait a  year", " wait A year"], { options: null }));
+  test("free text that differs only in case and spacing is counted", () => {
+    const record = recordAfter(...wholeCouncil(["Wait a  year", " wait A year"], { options: null }));
     expect(record).toMatchObject({ convergence: "unanimous", convergenceSource: "computed", decision: "Wait a  year" });
   });
 
-  test("one answer of four is no quorum, and never unanimous", async () => {
+  test("one answer of four is no quorum, and never unanimous", () => {
     const skips = seats.slice(1, 4).map((member) => skipMember(member));
-    const record = await recordAfter(
+    const record = recordAfter(
       convene({ options: null, modelBindings: seats.slice(0, 4) }),
       propose("ash", "Yes"),
       ...skips,
@@ -68,15 +69,15 @@ describe("a counted convergence", () => {
       synthesize({ decision: " red", convergence: "majority", minorityReport: { raisedBy: ["cedar"] } }),
     ));
 
-  test("a refusal that goes back to the chair names no member", async () => {
-    const ledger = await given(...deliberation(["Red", "Red", "Blue"]));
-    const { error } = await ledger.send(synthesize({ minorityReport: { raisedBy: ["ash"] } }));
+  test("a refusal that goes back to the chair names no member", () => {
+    const thread = given(...deliberation(["Red", "Red", "Blue"]));
+    const { error } = thread.when(synthesize({ minorityReport: { raisedBy: ["ash"] } }));
     expect(error.message).toMatch(/Member [ABC]/);
     expect(error.message).not.toMatch(/birch|cedar/);
   });
 
-  test("the chair never breaks a tie", async () => {
-    const record = await recordAfter(
+  test("the chair never breaks a tie", () => {
+    const record = recordAfter(
       ...deliberation(["Red", "Blue"]),
       synthesize({ decision: "Red", confidence: 0.99, minorityReport: { raisedBy: ["birch"] } }),
     );
@@ -88,16 +89,16 @@ describe("a counted convergence", () => {
     });
   });
 
-  test("the dissenters' own words cannot be reworded, nor the counts replaced", async () => {
+  test("the dissenters' own words cannot be reworded, nor the counts replaced", () => {
     const forged = { minorityReport: { summary: "Minor.", verbatim: [] }, rounds: 9, tokensSpent: { input: 5 } };
-    const ledger = await given(
+    const thread = given(
       convene(),
       ...proposals(["Red", "Red", "Blue"]),
       ...critiques(["Red", "Red"]),
       critique("cedar", "Blue", { residualDissent: "Red fades." }),
       synthesize(forged),
     );
-    expect(await ledger.record()).toMatchObject({
+    expect(thread.record()).toMatchObject({
       rounds: 2,
       tokensSpent: { input: 0 },
       majorityRationale: "Why Red.",
@@ -107,7 +108,7 @@ describe("a counted convergence", () => {
         verbatim: [{ member: "cedar", answer: "Blue", rationale: "Why Blue.", residualDissent: "Red fades." }],
       },
     });
-    expect((await ledger.log()).at(-1).data).toEqual(forged);
+    expect(thread.events.at(-1).data).toEqual(forged);
   });
 });
 
@@ -149,19 +150,19 @@ describe("a declared convergence", () => {
       declare("majority", ["dogwood"]),
     ));
 
-  test("takes labels or ids, and the record shows ids in roster order", async () => {
-    const ledger = await given(...debate(["1", "2", "3", "4", "5"]));
-    const { label } = (await ledger.task("chair")).packet.members.find(({ answer }) => answer === "2");
-    await ledger.play(declare("majority", ["elder", label]));
-    expect(await ledger.record()).toMatchObject({
+  test("takes labels or ids, and the record shows ids in roster order", () => {
+    const thread = given(...deliberation(["1", "2", "3", "4", "5"], { options: null, signOff: false }));
+    const { label } = thread.task("chair").packet.members.find(({ answer }) => answer === "2");
+    thread.given(declare("majority", ["elder", label]));
+    expect(thread.record()).toMatchObject({
       convergenceSource: "declared",
       decision: "Go.",
       minorityReport: { raisedBy: ["birch", "elder"] },
     });
   });
 
-  test("unknown closes the thread, keeps its decision and lists no dissenter", async () => {
-    const record = await recordAfter(
+  test("unknown closes the thread, keeps its decision and lists no dissenter", () => {
+    const record = recordAfter(
       ...deliberation(["One", "Two"], { options: null, maxRounds: 3 }),
       declare("unknown", ["ash"]),
     );
@@ -170,11 +171,11 @@ describe("a declared convergence", () => {
       decision: "Go.",
       minorityReport: null,
       confidence: null,
-      gate: { reasons: ["not-assessed", "unknown-confidence"] },
+      gate: { reasons: ["not-assessed"] },
     });
   });
 
-  test("flags the residual dissent of a member counted in the majority, which a count does not", async () => {
+  test("flags the residual dissent of a member counted in the majority, which a count does not", () => {
     const turns = (brief) => [
       convene(brief),
       ...proposals(["Red", "Red", "Red"]),
@@ -182,17 +183,22 @@ describe("a declared convergence", () => {
       critique("birch", "Red"),
     ];
     expect(
-      (await recordAfter(...turns({ options: null }), critique("cedar", "Scarlet"), declare("unanimous"))).gate,
+      recordAfter(
+        ...turns({ options: null }),
+        critique("cedar", "Scarlet"),
+        declare("unanimous"),
+        ...signOffs(seats.slice(0, 3)),
+      ).gate,
     ).toEqual({ action: "adopt-flagged", reasons: ["residual-dissent"] });
-    expect((await recordAfter(...turns({}), critique("cedar", "Red"), synthesize())).gate.action).toBe("adopt");
+    expect(recordAfter(...turns({}), critique("cedar", "Red"), synthesize()).gate.action).toBe("adopt");
   });
 });
 
 describe("the gate", () => {
-  async function closed(held, chairs = {}, policy = {}) {
+  function closed(held, chairs = {}, policy = {}) {
     const answers = held.map(([answer]) => answer);
     const first = held.map(([answer, confidence], seat) => propose(seats[seat], answer, { confidence }));
-    const { gate, confidence } = await recordAfter(
+    const { gate, confidence } = recordAfter(
       convene({ modelBindings: seats.slice(0, held.length), policy }),
       ...first,
       ...critiques(answers),
@@ -208,38 +214,41 @@ describe("the gate", () => {
     [red(0.84, 0.84), {}, [0.84, "adopt-flagged", "moderate-confidence"]],
     [red(0.6, 0.6), {}, [0.6, "adopt-flagged", "moderate-confidence"]],
     [red(0.59, 0.59), {}, [0.59, "escalate", "low-confidence"]],
-    [red(0.9, null), {}, [null, "escalate", "unknown-confidence"]],
-    [red(0.9, null), { confidence: 0.9 }, [0.9, "adopt"]],
-    [red(0.5, 0.5), { confidence: 0.95 }, [0.95, "escalate", "members-unsure"]],
+    [red(null, null), { confidence: 0.9 }, [null, "escalate", "unknown-confidence"]],
+    [red(0.9, null), {}, [0.45, "escalate", "low-confidence"]],
+    [red(0.1, 0.1, null), { confidence: 0.99 }, [0.1, "escalate", "members-unsure"]],
+    [red(0.9, 0.9), { final: false }, [0.9, "escalate", "unsettled"]],
+    [red(0.5, 0.5), { confidence: 0.95 }, [0.5, "escalate", "members-unsure"]],
     [red(0.9, 0.9), { confidence: 0 }, [0, "escalate", "low-confidence"]],
     [[...red(0.99, 0.9), ["Blue", null]], {}, [0.9, "adopt-flagged", "weak-majority"]],
     [[...red(0.9, 0.9, 0.9), ["Blue", 1]], {}, [0.9, "adopt"]],
-  ])("%j with the chair's %j", async (held, chairs, expected) => expect(await closed(held, chairs)).toEqual(expected));
+  ])("%j with the chair's %j", (held, chairs, expected) => expect(closed(held, chairs)).toEqual(expected));
 
-  test("follows the thread's policy", async () => {
-    expect(await closed([...red(0.7, 0.7), ["Blue", 1]], {}, { adoptAt: 0.7, strongShare: 0.6 })).toEqual([
-      0.7,
-      "adopt",
-    ]);
-    expect(await closed(red(0.9, 0.9), {}, { escalateBelow: 0.95 })).toEqual([0.9, "escalate", "low-confidence"]);
+  test("follows the thread's policy", () => {
+    expect(closed([...red(0.7, 0.7), ["Blue", 1]], {}, { adoptAt: 0.7, strongShare: 0.6 })).toEqual([0.7, "adopt"]);
+    expect(closed(red(0.9, 0.9), {}, { escalateBelow: 0.95 })).toEqual([0.9, "escalate", "low-confidence"]);
   });
 });
 
-test("a chair that puts a unanimous free-text answer in other words is noted", async () => {
-  const notesWith = async (decision) =>
-    (await recordAfter(...deliberation(["No", "no"], { options: null }), synthesize({ decision }))).notes;
-  expect([await notesWith(" NO"), await notesWith("Yes")]).toEqual([[], ["chair-reworded"]]);
+test("a chair that puts a unanimous free-text answer in other words is noted", () => {
+  const notesWith = (decision) =>
+    recordAfter(...deliberation(["No", "no"], { options: null, signOff: false }), synthesize({ decision })).notes;
+  expect([notesWith(" NO"), notesWith("Yes")]).toEqual([[], ["chair-reworded"]]);
 });
 
-test("equal councils have equal records, which explain any label that their texts use", async () => {
+test("equal councils have equal records, which explain any label that their texts use", () => {
   const timeless = ({ convenedAt, closedAt, head, ...record }) => record;
-  const records = await Promise.all(
-    [1, 2, 3, 4].map(async () => timeless(await recordAfter(...wholeCouncil(["Red", "Red", "Blue"])))),
+  const records = [1, 2, 3, 4].map((seed) =>
+    timeless(
+      threadUnder({ seed })
+        .given(...wholeCouncil(["Red", "Red", "Blue"]))
+        .record(),
+    ),
   );
   expect(records).toEqual(records.map(() => records[0]));
 
-  const ledger = await given(...deliberation(["Red", "Red", "Blue"]));
-  const [label] = (await ledger.task("chair")).packet.count.dissenters;
-  await ledger.play(synthesize({ minorityReport: { summary: `${label} fears fading.` } }));
-  expect((await ledger.record()).labels).toEqual({ [label]: "cedar" });
+  const thread = given(...deliberation(["Red", "Red", "Blue"]));
+  const [label] = thread.task("chair").packet.count.dissenters;
+  thread.given(synthesize({ minorityReport: { summary: `${label} fears fading.` } }));
+  expect(thread.record().labels).toEqual({ [label]: "cedar" });
 });

@@ -5,13 +5,15 @@ import {
   deferring,
   foldBack,
   review,
+  signOffs,
   skipMember,
   skipRound,
   stance,
 } from "../support/commands.js";
-import { given, recordAfter, refused, testLedger } from "../support/ledger.js";
+import { given, recordAfter, refused, threadUnder } from "../support/decider.js";
 
 const [LEGAL, STYLE, ADVERSARY] = ["legal/1/fix-1", "style/1/fix-1", "opus-adversary"];
+const signed = signOffs(["legal", "style"], { confidence: 0.75 });
 const suggestions = [{ change: "Shorten it.", impact: "Clearer." }];
 const passed = (brief = {}) => [conveneSpecialists(brief), review("legal", "pass"), review("style", "pass")];
 /** Legal raises one blocker, and style has answered it. */
@@ -21,8 +23,10 @@ const oneBlocker = (brief = {}, verdict = "needs-work") => [
   review("style", "pass"),
   cooperate("style", LEGAL),
 ];
-const owed = async (...commands) =>
-  (await (await given(...commands)).tasks()).map(({ type, round, actor }) => `${type} ${round} ${actor}`);
+const owed = (...commands) =>
+  given(...commands)
+    .tasks()
+    .map(({ type, round, actor }) => `${type} ${round} ${actor}`);
 const cooperation = ({ consulted }) => consulted.map((entry) => entry.cooperation);
 
 describe("the roster", () => {
@@ -33,8 +37,8 @@ describe("the roster", () => {
     ["video", "video-director", ["heygen-director", "remotion-designer", "brand-guardian"]],
     ["visual", null, ["remotion-designer", "design-board", "brand-guardian"]],
     ["fact-claim", null, ["source-ingest", "eeat", "brand-guardian"]],
-  ])("for %s", async (taskType, owner, ids) => {
-    const record = await recordAfter(conveneSpecialists({ specialists: null, taskType }));
+  ])("for %s", (taskType, owner, ids) => {
+    const record = recordAfter(conveneSpecialists({ specialists: null, taskType }));
     expect(record).toMatchObject({
       question: "Release note",
       owner,
@@ -43,15 +47,17 @@ describe("the roster", () => {
     });
   });
 
-  test("comes from the built-in table where the configured one is empty", async () => {
-    await (await testLedger({ routing: {} })).play(conveneSpecialists({ specialists: null, taskType: "video" }));
+  test("comes from the built-in table where the configured one is empty", () => {
+    threadUnder({ settings: { routing: {} } }).given(conveneSpecialists({ specialists: null, taskType: "video" }));
   });
 
-  test("comes from a configured table in place of the built-in one", async () => {
-    const ledger = await testLedger({ routing: { "legal notice": { owner: "counsel", specialists: ["a", "b"] } } });
+  test("comes from a configured table in place of the built-in one", () => {
+    const thread = threadUnder({
+      settings: { routing: { "legal notice": { owner: "counsel", specialists: ["a", "b"] } } },
+    });
     const routed = (taskType) => conveneSpecialists({ specialists: null, taskType });
-    await ledger.play(refused("ROSTER_INVALID", routed("content")), routed("legal notice"));
-    expect(await ledger.record()).toMatchObject({ owner: "counsel", members: [{ id: "a" }, { id: "b" }] });
+    thread.given(refused("ROSTER_INVALID", routed("content")), routed("legal notice"));
+    expect(thread.record()).toMatchObject({ owner: "counsel", members: [{ id: "a" }, { id: "b" }] });
   });
 
   test.each([
@@ -62,25 +68,21 @@ describe("the roster", () => {
     { specialists: ["legal", ADVERSARY], highStakes: true },
   ])("%j is invalid", (brief) => given(refused("ROSTER_INVALID", conveneSpecialists(brief))));
 
-  test("of one specialist is convened and skipped", async () =>
-    expect(await recordAfter(conveneSpecialists({ specialists: ["legal"], highStakes: true }))).toMatchObject({
+  test("of one specialist is convened and skipped", () =>
+    expect(recordAfter(conveneSpecialists({ specialists: ["legal"], highStakes: true }))).toMatchObject({
       status: "skipped",
       decision: null,
       skipped: [{ scope: "council", reason: "single-domain" }],
     }));
 
-  test("always has a disconfirming lens, whose task asks for the case against", async () => {
-    const against = async (ledger) =>
-      (await ledger.tasks()).map(({ prompt }) => prompt.includes("case against the draft"));
-    const assigned = await given(conveneSpecialists());
-    expect([await against(assigned), (await assigned.record()).notes]).toEqual([
-      [false, true],
-      ["disconfirming-assigned"],
-    ]);
-    const marked = await given(
+  test("always has a disconfirming lens, whose task asks for the case against", () => {
+    const against = (thread) => thread.tasks().map(({ prompt }) => prompt.includes("case against the draft"));
+    const assigned = given(conveneSpecialists());
+    expect([against(assigned), assigned.record().notes]).toEqual([[false, true], ["disconfirming-assigned"]]);
+    const marked = given(
       conveneSpecialists({ specialists: [{ id: "legal", disconfirming: true, lens: "Liability" }, "style"] }),
     );
-    expect([await against(marked), (await marked.record()).notes, (await marked.task("legal")).packet.lens]).toEqual([
+    expect([against(marked), marked.record().notes, marked.task("legal").packet.lens]).toEqual([
       [true, false],
       [],
       "Liability",
@@ -98,25 +100,26 @@ describe("independent coordination", () => {
       ),
     ));
 
-  test("is closed by the engine after the first responses, with every must_fix open", async () => {
-    const ledger = await given(conveneSpecialists(brief), review("legal", "needs-work", 1), {
+  test("is closed by the engine after the first responses, with every must_fix open", () => {
+    const thread = given(conveneSpecialists(brief), review("legal", "needs-work", 1), {
       ...review("style", "pass"),
       id: "last",
     });
-    const record = await ledger.record();
+    const record = thread.record();
     expect(record).toMatchObject({
       artifact: "First text.",
       openMustFix: [LEGAL],
       gate: { action: "escalate", reasons: ["open-must-fix"] },
     });
     expect(cooperation(record)).toEqual(["waived", "waived"]);
-    const { kind, actor, commandId, data } = (await ledger.log()).at(-1);
+    const { kind, actor, commandId, data } = thread.events.at(-1);
     expect([kind, actor, commandId, data]).toEqual(["council_synthesis", "engine", "last", {}]);
   });
 
-  test("is closed on a skip too", async () =>
-    expect((await recordAfter(conveneSpecialists(brief), review("legal", "pass"), skipRound())).gate.reasons).toEqual([
-      "seat-lost",
+  test("is closed on a skip too", () =>
+    expect(recordAfter(conveneSpecialists(brief), review("legal", "pass"), skipRound()).gate.reasons).toEqual([
+      "no-quorum",
+      "not-endorsed",
     ]));
 });
 
@@ -127,8 +130,8 @@ describe("the cooperation gate", () => {
     review("style", "needs-work", 1, { suggestions }),
   ];
 
-  test("shows each specialist its peers' must_fix items, within round 1", async () => {
-    expect(await (await given(...both)).task("legal")).toMatchObject({
+  test("shows each specialist its peers' must_fix items, within round 1", () => {
+    expect(given(...both).task("legal")).toMatchObject({
       type: "critique",
       round: 1,
       packet: { objections: [{ id: STYLE, issue: "Fault 1 that style saw" }] },
@@ -144,18 +147,18 @@ describe("the cooperation gate", () => {
       ),
     ));
 
-  test("is waived where peers raised nothing", async () => {
-    expect(await owed(...oneBlocker().slice(0, 3), refused("OUT_OF_TURN", cooperate("legal", LEGAL)))).toEqual([
+  test("is waived where peers raised nothing", () => {
+    expect(owed(...oneBlocker().slice(0, 3), refused("OUT_OF_TURN", cooperate("legal", LEGAL)))).toEqual([
       "critique 1 style",
     ]);
-    expect(cooperation(await recordAfter(...oneBlocker()))).toEqual(["waived", "passed"]);
-    expect(cooperation(await recordAfter(conveneSpecialists(), review("legal", "pass")))).toEqual([null]);
+    expect(cooperation(recordAfter(...oneBlocker()))).toEqual(["waived", "passed"]);
+    expect(cooperation(recordAfter(conveneSpecialists(), review("legal", "pass")))).toEqual([null]);
   });
 
   test.each([[skipMember("style")], [skipRound()]])(
     "one cut off is rejected: its suggestions are set aside and its blocker stays",
-    async (skip) => {
-      const record = await recordAfter(
+    (skip) => {
+      const record = recordAfter(
         ...both,
         cooperate("legal", STYLE),
         skip,
@@ -172,9 +175,9 @@ describe("the cooperation gate", () => {
 });
 
 describe("the fold-back", () => {
-  test("accounts for every item once, and names the one at fault", async () => {
+  test("accounts for every item once, and names the one at fault", () => {
     const idea = "style/1/suggestion-1";
-    const ledger = await given(
+    const thread = given(
       conveneSpecialists(),
       review("legal", "needs-work", 1),
       review("style", "pass", 0, { suggestions }),
@@ -188,13 +191,13 @@ describe("the fold-back", () => {
       [{ applied: [LEGAL, idea] }, LEGAL],
       [{ applied: [LEGAL, idea], conflicts: [...conflicts, { id: "nothing", resolution: "?" }] }, "nothing"],
     ]) {
-      expect((await ledger.send(foldBack(data))).error).toMatchObject({
+      expect(thread.when(foldBack(data)).error).toMatchObject({
         code: "UNACCOUNTED_ITEMS",
         message: expect.stringContaining(id),
       });
     }
-    await ledger.play(foldBack({ applied: [LEGAL], deferred: deferring(idea), conflicts }));
-    expect(await ledger.record()).toMatchObject({
+    thread.given(foldBack({ applied: [LEGAL], deferred: deferring(idea), conflicts }), ...signed);
+    expect(thread.record()).toMatchObject({
       decision: "ship",
       confidence: 0.75,
       artifact: "Second text.",
@@ -206,8 +209,8 @@ describe("the fold-back", () => {
     });
   });
 
-  test.each(["First text.", "First text.\r\n"])("that returns the draft as %j applies nothing", async (artifact) => {
-    expect(await recordAfter(...oneBlocker(), foldBack({ artifact, applied: [LEGAL] }))).toMatchObject({
+  test.each(["First text.", "First text.\r\n"])("that returns the draft as %j applies nothing", (artifact) => {
+    expect(recordAfter(...oneBlocker(), foldBack({ artifact, applied: [LEGAL] }))).toMatchObject({
       status: "escalated",
       applied: [],
       openMustFix: [LEGAL],
@@ -217,28 +220,28 @@ describe("the fold-back", () => {
 
   const deferred = foldBack({ deferred: deferring(LEGAL) });
 
-  test("opens round 2 only after a material change, with a must_fix open, no round skip and someone seated", async () => {
-    expect(await owed(...oneBlocker(), deferred)).toEqual(["propose 2 legal", "propose 2 style"]);
-    expect(await owed(...oneBlocker(), foldBack({ deferred: deferring(LEGAL), materiallyChanged: false }))).toEqual([]);
-    expect(await owed(...oneBlocker(), skipRound(), deferred)).toEqual([]);
-    expect(await owed(...oneBlocker(), skipMember("legal"), skipMember("style"), deferred)).toEqual([]);
+  test("opens round 2 only after a material change, with a must_fix open, no round skip and someone seated", () => {
+    expect(owed(...oneBlocker(), deferred)).toEqual(["propose 2 legal", "propose 2 style"]);
+    expect(owed(...oneBlocker(), foldBack({ deferred: deferring(LEGAL), materiallyChanged: false }))).toEqual([]);
+    expect(owed(...oneBlocker(), skipRound(), deferred)).toEqual([]);
+    expect(owed(...oneBlocker(), skipMember("legal"), skipMember("style"), deferred)).toEqual([]);
   });
 
-  test("round 2 reviews the new artifact, cooperates again, and is the last", async () => {
-    const ledger = await given(...oneBlocker(), deferred);
-    expect((await ledger.task("style")).packet).toMatchObject({
+  test("round 2 reviews the new artifact, cooperates again, and is the last", () => {
+    const thread = given(...oneBlocker(), deferred);
+    expect(thread.task("style").packet).toMatchObject({
       artifact: "Second text.",
       objections: [{ id: LEGAL }],
     });
     const NEW = "style/2/fix-1";
-    await ledger.play(
+    thread.given(
       refused("COOPERATION_REQUIRED", review("style", "needs-work", 1)),
       review("style", "needs-work", 1, stance(LEGAL)),
       review("legal", "pass", 0, { confidence: 0.4 }),
       refused("UNACCOUNTED_ITEMS", foldBack({ artifact: "Third text.", applied: [NEW] })),
       foldBack({ artifact: "Third text.", applied: [LEGAL], deferred: deferring(NEW) }),
     );
-    const record = await ledger.record();
+    const record = thread.record();
     expect(record).toMatchObject({
       status: "escalated",
       rounds: 2,
@@ -255,21 +258,19 @@ describe("the fold-back", () => {
 
 describe("the adversary", () => {
   const brief = { highStakes: true };
-  const gateAfter = async (...commands) => (await recordAfter(...commands)).gate;
-  const notPassed = { action: "escalate", reasons: ["adversary"] };
+  const gateAfter = (...commands) => recordAfter(...commands).gate;
+  const notPassed = { action: "escalate", reasons: expect.arrayContaining(["adversary"]) };
 
-  test("has the last seat, sits out the rounds, and then sees the final artifact", async () => {
-    const ledger = await given(
+  test("has the last seat, sits out the rounds, and then sees the final artifact", () => {
+    const thread = given(
       conveneSpecialists(brief),
       refused("OUT_OF_TURN", review(ADVERSARY, "pass")),
       ...passed().slice(1),
       foldBack(),
     );
-    expect(await ledger.tasks()).toMatchObject([
-      { type: "propose", actor: ADVERSARY, packet: { artifact: "Second text." } },
-    ]);
-    await ledger.play(review(ADVERSARY, "pass", 0, { confidence: 0.1 }));
-    expect(await ledger.record()).toMatchObject({
+    expect(thread.tasks()).toMatchObject([{ type: "propose", actor: ADVERSARY, packet: { artifact: "Second text." } }]);
+    thread.given(review(ADVERSARY, "pass", 0, { confidence: 0.1 }), ...signed);
+    expect(thread.record()).toMatchObject({
       gate: { action: "adopt" },
       rounds: 1,
       confidence: 0.75,
@@ -284,13 +285,11 @@ describe("the adversary", () => {
     [review(ADVERSARY, "pass", 1)],
     [skipMember(ADVERSARY)],
     [skipRound()],
-  ])("escalates unless it passes", async (last) =>
-    expect(await gateAfter(...passed(brief), foldBack(), last)).toEqual(notPassed),
-  );
+  ])("escalates unless it passes", (last) => expect(gateAfter(...passed(brief), foldBack(), last)).toEqual(notPassed));
 
-  test("keeps its turn after an earlier round skip, and loses it with its seat", async () => {
-    expect(await owed(...passed(brief), skipRound(), foldBack())).toEqual([`propose 1 ${ADVERSARY}`]);
-    expect(await gateAfter(...passed(brief), skipMember(ADVERSARY), foldBack())).toEqual(notPassed);
+  test("keeps its turn after an earlier round skip, and loses it with its seat", () => {
+    expect(owed(...passed(brief), skipRound(), foldBack())).toEqual([`propose 1 ${ADVERSARY}`]);
+    expect(gateAfter(...passed(brief), skipMember(ADVERSARY), foldBack())).toEqual(notPassed);
   });
 });
 
@@ -302,15 +301,27 @@ test.each([
     [conveneSpecialists(), review("legal", "pass", 0, { escalate: true }), review("style", "pass"), foldBack()],
   ],
   ["escalate", "failed", [conveneSpecialists(), review("legal", "fail"), review("style", "pass"), foldBack()]],
-  ["adopt-flagged", "unreviewed-fix", [...oneBlocker({}, "fail"), foldBack({ applied: [LEGAL] })]],
-  ["adopt-flagged", "seat-lost", [conveneSpecialists(), review("legal", "pass"), skipMember("style"), foldBack()]],
-])("the gate is %s for %s", async (action, reason, commands) =>
-  expect((await recordAfter(...commands)).gate).toEqual({ action, reasons: [reason] }),
+  ["escalate", "not-endorsed", [...passed({ specialists: ["legal", "style", "seo"] }), skipMember("seo"), foldBack()]],
+  [
+    "escalate",
+    "members-unsure",
+    [...passed({ policy: { escalateBelow: 0.8 } }), foldBack({ artifact: "First text." })],
+  ],
+])("the gate is %s for %s", (action, reason, commands) =>
+  expect(recordAfter(...commands).gate).toEqual({ action, reasons: [reason] }),
 );
 
-test("going back to the draft reopens every fix that was asked of it", async () => {
+test("under rules 1, a fix that its critic never saw was only flagged", () => {
+  const thread = threadUnder({ recorded: { rules: 1 } }).given(
+    ...oneBlocker({}, "fail"),
+    foldBack({ applied: [LEGAL] }),
+  );
+  expect(thread.record().gate).toEqual({ action: "adopt-flagged", reasons: ["unreviewed-fix"] });
+});
+
+test("going back to the draft reopens every fix that was asked of it", () => {
   const second = "legal/1/fix-2";
-  const record = await recordAfter(
+  const record = recordAfter(
     conveneSpecialists(),
     review("legal", "needs-work", 2),
     review("style", "pass"),

@@ -1,5 +1,6 @@
 import { bareName, kinOf, type Named } from "../families.js";
-import { type Convened, type Transcript, underPrompts1 } from "../thread.js";
+import type { Terms } from "../terms.js";
+import { type Convened, said, type Transcript, underPrompts1 } from "../thread.js";
 import { EVERYDAY_2, FAMILIES_1, INTRODUCTIONS_2, MODEL_WORDS_2, MORE_NAMES_2 } from "./names.js";
 
 export type Withhold = (text: string) => string;
@@ -92,6 +93,12 @@ function withholder(
 export const chairsWithholder = (thread: Convened, others: readonly Named[], subject: Subject): Withhold =>
   withholder(thread, others, mentionsIn(subject), "another advisor");
 
+/** The parts of a brief that prompts 1 did not show. */
+function moreSubject(thread: Convened, transcript: Transcript): string[] {
+  const { action, files }: Terms = underPrompts1(thread) ? {} : said<Terms>(transcript, 0);
+  return [JSON.stringify(action ?? ""), ...(files ?? []).flatMap(({ name, text }) => [name, text])];
+}
+
 const WITHHELD = "[withheld]";
 const SENTENCE = /[^\n。！？]*?(?:[.!?](?=\s)|[\n。！？]|$)/g;
 /** What makes a name someone else's, as in "Claude Shannon" or "Google Cloud". */
@@ -126,7 +133,7 @@ export function membersWithholder(
   subject: Subject,
 ): (author: string) => Withhold {
   const members: readonly Named[] = thread.brief.roster;
-  const isSubject = mentionsIn(subject);
+  const isSubject = mentionsIn([...subject, ...moreSubject(thread, transcript)]);
   const common = withholder(thread, members, isSubject, WITHHELD);
   if (underPrompts1(thread)) return () => common;
 

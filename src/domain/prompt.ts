@@ -1,1 +1,0 @@
-export { END_OF_SHARED_PROMPT } from "./prompts/layout.js";
