@@ -8,7 +8,8 @@ const layers = [
   ["integrity"],
   ["projections"],
   ["stores"],
-  ["handlers", "audit"],
+  ["handlers"],
+  ["audit"],
   ["runner", "research"],
   ["service"],
   ["open.ts"],
@@ -40,4 +41,12 @@ test("the domain, integrity and projections do no I/O", () => {
   expect(
     imports.filter(({ file, target }) => layerOf(file) <= 2 && target.startsWith("node:") && target !== "node:crypto"),
   ).toEqual([]);
+});
+
+test("only open.ts chooses a store's adapters", () => {
+  const isAdapter = (path) => /^stores.(sqlite|postgres|eventstore|local).(?!connection)/.test(relative(src, path));
+  const choosers = imports.filter(
+    ({ file, target }) => isAdapter(join(dirname(file), target)) && !/^(stores.|open.ts)/.test(relative(src, file)),
+  );
+  expect(choosers).toEqual([]);
 });

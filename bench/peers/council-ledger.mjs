@@ -1,8 +1,8 @@
 // The library with its default settings: every command validated, hashed and durable.
 import { evolve, noThread } from "../../dist/domain/thread.js";
-import { openStorage } from "../../dist/handlers/storage.js";
 import { openLedger } from "../../dist/index.js";
 import { unseal } from "../../dist/integrity/seal.js";
+import { openStorage } from "../../dist/open.js";
 import { elapsed, fillLedger, freshFile, mustSucceed, rate, report, scriptedCouncil, threadIdOf } from "../support.mjs";
 import { bytesOnDisk, READ_THREADS, TEXT } from "./measures.mjs";
 

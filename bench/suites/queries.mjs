@@ -1,10 +1,10 @@
 // The views: building them, a page of the list, search, SQL and exports, on a ledger and on one a tenth its size.
 import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
-import { checkViews } from "../../dist/handlers/check-views.js";
+import { verify } from "../../dist/audit/verify/verify.js";
 import { readPage } from "../../dist/handlers/queries/list.js";
-import { openStorage } from "../../dist/handlers/storage.js";
 import { openLedger } from "../../dist/index.js";
+import { openStorage } from "../../dist/open.js";
 import {
   bin,
   elapsed,
@@ -78,7 +78,7 @@ for (const [name, filterFor] of Object.entries(filters)) {
 
 const events = SMALL * realCouncil(0).length;
 const checking = await elapsed(async () => {
-  if ((await checkViews(storages[0])).length > 0) throw new Error("the views differ from the log");
+  if (!(await verify(storages[0])).ok) throw new Error("the views differ from the log");
 });
 report(`checking the views, with a scan of its own, ${label(SMALL)}`, (events * 1000) / checking, "events/s");
 for (const storage of storages) await storage.close();

@@ -4,8 +4,8 @@ import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { readPage } from "../../dist/handlers/queries/list.js";
-import { openStorage } from "../../dist/handlers/storage.js";
 import { openLedger } from "../../dist/index.js";
+import { openStorage } from "../../dist/open.js";
 import {
   bin,
   fillLedger,

@@ -2,9 +2,9 @@
 import { spawnSync } from "node:child_process";
 import { closeSync, copyFileSync, existsSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { seal } from "../../dist/audit/checkpoints/sealing.js";
-import { openEngine } from "../../dist/handlers/commands/engine.js";
+import { signLog } from "../../dist/audit/checkpoints/signing.js";
 import { openLedger } from "../../dist/index.js";
+import { openEngine } from "../../dist/open.js";
 import {
   bin,
   elapsed,
@@ -52,7 +52,7 @@ async function sealingCost(callers) {
     for (let round = -1; round < 3; round++) {
       const until = performance.now() + SECONDS * 500;
       const wrote = await elapsed(() => Promise.all(Array.from({ length: callers }, () => write(until))));
-      const sealed = await elapsed(() => seal(engine));
+      const sealed = await elapsed(() => signLog(engine));
       if (round >= 0) [writing, sealing] = [writing + wrote, sealing + sealed];
     }
   });

@@ -4,7 +4,7 @@ import type { BackupLine } from "./backup/check-backup.js";
 import type { Restored } from "./backup/restore.js";
 import type { Bundle } from "./bundles/bundle.js";
 import type { VerifiedBundle } from "./bundles/verify-bundle.js";
-import { type Checkpoint, latestCheckpoint } from "./checkpoints/sealing.js";
+import { type Checkpoint, latestCheckpoint } from "./checkpoints/signing.js";
 import type { Witness } from "./checkpoints/witness.js";
 import type { Erased, EraseReason } from "./erasure/erase.js";
 import type { Verified } from "./verify/problems.js";
@@ -47,7 +47,7 @@ export const auditMethods = (engine: Engine): AuditMethods => ({
       import("./backup/check-backup.js"),
       import("./backup/restore.js"),
     ]);
-    const backup = await checkBackup(numbered(events), witness, engine.filePrefix === undefined ? "memory" : "disk");
+    const backup = await checkBackup(numbered(events), witness, engine.inMemory ? "memory" : "disk");
     return engine.upkeep.without(() => loadBackup(engine, backup).finally(backup.staging.close));
   },
 });

@@ -2,9 +2,9 @@
 import { type Envelope, readCommand } from "../domain/command.js";
 import { LedgerError, type Problem, problemOf, quoted, refuse } from "../domain/errors.js";
 import { THREAD_ID } from "../domain/vocabulary.js";
+import { plainJson } from "../handlers/commands/plain-json.js";
 import { newThreadId, randomHex } from "../handlers/commands/random.js";
 import { refusal } from "../handlers/commands/replies.js";
-import { snapshot } from "../handlers/commands/snapshot.js";
 import { followClearances } from "./clearances.js";
 import { clusterOf } from "./cluster.js";
 import { type BusAddress, busFault, kafkaAt, rootCause } from "./connection.js";
@@ -39,7 +39,7 @@ const refused = (command: unknown, problem: Problem): BusReply => ({ ...refusal(
 
 /** A copy with both ids, so that every try is the same command. A bad envelope is refused here, and is never sent. */
 function completed(given: Envelope): Envelope & { readonly threadId: string } {
-  const command = snapshot(given) as Envelope;
+  const command = plainJson(given) as Envelope;
   const { threadId, id = `c-${randomHex(12)}` } = readCommand(command, newThreadId);
   return { ...command, id, threadId };
 }

@@ -3,7 +3,7 @@ import type { KafkaMessage } from "kafkajs";
 import { readCommand } from "../domain/command.js";
 import { type Problem, problemOf, refuse } from "../domain/errors.js";
 import { parseCommand } from "../handlers/commands/parse.js";
-import { snapshot } from "../handlers/commands/snapshot.js";
+import { plainJson } from "../handlers/commands/plain-json.js";
 import { correlationOf, MOST_LABEL_BYTES } from "./outgoing.js";
 
 /** A message's JSON object, which the engine has yet to judge, or why it holds none. */
@@ -37,7 +37,7 @@ export function readMessage(topic: string, partition: number, message: KafkaMess
 /** Whether a refused object was a command at all, and so is no dead letter. */
 export function isCommand(value: unknown): boolean {
   try {
-    readCommand(snapshot(value), () => "");
+    readCommand(plainJson(value), () => "");
     return true;
   } catch {
     return false;

@@ -1,4 +1,4 @@
-import { changeKey, latestCheckpoint } from "../audit/checkpoints/sealing.js";
+import { changeKey, latestCheckpoint } from "../audit/checkpoints/signing.js";
 import type { VerbOptions } from "./define.js";
 import { reading } from "./ledger.js";
 import { print, printJson, tell } from "./output.js";

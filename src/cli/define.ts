@@ -1,7 +1,6 @@
 import { createRequire } from "node:module";
 import type { Command, Option } from "commander";
-import { type GateAction, gateActions, type RiskTier, riskTiers, type Status, statuses } from "../domain/vocabulary.js";
-import type { Filter } from "../stores/views/list.js";
+import { type Filter, filterDeclarations } from "../projections/filters.js";
 
 // Every verb is declared on each start, so declarations import nothing heavy: each loads its own code when it runs.
 
@@ -43,43 +42,18 @@ export function tagPairs(text: string, earlier: Record<string, string> = {}): Re
   return { ...earlier, [key]: value };
 }
 
-export interface FilterOptions {
-  readonly status?: Status;
-  readonly gate?: GateAction;
-  readonly member?: string;
-  readonly tag?: Record<string, string>;
-  readonly run?: string;
-  readonly tier?: RiskTier;
-  readonly since?: string;
-  readonly until?: string;
-  readonly awaiting?: boolean;
-  readonly search?: string;
-}
+const filterOptions = (): [keyof Filter, Option][] =>
+  filterDeclarations.map(([name, { as = name, takes, about }]) => {
+    const value = takes === "flag" ? "" : ` <${typeof takes === "string" ? takes : as}>`;
+    const flag = as.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+    const option = new commander.Option(`--${flag}${value}`, `only threads ${about}`);
+    if (typeof takes !== "string") option.choices(takes);
+    return [name, takes === "key=value" ? option.argParser<Record<string, string>>(tagPairs) : option];
+  });
 
 export const withFilters = (verb: Command): Command =>
-  verb
-    .addOption(choice("--status <status>", "only threads with this status", statuses))
-    .addOption(choice("--gate <action>", "only threads with this gate action", gateActions))
-    .option("--member <name>", "only threads that seat this member or model")
-    .option("--tag <key=value>", "only threads with this tag (repeatable)", tagPairs)
-    .option("--run <id>", "only threads of this planner's run")
-    .addOption(choice("--tier <tier>", "only threads of this risk tier", riskTiers))
-    .option("--since <date>", "convened on or after this day or time (UTC)")
-    .option("--until <date>", "convened on or before this day or time (UTC)")
-    .option("--awaiting", "only threads that await a ruling")
-    .option("--search <text>", "only threads in which these words appear");
+  filterOptions().reduce((command, [, option]) => command.addOption(option), verb);
 
-export function filterOf({
-  status,
-  gate,
-  member,
-  tag,
-  run,
-  tier,
-  since,
-  until,
-  awaiting,
-  search,
-}: FilterOptions): Filter {
-  return { status, gate, member, tags: tag, runId: run, riskTier: tier, since, until, awaiting, search };
-}
+/** The filters among a verb's options. */
+export const filterOf = (options: object): Filter =>
+  Object.fromEntries(filterDeclarations.map(([name, { as = name }]) => [name, Reflect.get(options, as)]));

@@ -1,7 +1,7 @@
 import { exportText } from "../handlers/queries/export.js";
 import type { ExportFormat } from "../projections/exports/formats.js";
 import { visibleLines } from "../projections/visible.js";
-import { type FilterOptions, filterOf, type VerbOptions } from "./define.js";
+import { filterOf, type VerbOptions } from "./define.js";
 import { asMissingThread, reading } from "./ledger.js";
 import { print, progress } from "./output.js";
 
@@ -11,7 +11,7 @@ export const printData = (text: string): Promise<boolean> =>
 
 export function exportThreads(
   threadId: string | undefined,
-  options: VerbOptions & FilterOptions & { readonly format: ExportFormat },
+  options: VerbOptions & { readonly format: ExportFormat },
 ): Promise<void> {
   const exported = reading(options, async (storage) => {
     const filter = { ...filterOf(options), threadId };

@@ -4,7 +4,7 @@ import { checkOptions } from "../research/import/check-options.js";
 import { type Destination, type Imported, importFiles as importInto } from "../research/import/import.js";
 import type { ImportOptions } from "../research/import/options.js";
 import type { FileReading } from "../research/import/source.js";
-import { NoLedgerError } from "../stores/sqlite/format.js";
+import { NoLedgerError } from "../stores/store.js";
 import type { VerbOptions } from "./define.js";
 import { printFindings } from "./findings.js";
 import { asPrincipal, reading, writing } from "./ledger.js";

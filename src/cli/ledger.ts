@@ -1,10 +1,9 @@
 import type { Sender } from "../domain/command.js";
 import { LedgerError } from "../domain/errors.js";
 import type { Engine } from "../handlers/commands/engine.js";
-import { openStorage, type Storage } from "../handlers/storage.js";
-import { type StoreOptions, storeLocation } from "../stores/open.js";
-import { NoLedgerError } from "../stores/sqlite/format.js";
-import type { Presence } from "../stores/store.js";
+import type { Storage } from "../handlers/storage.js";
+import { openEngine, openStorage, type StoreOptions, storeLocation } from "../open.js";
+import { NoLedgerError, type Presence } from "../stores/store.js";
 import type { VerbOptions, WriterOptions } from "./define.js";
 
 /** Whoever can run the command line on a store can write to its file anyway. */
@@ -30,10 +29,7 @@ export async function writing(
   presence: Presence,
   work: (engine: Engine) => Promise<unknown>,
 ): Promise<void> {
-  const [{ openEngine }, { loadSettings }] = await Promise.all([
-    import("../handlers/commands/engine.js"),
-    import("../runner/config-file.js"),
-  ]);
+  const { loadSettings } = await import("../runner/config-file.js");
   return using(
     await openEngine(storeLocation(store), presence, await loadSettings(config), { commitsInBackground }),
     work,

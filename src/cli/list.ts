@@ -2,7 +2,7 @@ import { listThreads } from "../handlers/queries/list.js";
 import { counted, ERASED } from "../projections/blocks.js";
 import type { Summary } from "../projections/summary.js";
 import { gist } from "../projections/visible.js";
-import { type FilterOptions, filterOf, type VerbOptions } from "./define.js";
+import { filterOf, type VerbOptions } from "./define.js";
 import { reading } from "./ledger.js";
 import { print, printJsonLines, progress, tell } from "./output.js";
 import { colours, screenWidth } from "./terminal.js";
@@ -22,7 +22,7 @@ const cellsOf = ({ threadId, status, gate, clearance, question, erased }: Summar
   question ?? (erased ? ERASED : ""),
 ];
 
-export const list = (options: VerbOptions & FilterOptions): Promise<void> =>
+export const list = (options: VerbOptions): Promise<void> =>
   reading(options, async (storage) => {
     let [shown, awaiting, idWidth] = [0, 0, "thread".length];
     for await (const threads of listThreads(storage, filterOf(options), progress("Catching up", "events"))) {

@@ -1,8 +1,8 @@
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { serveMcp } from "../mcp/server.js";
+import { storeLocation } from "../open.js";
 import { gist } from "../projections/visible.js";
 import { loadConfig } from "../runner/config-file.js";
-import { storeLocation } from "../stores/open.js";
 import type { WriterOptions } from "./define.js";
 import { tell } from "./output.js";
 

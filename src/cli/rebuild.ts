@@ -1,4 +1,4 @@
-import { rebuild as rebuildViews } from "../handlers/follow.js";
+import { rebuild as rebuildProjections } from "../handlers/projections.js";
 import { counted } from "../projections/blocks.js";
 import type { VerbOptions } from "./define.js";
 import { printFindings } from "./findings.js";
@@ -7,7 +7,7 @@ import { progress } from "./output.js";
 
 export const rebuild = (options: VerbOptions): Promise<void> =>
   reading(options, async (storage) => {
-    const result = await rebuildViews(storage, progress("Rebuilding", "events"));
+    const result = await rebuildProjections(storage, progress("Rebuilding", "events"));
     await printFindings(
       result,
       [],

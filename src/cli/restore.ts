@@ -3,9 +3,8 @@ import { type BackupLine, checkBackup, DamagedBackupError } from "../audit/backu
 import { loadBackup, settleRestored } from "../audit/backup/restore.js";
 import { MAX_COMMAND_BYTES } from "../domain/vocabulary.js";
 import { JsonSplitter, type Piece } from "../handlers/commands/split-json.js";
-import { openStorage } from "../handlers/storage.js";
+import { openStorage, storeLocation } from "../open.js";
 import { counted } from "../projections/blocks.js";
-import { storeLocation } from "../stores/open.js";
 import { openInput } from "./input.js";
 import { print, printJson, progress, tell } from "./output.js";
 import { readWitness, type WitnessOptions } from "./witness.js";

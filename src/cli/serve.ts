@@ -1,6 +1,6 @@
 import { refuse } from "../domain/errors.js";
 import { roles } from "../domain/vocabulary.js";
-import { queryViews } from "../handlers/follow.js";
+import { updateProjections } from "../handlers/projections.js";
 import { type Address, startServer } from "../http/server.js";
 import { newToken, readGrants, variableOf } from "../http/tokens.js";
 import { loadConfig } from "../runner/config-file.js";
@@ -55,7 +55,7 @@ export async function serve(options: WriterOptions & Address): Promise<void> {
       await service.start(server.url);
       await announce(server.url, token, engine.name, options);
       // Now, so that the first list need not wait for all of it. A failure will show again there.
-      queryViews(engine, () => true, options.json ? undefined : progress("Catching up", "events")).catch(() => {});
+      updateProjections(engine, options.json ? undefined : progress("Catching up", "events")).catch(() => {});
       await stopping;
     } finally {
       await Promise.all([server.stop(), service.stop()]);

@@ -1,6 +1,6 @@
 import stringWidth from "string-width";
 import { gist, visible } from "../projections/visible.js";
-import type { SqlRows, SqlValue } from "../stores/views/statement.js";
+import type { SqlRows, SqlValue } from "../stores/projections.js";
 import { colours } from "./terminal.js";
 
 /** Enough for a time, or for the start of a sentence. */

@@ -1,6 +1,6 @@
 import { querySql } from "../handlers/queries/sql.js";
 import { counted } from "../projections/blocks.js";
-import type { SqlRows, SqlValue } from "../stores/views/statement.js";
+import type { SqlRows, SqlValue } from "../stores/projections.js";
 import type { VerbOptions } from "./define.js";
 import { reading } from "./ledger.js";
 import { print, printJsonLines, progress, tell } from "./output.js";
@@ -49,8 +49,11 @@ async function asTable(batches: Batches): Promise<void> {
   );
 }
 
-export const sql = (statement: string, options: VerbOptions & { readonly csv?: boolean }): Promise<void> =>
+export const sql = (
+  statement: string,
+  options: VerbOptions & { readonly csv?: boolean; readonly timeout?: number },
+): Promise<void> =>
   reading(options, (storage) => {
     const write = options.json ? asJson : options.csv ? asCsv : asTable;
-    return write(querySql(storage, statement, [], progress("Catching up", "events")));
+    return write(querySql(storage, statement, [], options.timeout, progress("Catching up", "events")));
   });

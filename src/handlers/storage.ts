@@ -1,42 +1,38 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { threadNotFound } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
-import { unsealThread } from "../integrity/seal.js";
-import { type OpenedStore, openStore, type StoreOptions } from "../stores/open.js";
-import type { EventStore, Presence } from "../stores/store.js";
-import type { Views } from "../stores/views/views.js";
+import { type SealedEvent, unseal, withoutErasedText } from "../integrity/seal.js";
+import type { EventStore, PlacedEvent } from "../stores/store.js";
+import { subscribe } from "./subscription.js";
 
-/** A ledger opened for reading: its log, and the views derived from it. */
-export interface Storage extends OpenedStore {
-  /** Opened on first use. They may lag behind the log: query them through `queryViews`. */
-  views(): Promise<Views>;
-  close(): Promise<void>;
-}
+export type { Storage } from "../stores/storage.js";
 
 /** Told how many things a long job has done so far. */
 export type OnProgress = (done: number) => void;
 
-function storageOn(opened: OpenedStore): Storage {
-  let views: Views | undefined;
-  return {
-    ...opened,
-    async views() {
-      const { openViews } = await import("../stores/views/views.js");
-      views ??= openViews(opened.filePrefix);
-      return views;
-    },
-    async close() {
-      views?.close();
-      await opened.store.close();
-    },
-  };
-}
+/** About as much text as is worked through before the event loop gets a turn. */
+export const CHARACTERS_A_TURN = 1_000_000;
 
-export const openStorage = async (location: string, presence: Presence, options?: StoreOptions): Promise<Storage> =>
-  storageOn(await openStore(location, presence, options));
+export const sizeOf = ({ record, text }: SealedEvent): number => record.length + (text?.length ?? 0);
+
+/** Maps a thread's events. A large thread leaves room for other requests on the way. */
+export async function mapEvents<Result>(
+  sealed: readonly SealedEvent[],
+  work: (event: SealedEvent, seq: number) => Result,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  let characters = 0;
+  for (const event of sealed) {
+    results.push(work(event, results.length));
+    characters += sizeOf(event);
+    if (characters > CHARACTERS_A_TURN) characters = await nextTurn(0);
+  }
+  return results;
+}
 
 /** A thread's events, or none. */
 export const loadEvents = async (store: EventStore, threadId: string): Promise<LedgerEvent[]> =>
-  unsealThread(await store.readThread(threadId));
+  withoutErasedText(await mapEvents(await store.readThread(threadId), unseal));
 
 export async function requireEvents(store: EventStore, threadId: string): Promise<LedgerEvent[]> {
   const events = await loadEvents(store, threadId);
@@ -46,7 +42,12 @@ export async function requireEvents(store: EventStore, threadId: string): Promis
 
 /** Every thread's id, in the order in which they began. */
 export async function* threadIds(store: EventStore): AsyncGenerator<string> {
-  for await (const batch of store.readAll({ withText: false, withRecord: false })) {
+  for await (const batch of subscribe(store, { withText: false, withRecord: false }))
     for (const { threadId, seq } of batch) if (seq === 0) yield threadId;
-  }
+}
+
+export function byThread(batch: readonly PlacedEvent[]): Map<string, PlacedEvent[]> {
+  const touched = new Map<string, PlacedEvent[]>();
+  for (const event of batch) touched.get(event.threadId)?.push(event) ?? touched.set(event.threadId, [event]);
+  return touched;
 }

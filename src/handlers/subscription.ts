@@ -28,12 +28,10 @@ function startPolling(store: EventStore): Waiting {
     for (const [wake, reached] of [...subscribers]) if (reached !== head) wake();
   }
   const timer = setInterval(() => (subscribers.size > 0 ? poll() : waiting.stop()), POLL_MS);
-  const unwatch = store.watch?.(() => wakeSubscribers(store));
   const waiting = {
     subscribers,
     stop() {
       clearInterval(timer);
-      unwatch?.();
       waitingOn.delete(store);
     },
   };

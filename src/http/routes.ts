@@ -3,7 +3,7 @@ import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Context } from "hono";
 import type { z } from "zod";
 import { makeBundle } from "../audit/bundles/bundle.js";
-import { latestCheckpoint } from "../audit/checkpoints/sealing.js";
+import { latestCheckpoint } from "../audit/checkpoints/signing.js";
 import { refuse } from "../domain/errors.js";
 import type { Engine } from "../handlers/commands/engine.js";
 import { readPage } from "../handlers/queries/list.js";

@@ -6,7 +6,7 @@ export interface TreeHead {
 }
 
 /** The root of the subtree over the leaves from `start` up to `end`. */
-export type SubtreeRoot = (start: number, end: number) => string;
+type SubtreeRoot<Root> = (start: number, end: number) => Root;
 
 type Span = readonly [start: number, end: number];
 
@@ -33,10 +33,10 @@ const pathToLeaf = (index: number, size: number): Span[] =>
 const pathToEdge = (oldSize: number, size: number): ReturnType<typeof descend> =>
   descend(oldSize - 1, size, ([, end]) => end === oldSize);
 
-export const inclusionProof = (index: number, size: number, subtreeRoot: SubtreeRoot): string[] =>
+export const inclusionProof = <Root>(index: number, size: number, subtreeRoot: SubtreeRoot<Root>): Root[] =>
   pathToLeaf(index, size).map((span) => subtreeRoot(...span));
 
-export function consistencyProof(oldSize: number, size: number, subtreeRoot: SubtreeRoot): string[] {
+export function consistencyProof<Root>(oldSize: number, size: number, subtreeRoot: SubtreeRoot<Root>): Root[] {
   if (oldSize === 0) return [];
   const { foot, siblings } = pathToEdge(oldSize, size);
   // A foot that is the whole old tree is known to the checker already.

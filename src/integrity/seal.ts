@@ -68,11 +68,11 @@ export function unseal({ threadId, seq, record, hash, text, salt }: SealedEvent)
   }
 }
 
-/** A whole thread. Text that an unfinished erasure has yet to remove is left out already. */
-export function unsealThread(sealed: readonly SealedEvent[]): LedgerEvent[] {
-  const events = sealed.map(unseal);
-  return isErased(events) ? events.map(({ data, salt, ...event }) => event) : events;
-}
+/** Text that an unfinished erasure has yet to remove is left out already. */
+export const withoutErasedText = (events: LedgerEvent[]): LedgerEvent[] =>
+  isErased(events) ? events.map(({ data, salt, ...event }) => event) : events;
+
+export const unsealThread = (sealed: readonly SealedEvent[]): LedgerEvent[] => withoutErasedText(sealed.map(unseal));
 
 /** The event as one line of JSON, made from the stored text without parsing it. */
 export function eventLine({ record, hash, text, salt }: SealedEvent): string {

@@ -7,7 +7,7 @@ import { readRecord } from "../handlers/queries/records.js";
 import { readTasks } from "../handlers/queries/tasks.js";
 import type { Storage } from "../handlers/storage.js";
 import type { Summary } from "../projections/summary.js";
-import { NoLedgerError } from "../stores/sqlite/format.js";
+import { NoLedgerError } from "../stores/store.js";
 import { fitted, fittedRecord, fittedTasks, partInput, partOf, ROOM, sizeOf } from "./bounds.js";
 import { LIST, NEXT, SHOW } from "./guide.js";
 import { argumentsOf, type Call, readsOnly, type Tool } from "./tool.js";

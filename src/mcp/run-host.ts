@@ -1,7 +1,8 @@
 // The process in which a server's councils run. A client that leaves soon kills its server, and calls that are
 // already paid for would die with it. This process ends once the server is gone and its last run is over.
 import { problemOf } from "../domain/errors.js";
-import { type Engine, openEngine } from "../handlers/commands/engine.js";
+import type { Engine } from "../handlers/commands/engine.js";
+import { openEngine } from "../open.js";
 import { createRunner, type Runner, type RunResult } from "../runner/runner.js";
 import type { FromHost, ToHost } from "./runs.js";
 import { asPlanner } from "./tool.js";

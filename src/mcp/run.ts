@@ -3,8 +3,8 @@ import { envelopeSchema } from "../domain/command.js";
 import { listed, problemOf, refuse } from "../domain/errors.js";
 import { identifier } from "../domain/fields.js";
 import type { Data } from "../domain/vocabulary.js";
+import { plainJson } from "../handlers/commands/plain-json.js";
 import { newThreadId } from "../handlers/commands/random.js";
-import { snapshot } from "../handlers/commands/snapshot.js";
 import type { Config } from "../runner/config.js";
 import type { RunResult } from "../runner/run.js";
 import { fittedRecord, fittedTasks } from "./bounds.js";
@@ -59,7 +59,7 @@ export const runTool = (config: Config): Tool => ({
       chair,
       waitSeconds = WAIT_SECONDS,
       ...ids
-    } = argumentsOf(input, snapshot(given) as Data);
+    } = argumentsOf(input, plainJson(given) as Data);
     if (!data && !named)
       refuse("INVALID_INPUT", "Give data, a brief, to start a council, or threadId to go on with one.");
     const threadId = named ?? newThreadId();

@@ -1,9 +1,9 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { EventEmitter } from "node:events";
 import { LedgerError, type Problem, refuse } from "../domain/errors.js";
+import { IN_MEMORY } from "../open.js";
 import type { Config } from "../runner/config.js";
 import type { Convening, RunResult } from "../runner/run.js";
-import { IN_MEMORY } from "../stores/open.js";
 import type { Call } from "./tool.js";
 
 /** With no `convening`, the thread is resumed. */

@@ -10,7 +10,8 @@ import {
   McpError,
 } from "@modelcontextprotocol/sdk/types.js";
 import { problemOf, quoted } from "../domain/errors.js";
-import { type Engine, openEngine } from "../handlers/commands/engine.js";
+import type { Engine } from "../handlers/commands/engine.js";
+import { openEngine } from "../open.js";
 import { gist } from "../projections/visible.js";
 import type { Config } from "../runner/config.js";
 import type { Presence } from "../stores/store.js";

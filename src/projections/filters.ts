@@ -19,6 +19,7 @@ export const filters = {
   runId: { as: "run", takes: "name", about: "of this planner's run" },
   convenedBy: { takes: "name", about: "convened with the token of this name" },
   riskTier: { as: "tier", takes: riskTiers, about: "of this risk tier" },
+  parent: { takes: "name", about: "that are forks or follow-ups of this thread" },
   since: { takes: "date", about: "convened on or after this day or time (UTC)" },
   until: { takes: "date", about: "convened on or before this day or time (UTC)" },
   awaiting: { takes: "flag", about: "that await a ruling" },

@@ -6,6 +6,9 @@ import { wordsIn } from "./search-terms.js";
 import { detailsOf, summaryOf } from "./summary.js";
 import { type TurnRow, turnCells, turnRowsOf } from "./turns.js";
 
+/** Raise it with any change to the tables or to what is put in them. Projections of another version are built again. */
+export const PROJECTIONS_VERSION = 7;
+
 export type Cells = readonly (string | number | null)[];
 
 /** All that the projections hold of one thread, apart from its words. It is plain data, so a worker can be sent it. */
@@ -64,7 +67,7 @@ function labelsFor(record: CommonRecord, first: LedgerEvent, turns: readonly Tur
       clearance,
       runId,
       riskTier,
-      convenedBy: first.facts.by as string | undefined,
+      convenedBy: record.convenedBy,
       awaiting: awaitingRuling,
       unresolved: gate !== null && !erased && outcome === null,
       parent: parentOf(first),
@@ -85,8 +88,8 @@ export function rowsOf(events: readonly LedgerEvent[]): ThreadRows {
     events: events.length,
     convenedAt,
     closedAt,
-    ruleBy: null,
-    usd: null,
+    ruleBy: record.awaitingRuling ? record.ruleBy : null,
+    usd: record.cost.usd,
     runId,
     parent: parentOf(first),
     summary: JSON.stringify(summary),

@@ -59,11 +59,16 @@ function provedRight(events: readonly LedgerEvent[]): boolean | undefined {
 export function detailsOf(
   events: readonly LedgerEvent[],
   record: CommonRecord,
-  { dissenters }: Summary,
+  { dissenters, confidence }: Summary,
   turns: readonly TurnRow[],
 ): object {
   const { action, rounds, notes, ruling, outcome, origin, skipped, members, tokensSpent } = record;
+  /** The record's sum starts at 0, which is a count only where some event reported it. */
+  const sumOf = (kind: "input" | "output" | "thinking"): number | undefined =>
+    events.some(({ tokens }) => tokens?.[kind] !== undefined) ? tokensSpent[kind] : undefined;
   return {
+    confidence: typeof confidence === "number" ? confidence : undefined,
+    dissent: dissenters.length,
     action: action === null ? undefined : actionText(action),
     rounds,
     notes,
@@ -72,9 +77,15 @@ export function detailsOf(
     ruling: ruling ? { verdict: ruling.verdict, reason: ruling.reason, by: ruling.by, at: ruling.at } : undefined,
     outcome: outcome?.answer ?? undefined,
     correct: provedRight(events),
-    tokens: [tokensSpent.input, tokensSpent.output, tokensSpent.thinking, tokensSpent.unknownTurns],
+    tokens: {
+      input: sumOf("input"),
+      output: sumOf("output"),
+      thinking: sumOf("thinking"),
+      unknown: tokensSpent.unknownTurns,
+    },
     origin: origin?.kind,
     seats: members.map(({ id, model }) => [
+      id,
       turns.find(({ actor }) => actor === id)?.model ?? model ?? null,
       dissenters.includes(id),
       skipped.find(({ scope, member }) => scope === "member" && member === id)?.reason ?? null,

@@ -4,7 +4,7 @@ import { type Problem, problemOf, refuse } from "../domain/errors.js";
 import { noThread, type Thread } from "../domain/thread.js";
 import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
-import { snapshot } from "../handlers/commands/snapshot.js";
+import { plainJson } from "../handlers/commands/plain-json.js";
 
 /** A command that is still to be given its thread. */
 export interface Move extends Partial<Omit<Command, "threadId">> {
@@ -34,7 +34,7 @@ export class Draft {
     try {
       let id = move.id ?? `${sender.origin?.kind}-${steps.length}`;
       for (let n = 1; ids.has(id); n++) id = `again-${steps.length}-${n}`;
-      command = readCommand(snapshot({ ...move, threadId, id }), () => threadId);
+      command = readCommand(plainJson({ ...move, threadId, id }), () => threadId);
     } catch (error) {
       return { refused: problemOf(error) };
     }

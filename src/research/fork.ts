@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { childrenOf } from "../audit/erasure/descendants.js";
 import { faultsOfThread } from "../audit/verify/event-checks.js";
 import { checked } from "../domain/check.js";
 import { canBeResumed } from "../domain/clearance.js";
@@ -17,7 +18,6 @@ import { CHAIR, type Clearance, type Data, MAX_ROUNDS, type Status } from "../do
 import type { Engine } from "../handlers/commands/engine.js";
 import { randomHex } from "../handlers/commands/random.js";
 import { withGateRead } from "../handlers/gate-file.js";
-import { forksOfAll } from "../handlers/queries/forks.js";
 import { loadEvents } from "../handlers/storage.js";
 import { unseal } from "../integrity/seal.js";
 import { eventsAt } from "../projections/moment.js";
@@ -143,7 +143,7 @@ function keepsAll(all: readonly LedgerEvent[], seq: number, { policy = {}, repla
 /** The forks that took up this thread. Only one may, if it has an action, or the action could be redeemed twice. */
 async function resumersOf(engine: Engine, parent: string): Promise<string[]> {
   const resumers: string[] = [];
-  for (const id of (await forksOfAll(engine, [parent])).keys()) {
+  for (const [id] of await childrenOf(engine, [parent])) {
     const origin = (await loadEvents(engine.store, id))[0]?.facts.origin;
     if (origin?.kind === "fork" && origin.resumes) resumers.push(id);
   }

@@ -1,3 +1,4 @@
+import { LedgerError } from "../domain/errors.js";
 import type { Query } from "../projections/query.js";
 import type { IndexedThread, ThreadRows } from "../projections/rows.js";
 import type { Cursor } from "./store.js";
@@ -18,6 +19,8 @@ export interface Window {
   /** Only threads past this ordinal, in the order asked for. Not with `closed`. */
   readonly after?: number | undefined;
   readonly offset?: number | undefined;
+  /** Once the summaries have come to this many characters, a store may leave the later ones empty. */
+  readonly characters?: number | undefined;
 }
 
 export interface Listed {
@@ -39,6 +42,13 @@ export interface SqlRows {
   readonly rows: SqlValue[][];
 }
 
+export const sqlTimedOut = (timeoutMs: number): LedgerError =>
+  new LedgerError(
+    "TOO_LARGE",
+    `The statement was stopped after ${timeoutMs / 1000} s. Narrow it, or allow it more time with --timeout.`,
+    "statement",
+  );
+
 /**
  * The read models. Several processes may share them. Each call stands alone and sees one snapshot; a caller learns
  * from `progress` whether they were reset meanwhile.
@@ -46,11 +56,12 @@ export interface SqlRows {
 export interface Projections {
   progress(): Promise<Progress>;
   /**
-   * Saves the threads that the events after the first `from` touched, as they stood at `to`, and moves the progress,
+   * Saves the threads that the events after the first `from` touched, as they stood at `to` or later, and moves the progress,
    * all or nothing. It does nothing unless the generation is `to`'s and `from <= events < to.events`, so that a slow
-   * subscriber cannot bring back text whose erasure they have taken in. New threads get ordinals in the order given.
+   * subscriber cannot bring back text whose erasure they have taken in. It resolves to whether it took the step.
+   * New threads get ordinals in the order given. A thread that they hold with as many events or more is left alone.
    */
-  advance(from: number, to: Progress, threads: readonly IndexedThread[]): Promise<void>;
+  advance(from: number, to: Progress, threads: readonly IndexedThread[]): Promise<boolean>;
   list(query: Query, window: Window): Promise<Listed[]>;
   totals(query: Query): Promise<Totals>;
   /** The rows that they hold for any of these threads, in any order, exactly as they were saved. */

@@ -1,3 +1,4 @@
+import { LedgerError } from "../domain/errors.js";
 import type { SealedEvent } from "../integrity/seal.js";
 
 export interface NewEvent extends SealedEvent {
@@ -57,8 +58,6 @@ export interface EventStore {
   readAll(scan: Scan): AsyncIterable<readonly PlacedEvent[]>;
   /** The position of the last event, if there is one. */
   head(): Promise<string | undefined>;
-  /** Calls `onChange` when another process may have appended, until it is stopped. Only a hint: subscribers also poll. */
-  watch?(onChange: () => void): () => void;
   /** The hash of the event at a position, if any. It tells whether a saved position belongs to this log. */
   hashAt(position: string): Promise<string | undefined>;
   /** Whether `readThread` finds what `readAll` does. Only a store that keeps its own index can be asked. It is slow. */
@@ -79,3 +78,12 @@ export interface EventStore {
 
 /** Whether opening may make a new ledger. */
 export type Presence = "create" | "existing";
+
+export class NoLedgerError extends LedgerError {
+  constructor(name: string) {
+    super(
+      "STORE_UNAVAILABLE",
+      `There is no ledger at ${name}. Name one with --store, or start one with council send or council demo.`,
+    );
+  }
+}

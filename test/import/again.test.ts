@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { LedgerError } from "../../src/domain/errors.js";
-import { engineOn } from "../../src/handlers/commands/engine.js";
+import { engineOn } from "../../src/open.js";
 import { resolve, wholeCouncil } from "../support/commands.js";
 import { importInto, lines, researchLedger, saved } from "./support.js";
 
@@ -32,7 +32,7 @@ test.each([1, 2, 3, 4, 5, 6])("an import cut short after %i commands is finished
   let left = commits;
   const append = (batch) =>
     left-- > 0 ? store.append(batch) : Promise.reject(new LedgerError("STORE_UNAVAILABLE", "Full."));
-  const failing = engineOn({ ...ledger.engine, store: { ...store, append } }, {});
+  const failing = await engineOn({ ...ledger.engine, store: { ...store, append } }, {});
   await expect(importInto(failing, saved(table), { format: "table" })).rejects.toThrow(/again will finish it/);
   expect((await ledger.record()).clearance).toBe("no-go");
 

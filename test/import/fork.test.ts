@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { LedgerError } from "../../src/domain/errors.js";
-import { engineOn } from "../../src/handlers/commands/engine.js";
+import { engineOn } from "../../src/open.js";
 import { provenanceLines } from "../../src/projections/exports/provenance.js";
 import { fork } from "../../src/research/fork.js";
 import * as say from "../support/commands.js";
@@ -46,7 +46,7 @@ test.each([
 
 test("keeps the parent's policy, whatever is configured now", async () => {
   const ledger = await withParent(say.wholeCouncil(), { policy: { adoptAt: 0.99 } });
-  await fork(engineOn(ledger.engine, { policy: { earlyStop: true } }), principal, "t", { at: 7, as: "f" });
+  await fork(await engineOn(ledger.engine, { policy: { earlyStop: true } }), principal, "t", { at: 7, as: "f" });
   expect((await ledger.record("f")).gate).toEqual({ action: "adopt-flagged", reasons: ["moderate-confidence"] });
 });
 
@@ -169,7 +169,7 @@ test("a fork cut short is finished by making it again, and a whole one is not ma
   const append = (batch) =>
     left-- > 0 ? store.append(batch) : Promise.reject(new LedgerError("STORE_UNAVAILABLE", "Full."));
   await expect(
-    fork(engineOn({ ...ledger.engine, store: { ...store, append } }, {}), principal, "t", { at: 5 }),
+    fork(await engineOn({ ...ledger.engine, store: { ...store, append } }, {}), principal, "t", { at: 5 }),
   ).rejects.toThrow("Full.");
   expect((await ledger.fork({ at: 5 })).threadId).toBe("t-fork-1");
   expect(await ledger.log("t-fork-1")).toHaveLength(6);

@@ -1,8 +1,17 @@
 import { expect, test } from "vitest";
-import { checkViews, viewChecker } from "../../src/handlers/check-views.js";
-import { purgeViews, rebuild } from "../../src/handlers/follow.js";
+import { projectionChecker } from "../../src/audit/verify/projection-checks.js";
+import { purgeProjections, rebuild } from "../../src/handlers/projections.js";
 import { inThread, resolve, wholeCouncil } from "../support/commands.js";
-import { alter, exampleCommands, fileLedger, idsOf, orderErasure, otherReader, sendAll } from "./support.js";
+import {
+  alter,
+  checkViews,
+  exampleCommands,
+  fileLedger,
+  idsOf,
+  orderErasure,
+  otherReader,
+  sendAll,
+} from "./support.js";
 
 async function projected() {
   const ledger = await fileLedger();
@@ -24,11 +33,23 @@ test.each([
   ["an added turn", "INSERT INTO turn_rows (ordinal, seq) VALUES (2, 8)", ["b"]],
   ["a thread set back", "UPDATE thread_rows SET events = 3 WHERE ordinal = 2", ["b"]],
   ["a thread set forward", "UPDATE thread_rows SET events = 30 WHERE ordinal = 2", ["b"]],
-  ["a renamed thread", "UPDATE thread_rows SET thread_id = 'z' WHERE ordinal = 2", ["b", "z"]],
+  ["a renamed thread", "UPDATE thread_rows SET thread_id = 'z' WHERE ordinal = 2", ["b"]],
   ["a dropped thread", "DELETE FROM thread_rows WHERE ordinal = 2", ["b", null]],
-  ["an invented thread", "INSERT INTO thread_rows VALUES (99, 'z', 1, '', NULL, NULL, '{}', '{}')", ["z"]],
-  ["a thread hidden from search", "DELETE FROM search WHERE rowid = 2", ["b"]],
-  ["other words in the index", "REPLACE INTO search (rowid, terms) VALUES (2, 'other words')", ["b"]],
+  [
+    "an invented thread",
+    `INSERT INTO thread_rows (ordinal, thread_id, convened_at, summary) VALUES (99, 'z', '', '{"threadId":"z"}')`,
+    ["z"],
+  ],
+  [
+    "a thread hidden from search",
+    "INSERT INTO search (search, rowid, terms) SELECT 'delete', 2, group_concat(term, ' ') FROM search_entries WHERE doc = 2",
+    ["b"],
+  ],
+  [
+    "words taken from the index",
+    "INSERT INTO search (search, rowid, terms) VALUES ('delete', 2, 'which colour why red')",
+    ["b"],
+  ],
   ["a redefined projection", "DROP VIEW tags; CREATE VIEW tags AS SELECT 1", [null]],
   ["a dropped table", "DROP TABLE turn_rows", [null]],
   ["a lost place", "DELETE FROM progress", [null]],
@@ -46,11 +67,7 @@ test("words left in the index for an erased thread are found", async () => {
   await orderErasure(ledger, "b");
   await idsOf(ledger.engine);
   expect(await named(ledger.engine)).toEqual([]);
-  alter(
-    ledger.views,
-    `CREATE VIRTUAL TABLE temp.words USING fts5vocab (main, search, instance);
-     REPLACE INTO search (rowid, terms) SELECT 2, group_concat(term, ' ') || ' colour' FROM words WHERE doc = 2`,
-  );
+  alter(ledger.views, "INSERT INTO search (rowid, terms) VALUES (2, 'colour')");
   expect(await named(ledger.engine)).toEqual(["b"]);
 });
 
@@ -65,11 +82,11 @@ test("views that only lag behind the log raise no alarm, even over an erasure", 
 
 test.each([
   ["follows new events", idsOf],
-  ["purges", purgeViews],
+  ["purges", purgeProjections],
   ["rebuilds", rebuild],
 ])("no alarm is raised if another process %s in mid-check", async (_, act) => {
   const ledger = await projected();
-  const checker = await viewChecker(ledger.engine);
+  const checker = await projectionChecker(ledger.engine, () => true);
   for await (const batch of ledger.engine.store.readAll({ withText: true })) {
     await sendAll(ledger, [...inThread("d", wholeCouncil()), ...inThread("a", [resolve({ answer: "Red" })])]);
     await orderErasure(ledger, "b");
@@ -77,7 +94,7 @@ test.each([
     await act(await otherReader(ledger.store));
     await checker.check(batch);
   }
-  expect(await checker.finish()).toEqual([]);
+  expect(await checker.finish(true)).toEqual([]);
 });
 
 test("threads that span many batches are compared too", async () => {
@@ -95,7 +112,5 @@ test("threads that span many batches are compared too", async () => {
 test("a worker compares only its own share of the threads", async () => {
   const { engine, views } = await projected();
   alter(views, "UPDATE turn_rows SET answer = 'Blue' WHERE ordinal IN (1, 2)");
-  const checker = await viewChecker(engine, (threadId) => threadId !== "a");
-  for await (const batch of engine.store.readAll({ withText: true })) await checker.check(batch);
-  expect(await checker.finish()).toMatchObject([{ threadId: "b" }]);
+  expect(await checkViews(engine, (threadId) => threadId !== "a")).toMatchObject([{ threadId: "b" }]);
 });

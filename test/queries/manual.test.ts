@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { queryMethods } from "../../src/handlers/queries/library.js";
-import { PROJECTIONS } from "../../src/stores/views/tables.js";
+import { tables } from "../../src/projections/tables.js";
 import { bin, testCli } from "../support/cli.js";
 import {
   convene,
@@ -100,10 +100,10 @@ test("from a runId, two commands tell why an action went ahead, who dissented an
 });
 
 test("every column of the projections is documented", () => {
-  for (const [name, { columns }] of Object.entries(PROJECTIONS)) {
+  for (const [name, columns] of Object.entries(tables)) {
     const [table] = manual.split(`### ${name}\n\n`)[1].split("\n\n");
     const documented = table.split("\n").flatMap((row) => row.split("|")[1].match(/(?<=`)\w+(?=`)/g) ?? []);
-    expect(documented.toSorted()).toEqual(Object.keys(columns).toSorted());
+    expect(documented.toSorted()).toEqual(columns.toSorted());
   }
 });
 

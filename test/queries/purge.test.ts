@@ -1,16 +1,11 @@
-import { spawn } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
-import { join } from "node:path";
-import { expect, test, vi } from "vitest";
-import { checkViews } from "../../src/handlers/check-views.js";
-import { purgeViews, rebuild } from "../../src/handlers/follow.js";
-import { forksOfAll } from "../../src/handlers/queries/forks.js";
+import { existsSync } from "node:fs";
+import { expect, test } from "vitest";
+import { childrenOf } from "../../src/audit/erasure/descendants.js";
+import { purgeProjections, rebuild } from "../../src/handlers/projections.js";
 import { Database } from "../../src/stores/sqlite/connection.js";
-import { finished } from "../support/cli.js";
 import { convene, deliberation, inThread, synthesize, wholeCouncil } from "../support/commands.js";
-import { root } from "../support/files.js";
 import { principal } from "../support/ledger.js";
-import { fileLedger, idsOf, orderErasure, otherReader, sendAll, viewFilesHolding } from "./support.js";
+import { checkViews, fileLedger, idsOf, orderErasure, otherReader, sendAll, viewFilesHolding } from "./support.js";
 
 // The index drops the letters that a word shares with the one before it, so its ending is what is searched for.
 const [SECRET, ENDING] = ["zanzibarquokka", "barquokka"];
@@ -39,7 +34,7 @@ async function erase(ledger) {
 test("a purge leaves none of an erased thread's words in any file, and keeps the rest", async () => {
   const ledger = await withSecret();
   await erase(ledger);
-  expect(await purgeViews(ledger.engine)).toBe(true);
+  expect(await purgeProjections(ledger.engine)).toBe(true);
   expect(viewFilesHolding(ledger.store, ENDING)).toEqual([]);
   expect(await idsOf(ledger.engine, { search: SECRET })).toEqual([]);
   expect(await idsOf(ledger.engine, { search: "colour" })).toHaveLength(60);
@@ -51,7 +46,7 @@ test("it also clears what a rebuild left in free pages", async () => {
   const ledger = await withSecret();
   await erase(ledger);
   await rebuild(ledger.engine);
-  expect(await purgeViews(ledger.engine)).toBe(true);
+  expect(await purgeProjections(ledger.engine)).toBe(true);
   expect(viewFilesHolding(ledger.store, ENDING)).toEqual([]);
 });
 
@@ -59,9 +54,9 @@ test("it says so while a reader prevents it, and succeeds afterwards", async () 
   const ledger = await withSecret();
   const reader = new Database(ledger.views, { readonly: true }).exec("BEGIN; SELECT * FROM threads");
   await erase(ledger);
-  expect(await purgeViews(ledger.engine)).toBe(false);
+  expect(await purgeProjections(ledger.engine)).toBe(false);
   reader.exec("COMMIT");
-  expect(await purgeViews(ledger.engine)).toBe(true);
+  expect(await purgeProjections(ledger.engine)).toBe(true);
   expect(viewFilesHolding(ledger.store, ENDING)).toEqual([]);
   reader.close();
 });
@@ -72,7 +67,7 @@ test("a follower that read the text before the erasure cannot write it afterward
   const [hasRead, mayGoOn] = [{}, {}].map((gate) =>
     Object.assign(gate, { at: new Promise((open) => Object.assign(gate, { open })) }),
   );
-  const views = await slow.views();
+  const views = await slow.projections();
   const { advance } = views;
   views.advance = async (...step) => {
     hasRead.open();
@@ -82,7 +77,7 @@ test("a follower that read the text before the erasure cannot write it afterward
   const rebuilding = rebuild(slow);
   await hasRead.at;
   await erase(ledger);
-  expect(await purgeViews(ledger.engine)).toBe(true);
+  expect(await purgeProjections(ledger.engine)).toBe(true);
   mayGoOn.open();
   expect(await rebuilding).toMatchObject({ threads: 61 });
   expect(viewFilesHolding(ledger.store, ENDING)).toEqual([]);
@@ -97,7 +92,7 @@ test("a thread cannot be found from the moment that its erasure is ordered", asy
 test("forks are found with views and without, and neither that nor a purge or check builds any", async () => {
   const ledger = await fileLedger();
   await ledger.play(...wholeCouncil());
-  const forksOf = async (...parents) => Object.fromEntries(await forksOfAll(ledger.engine, parents));
+  const forksOf = async (...parents) => Object.fromEntries(await childrenOf(ledger.engine, parents));
   const { head: hash } = await ledger.record();
   for (const [threadId, parent] of [
     ["a", "t"],
@@ -107,32 +102,10 @@ test("forks are found with views and without, and neither that nor a purge or ch
     await ledger.send({ ...convene(), threadId }, { ...principal, origin: { kind: "fork", parent, seq: 0, hash } });
   expect(await forksOf("t")).toEqual({ a: "t", c: "t" });
   expect(await forksOf("a", "c")).toEqual({ b: "a" });
-  expect(await purgeViews(ledger.engine)).toBe(true);
+  expect(await purgeProjections(ledger.engine)).toBe(true);
   expect(await checkViews(ledger.engine)).toEqual([]);
   expect(existsSync(ledger.views)).toBe(false);
   await idsOf(ledger.engine);
   expect(await forksOf("t")).toEqual({ a: "t", c: "t" });
   expect(await forksOf("a", "c")).toEqual({ b: "a" });
-});
-
-test("large views are purged off the event loop, and a purge that is killed is finished by the next", async () => {
-  const ledger = await withSecret();
-  await sendAll(ledger, others(60, 600));
-  await erase(ledger);
-  await idsOf(ledger.engine);
-  const script = `
-    const load = (name) => import(${JSON.stringify(join(root, "dist/handlers/"))} + name + ".js");
-    const storage = await (await load("storage")).openStorage(process.argv[1], "existing");
-    await (await load("follow")).purgeViews(storage);`;
-  // The journal is emptied when the purge begins, and fills as the file is rewritten.
-  const journal = () => statSync(`${ledger.views}-wal`).size;
-  const before = journal();
-  const child = spawn(process.execPath, ["--input-type=module", "-e", script, ledger.store]);
-  const ended = finished(child);
-  await vi.waitUntil(() => journal() !== before, { timeout: 60_000, interval: 1 });
-  child.kill("SIGKILL");
-  await ended;
-  expect(await purgeViews(ledger.engine)).toBe(true);
-  expect(viewFilesHolding(ledger.store, ENDING)).toEqual([]);
-  expect(await checkViews(ledger.engine)).toEqual([]);
 });

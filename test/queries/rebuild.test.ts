@@ -11,14 +11,13 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { checkViews } from "../../src/handlers/check-views.js";
-import { rebuild } from "../../src/handlers/follow.js";
+import { rebuild } from "../../src/handlers/projections.js";
 import { Database } from "../../src/stores/sqlite/connection.js";
 import { finished, testCli } from "../support/cli.js";
 import { convene, inThread, wholeCouncil } from "../support/commands.js";
 import { root, scratch } from "../support/files.js";
 import { openTestLedger } from "../support/ledger.js";
-import { alter, fileLedger, idsOf, otherReader, sendAll } from "./support.js";
+import { alter, checkViews, fileLedger, idsOf, otherReader, sendAll } from "./support.js";
 
 const names = (count, prefix = "t") => Array.from({ length: count }, (_, n) => prefix + n);
 const councils = (ids) => ids.flatMap((id) => inThread(id, wholeCouncil()));
@@ -41,7 +40,7 @@ test.each([
   ["emptied", (views) => truncateSync(views)],
   ["cut short", (views) => truncateSync(views, 50_000)],
   ["overwritten", (views) => overwrite(views, 0)],
-  ["overwritten past their first tables", (views) => overwrite(views, 3 * 16384)],
+  ["overwritten past their first tables", (views) => overwrite(views, 3 * 4096)],
   ["damaged in the index", (views) => alter(views, "UPDATE search_data SET block = x'ffffffffffffffffff'")],
   ["of another version", (views) => alter(views, "DELETE FROM thread_rows; PRAGMA user_version = 999")],
   ["made from another ledger", async (views) => copyFileSync(`${await closedLedger(names(3, "other"))}-views`, views)],
@@ -118,11 +117,11 @@ test("a rebuild that is killed midway is finished by the next query", async () =
   const cli = testCli();
   const ledger = await fileLedger(cli.store);
   await sendAll(ledger, councils(names(700)));
-  const views = await ledger.engine.views();
-  views.progress();
+  const views = await ledger.engine.projections();
+  await views.progress();
   const child = cli.start(["rebuild"]);
   const ended = finished(child);
-  await vi.waitUntil(() => views.progress().events > 0, { timeout: 60_000, interval: 2 });
+  await vi.waitUntil(async () => (await views.progress()).events > 0, { timeout: 60_000, interval: 2 });
   child.kill("SIGKILL");
   await ended;
   expect(await idsOf(ledger.engine, { search: "colour" })).toEqual(names(700));
@@ -153,8 +152,8 @@ test.each([
   onTestFinished(() => chmodSync(folder, 0o700));
   // Permissions do not bind root, so once it has loaded its code the reader becomes nobody.
   const script = `
-    const load = (name) => import(${JSON.stringify(join(root, "dist/handlers/"))} + name + ".js");
-    const [{ openStorage }, { readPage }, { queryMethods }] = await Promise.all(["storage", "list", "query-library"].map(load));
+    const load = (name) => import(${JSON.stringify(join(root, "dist/"))} + name + ".js");
+    const [{ openStorage }, { readPage }, { queryMethods }] = await Promise.all(["open", "handlers/queries/list", "handlers/queries/library"].map(load));
     await queryMethods(await openStorage(":memory:", "create")).sql("SELECT 1");
     if (process.getuid() === 0) process.setuid(65534);
     const storage = await openStorage(process.argv[1], "existing");

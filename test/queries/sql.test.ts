@@ -2,10 +2,9 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { checkViews } from "../../src/handlers/check-views.js";
 import { queryMethods } from "../../src/handlers/queries/library.js";
 import { querySql } from "../../src/handlers/queries/sql.js";
-import { checkStatement } from "../../src/stores/views/statement.js";
+import { checkStatement } from "../../src/stores/sqlite/projections/statement.js";
 import {
   convene,
   critique,
@@ -18,7 +17,7 @@ import {
   wholeCouncil,
 } from "../support/commands.js";
 import { given } from "../support/ledger.js";
-import { exampleCommands, fileLedger, orderErasure, sendAll } from "./support.js";
+import { checkViews, exampleCommands, fileLedger, orderErasure, sendAll } from "./support.js";
 
 const sqlOn = ({ engine }) => queryMethods(engine).sql;
 

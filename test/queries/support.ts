@@ -2,10 +2,11 @@ import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { projectionChecker } from "../../src/audit/verify/projection-checks.js";
 import { createWriter } from "../../src/handlers/commands/writer.js";
 import { queryMethods } from "../../src/handlers/queries/library.js";
 import { listThreads } from "../../src/handlers/queries/list.js";
-import { openStorage } from "../../src/handlers/storage.js";
+import { openStorage } from "../../src/open.js";
 import { Database } from "../../src/stores/sqlite/connection.js";
 import { readLines, root, scratch } from "../support/files.js";
 import { openTestLedger, principal } from "../support/ledger.js";
@@ -43,8 +44,15 @@ export async function idsOf(storage, filter = {}) {
 /** Only logs the order to erase, so that a test can take each later step itself. */
 export async function orderErasure({ engine }, threadId) {
   const command = { type: "erase", threadId, actor: "principal", data: { reason: "privacy" } };
-  const reply = await createWriter(engine.store).write(command, { sender: principal, settings: {}, seed: 0 });
+  const { reply } = await createWriter(engine).write(command, { sender: principal, settings: {}, seed: 0 });
   expect(reply.ok).toBe(true);
+}
+
+/** What verify finds in the projections alone. */
+export async function checkViews(storage, isMine = () => true) {
+  const checker = await projectionChecker(storage, isMine);
+  for await (const batch of storage.store.readAll({ withText: true })) await checker.check(batch);
+  return checker.finish(true);
 }
 
 export function alter(path, sql) {

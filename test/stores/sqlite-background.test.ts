@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { openStore } from "../../src/stores/open.js";
+import { openStorage } from "../../src/open.js";
 import { appendingInBackground } from "../../src/stores/sqlite/background.js";
 import { Database } from "../../src/stores/sqlite/connection.js";
 import { openSqliteStore } from "../../src/stores/sqlite/store.js";
@@ -11,7 +11,7 @@ import { batch, scan, sealedEvent } from "./conformance.js";
 
 async function fresh() {
   const path = join(scratch(), "ledger.db");
-  const { store } = await openStore(path, "create", { commitsInBackground: true });
+  const { store } = await openStorage(path, "create", { commitsInBackground: true });
   onTestFinished(() => store.close());
   return { path, store };
 }

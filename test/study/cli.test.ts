@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseHTML } from "linkedom";
 import { expect, test } from "vitest";
-import { openStorage } from "../../dist/handlers/storage.js";
+import { openStorage } from "../../dist/open.js";
 import { figuresOf } from "../../dist/research/study/figures.js";
 import { collectAll } from "../../dist/research/study/study.js";
 import { openLedger } from "../../src/index.js";

@@ -1,9 +1,9 @@
 import { expect, onTestFinished } from "vitest";
-import { openEngine } from "../../src/handlers/commands/engine.js";
 import { logLines } from "../../src/handlers/queries/log.js";
 import { readRecord } from "../../src/handlers/queries/records.js";
 import { replay } from "../../src/handlers/queries/replay.js";
 import { readTasks } from "../../src/handlers/queries/tasks.js";
+import { openEngine } from "../../src/open.js";
 import { published } from "./published.js";
 
 export const principal = { via: "library", role: "principal" };

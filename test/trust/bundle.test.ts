@@ -117,8 +117,8 @@ test("no change to any part of a bundle gives an ok or a crash", async () => {
 test.each([
   ["removed", (path) => rmSync(path)],
   ["not a database", (path) => writeFileSync(path, "rubbish".repeat(999))],
-  ["behind", (path) => withDatabase(path, "DELETE FROM tiles WHERE number > 0; DELETE FROM roots WHERE number > 0")],
-  ["wrong in a root", (path) => withDatabase(path, "UPDATE roots SET root = lower(hex(zeroblob(32)))")],
+  ["behind", (path) => withDatabase(path, "DELETE FROM tiles WHERE number > 0; DELETE FROM progress")],
+  ["wrong in a root", (path) => withDatabase(path, "UPDATE subtrees SET root = lower(hex(zeroblob(32)))")],
   ["wrong in its leaves", (path) => withDatabase(path, "UPDATE tiles SET hashes = zeroblob(8192) WHERE number = 0")],
   ["wrong in its names", (path) => withDatabase(path, "UPDATE tiles SET owners = replace(owners, 't3 ', 'xx ')")],
 ])("a tree's file that is %s is made again", async (_, spoil) => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { verify } from "../../src/audit/verify/verify.js";
-import { rebuild } from "../../src/handlers/follow.js";
+import { rebuild } from "../../src/handlers/projections.js";
 import { logLines } from "../../src/handlers/queries/log.js";
 import { testCli } from "../support/cli.js";
 import { inThread, resolve, skipCouncil } from "../support/commands.js";

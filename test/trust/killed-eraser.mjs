@@ -1,6 +1,5 @@
 // usage: node killed-eraser.mjs STORE THREAD STEP. Erases a thread, and is killed at one step of it.
-import { engineOn } from "../../dist/handlers/commands/engine.js";
-import { openStorage } from "../../dist/handlers/storage.js";
+import { engineOn, openStorage } from "../../dist/open.js";
 import { Database } from "../../dist/stores/sqlite/connection.js";
 
 const [location, threadId, step] = process.argv.slice(2);
@@ -21,6 +20,6 @@ const dying = {
   "before text is deleted": { destroyText: die },
   "before completion": { completeErasures: die },
 };
-const engine = engineOn({ ...storage, store: { ...storage.store, ...dying[step] } }, {});
+const engine = await engineOn({ ...storage, store: { ...storage.store, ...dying[step] } }, {});
 await engine.send({ type: "erase", threadId, data: { reason: "privacy" } }, { via: "library", role: "principal" });
 await engine.close();

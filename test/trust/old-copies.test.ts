@@ -1,7 +1,7 @@
 import { copyFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { rebuild } from "../../src/handlers/follow.js";
+import { rebuild } from "../../src/handlers/projections.js";
 import { scratch } from "../support/files.js";
 import { codesOf, councilSaying, councils, filesHolding, newLedger, open } from "./support.js";
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { readSeal } from "../../src/audit/checkpoints/stored-checkpoint.js";
+import { readCheckpoint } from "../../src/audit/checkpoints/stored-checkpoint.js";
 import { rootOfLeaves } from "../../src/integrity/merkle.js";
 import { testCli } from "../support/cli.js";
 import { parseLines, scratch, toLines } from "../support/files.js";
@@ -19,7 +19,7 @@ describe.each(stores)("on %s", (kind) => {
     await first.sendAll(councils("a"));
     await first.close();
     const second = await open(first.store);
-    const old = await readSeal(second.engine.store);
+    const old = await readCheckpoint(second.engine.store);
     expect(old.size).toBe(8);
 
     await second.sendAll(councils(...named(40)));
@@ -35,9 +35,9 @@ describe.each(stores)("on %s", (kind) => {
     onTestFinished(() => vi.useRealTimers());
     const ledger = await newLedger(kind);
     await ledger.sendAll(councils("a"));
-    expect(await readSeal(ledger.engine.store)).toBeUndefined();
+    expect(await readCheckpoint(ledger.engine.store)).toBeUndefined();
     vi.advanceTimersByTime(5000);
-    await expect.poll(async () => (await readSeal(ledger.engine.store))?.size, { timeout: 60_000 }).toBe(8);
+    await expect.poll(async () => (await readCheckpoint(ledger.engine.store))?.size, { timeout: 60_000 }).toBe(8);
   });
 
   test("racing processes end with one key and one history", async () => {
@@ -93,7 +93,7 @@ test("a log that has lost sealed events is not signed again", async () => {
   const second = await open(first.store);
   await second.sendAll(councils("c", "d"));
   await expect(second.checkpoint()).rejects.toMatchObject({ code: "STORE_DAMAGED" });
-  expect((await readSeal(second.engine.store)).note).toBe(note);
+  expect((await readCheckpoint(second.engine.store)).note).toBe(note);
   expect(codesOf(await second.verify())).toContain("THREAD_DROPPED");
   await second.close();
   expect(told()).toEqual([expect.stringContaining("no longer holds")]);

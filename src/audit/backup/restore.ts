@@ -1,11 +1,12 @@
 import { refuse } from "../../domain/errors.js";
 import { createWriter } from "../../handlers/commands/writer.js";
 import type { OnProgress, Storage } from "../../handlers/storage.js";
+import { isOnLog } from "../../handlers/subscription.js";
+import type { StagedEvent, Staging } from "../../stores/scratch/staging.js";
+import { NoKeyError } from "../../stores/storage.js";
 import type { EventStore, PlacedEvent } from "../../stores/store.js";
-import { keyPlaceOf, NoKeyError } from "../../stores/trust/signing-key.js";
-import type { StagedEvent, Staging } from "../../stores/trust/staging.js";
-import { forgetSigned, isSetBack, lastSigned } from "../checkpoints/last-signed.js";
-import { seal } from "../checkpoints/sealing.js";
+import { lastSigned } from "../checkpoints/last-signed.js";
+import { signLog } from "../checkpoints/signing.js";
 import { createEraser } from "../erasure/eraser.js";
 import type { CheckedBackup } from "./check-backup.js";
 
@@ -97,27 +98,28 @@ export async function loadBackup(storage: Storage, backup: CheckedBackup, onProg
   }
   // Going back to an older backup is what was asked for, so the ledger may be signed again from there.
   const signed = added > 0 ? await lastSigned(storage) : undefined;
-  if (!signed || !(await isSetBack(storage, signed))) return { ok: true, threads, events, added, sealed };
-  forgetSigned(storage);
+  if (!signed || (await isOnLog(store, signed.last))) return { ok: true, threads, events, added, sealed };
+  await storage.guard.clear();
   return { ok: true, threads, events, added, sealed, setBackFrom: signed.size };
 }
 
 /**
- * Ends the erasures that the backup brought, and seals. It makes no key, since the ledger's own may be about to be
- * put back. If it did not seal, it says why.
+ * Ends the erasures that the backup brought, and signs. It makes no key, since the ledger's own may be about to be
+ * put back. If it did not sign, it says why.
  */
 export async function settleRestored(storage: Storage): Promise<string | undefined> {
-  await createEraser(storage, createWriter(storage.store)).finishPending();
+  await createEraser(storage, createWriter(storage)).finishPending();
   if ((await storage.store.pendingErasures()).length > 0)
     refuse(
       "ERASURE_PENDING",
       "The events are restored, but a reader keeps erased words in the store's files. Restore again once it has ended.",
     );
   try {
-    const place = keyPlaceOf(storage);
-    if (!place) return "To go on signing checkpoints, name the ledger's key file with COUNCIL_SIGNING_KEY.";
-    if (!place.read()) return `To keep the ledger's signing key, put it at ${place.name} before anything else writes.`;
-    await seal(storage);
+    const { key } = storage;
+    if (!key) return "To go on signing checkpoints, name the ledger's key file with COUNCIL_SIGNING_KEY.";
+    if (!(await key.read()))
+      return `To keep the ledger's signing key, put it at ${key.name} before anything else writes.`;
+    await signLog(storage);
     return undefined;
   } catch (error) {
     if (error instanceof NoKeyError) return error.message;

@@ -6,10 +6,10 @@ import { claimOf, headText } from "../../integrity/checkpoint.js";
 import { base64Of, signNote } from "../../integrity/note.js";
 import { consistencyProof, extendsTree } from "../../integrity/proofs.js";
 import { asSealed, commitmentOf, hashOf } from "../../integrity/seal.js";
-import type { OpenedStore } from "../../stores/open.js";
+import type { Storage } from "../../stores/storage.js";
 import { withProver } from "../checkpoints/proving.js";
-import { seal, signerFor } from "../checkpoints/sealing.js";
-import type { StoredSeal } from "../checkpoints/stored-checkpoint.js";
+import { signerFor, signLog } from "../checkpoints/signing.js";
+import type { StoredCheckpoint } from "../checkpoints/stored-checkpoint.js";
 import { noteFrom } from "../checkpoints/witness.js";
 
 export const BUNDLE_FORMAT = "council-ledger bundle v1";
@@ -29,11 +29,11 @@ export interface Bundle {
 }
 
 /** A checkpoint, and the thread exactly as it stood in it. */
-async function sealedThread(opened: OpenedStore, threadId: string): Promise<[StoredSeal, LedgerEvent[]]> {
-  let events = await requireEvents(opened.store, threadId);
+async function sealedThread(storage: Storage, threadId: string): Promise<[StoredCheckpoint, LedgerEvent[]]> {
+  let events = await requireEvents(storage.store, threadId);
   for (let attempts = 0; attempts < 200; attempts++) {
-    const [length, sealed] = [events.length, await seal(opened)];
-    events = await requireEvents(opened.store, threadId);
+    const [length, sealed] = [events.length, await signLog(storage)];
+    events = await requireEvents(storage.store, threadId);
     if (events.length === length) return [sealed, events];
   }
   return refuse("STORE_UNAVAILABLE", `Writers keep changing thread ${threadId}. Try again.`);
@@ -50,19 +50,22 @@ function isWhole(events: readonly LedgerEvent[]): boolean {
 }
 
 /** It signs, so it needs the ledger's key. Given an earlier checkpoint, it also proves that its own extends that. */
-export async function makeBundle(opened: OpenedStore, threadId: string, earlier?: string): Promise<Bundle> {
+export async function makeBundle(storage: Storage, threadId: string, earlier?: string): Promise<Bundle> {
   const since = earlier === undefined ? undefined : claimOf(noteFrom(earlier));
-  const [sealed, events] = await sealedThread(opened, threadId);
-  const signer = signerFor(opened, sealed);
+  const [sealed, events] = await sealedThread(storage, threadId);
+  const signer = await signerFor(storage, sealed);
   const last = events.at(-1) as LedgerEvent;
   const changed = (): never =>
     refuse("STORE_DAMAGED", `Thread ${threadId} is not as it was sealed. Run council verify.`);
   if (last.threadId !== threadId || !isWhole(events)) changed();
-  const { leaf, link } = await withProver(opened, sealed, ({ lastLeafOf, subtreeRoot }) => {
-    const found = lastLeafOf(threadId);
+  const { leaf, link } = await withProver(storage, sealed, async ({ lastLeafOf, subtreeRoot }) => {
+    const found = await lastLeafOf(threadId);
     return {
       leaf: found?.hash === last.hash ? found : changed(),
-      link: since && since.size <= sealed.size ? consistencyProof(since.size, sealed.size, subtreeRoot) : [],
+      link:
+        since && since.size <= sealed.size
+          ? await Promise.all(consistencyProof(since.size, sealed.size, subtreeRoot))
+          : [],
     };
   });
   if (since && !extendsTree(link, since, sealed))

@@ -1,37 +1,55 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { refuse } from "../../domain/errors.js";
-import { addLeaf, type Frontier, isHash } from "../../integrity/merkle.js";
-import type { EventStore, PlacedEvent } from "../../stores/store.js";
-import { type Run, TILE_LEAVES } from "../../stores/trust/tiles.js";
+import { cursorAt, subscribe } from "../../handlers/subscription.js";
+import { addLeaf, isHash } from "../../integrity/merkle.js";
+import type { Storage } from "../../stores/storage.js";
+import { type Subtree, TILE_LEAVES, type Tile, type TreeProgress } from "../../stores/tree.js";
 
-export interface Growth {
-  readonly runs: readonly Run[];
-  readonly last: PlacedEvent;
+/** No two complete subtrees have the same sum of bounds. */
+export const subtreeKey = (start: number, end: number): number => start + end;
+
+/** The part of its last tile that a tree of this size has, if the stored tree has that much. */
+async function lastTile(storage: Storage, size: number): Promise<Tile | undefined> {
+  const [number, length] = [Math.floor(size / TILE_LEAVES), size % TILE_LEAVES];
+  const { hashes = [], owners = [] } = (length > 0 && (await (await storage.tree()).tile(number))) || {};
+  return hashes.length < length
+    ? undefined
+    : { number, hashes: hashes.slice(0, length), owners: owners.slice(0, length) };
 }
 
-/** Adds the events after a position to a tree, and yields each batch of them cut to fit the tiles. */
-export async function* grow(store: EventStore, frontier: Frontier, after: string | undefined): AsyncGenerator<Growth> {
-  let tileRoot = "";
-  const noteTile = (leaves: number, root: string): void => {
-    if (leaves === TILE_LEAVES) tileRoot = root;
-  };
-  for await (const batch of store.readAll({ after, withText: false, withRecord: false })) {
-    const runs: Run[] = [];
-    let run: Run | undefined;
-    for (const { threadId, seq, hash, position } of batch) {
+/**
+ * The tree as a subscriber to the log: it adds every event after `from`. A checkpoint needs only the result, so a
+ * failure to store the tiles is passed over, and the next proof mends them.
+ */
+export async function growTree(storage: Storage, from: TreeProgress): Promise<TreeProgress> {
+  const frontier = { size: from.size, peaks: [...from.peaks] };
+  let tile = await lastTile(storage, from.size).catch(() => undefined);
+  let reached = from;
+  for await (const batch of subscribe(storage.store, {
+    after: from.cursor?.position,
+    withText: false,
+    withRecord: false,
+  })) {
+    const tiles = new Set<Tile>();
+    const subtrees: Subtree[] = [];
+    const onSubtree = (leaves: number, root: string): void => {
+      if (leaves >= TILE_LEAVES) subtrees.push([subtreeKey(frontier.size - leaves, frontier.size), root]);
+    };
+    for (const { threadId, seq, hash } of batch) {
       if (!isHash(hash)) refuse("STORE_DAMAGED", `Event ${seq} of thread ${threadId} has no hash. Run council verify.`);
-      if (!run || run.full) {
-        run = { start: frontier.size, hashes: [], owners: [] };
-        runs.push(run);
-      }
-      run.hashes.push(hash);
-      run.owners.push(`${threadId} ${seq}`);
-      addLeaf(frontier, hash, noteTile);
-      if (frontier.size % TILE_LEAVES === 0) run.full = { root: tileRoot, position };
+      addLeaf(frontier, hash, onSubtree);
+      if (!tile) continue;
+      if (tile.hashes.length === TILE_LEAVES) tile = { number: tile.number + 1, hashes: [], owners: [] };
+      tile.hashes.push(hash);
+      tile.owners.push(`${threadId} ${seq}`);
+      tiles.add(tile);
     }
-    const last = batch.at(-1);
-    if (last) yield { runs, last };
-    // Commands that are waiting go first.
-    await nextTurn();
+    const [before, last] = [reached.size, batch.at(-1)];
+    reached = { size: frontier.size, peaks: [...frontier.peaks], cursor: last && cursorAt(last) };
+    try {
+      if (tile) await (await storage.tree()).advance(before, reached, [...tiles], subtrees);
+    } catch {
+      tile = undefined;
+    }
   }
+  return reached;
 }

@@ -1,12 +1,12 @@
 import { refuse } from "../../domain/errors.js";
-import { addLeaf, EMPTY_ROOT, emptyFrontier, isHash, middleOf, nodeHash } from "../../integrity/merkle.js";
-import { inclusionProof, provesInclusion, type SubtreeRoot, type TreeHead } from "../../integrity/proofs.js";
-import type { OpenedStore } from "../../stores/open.js";
-import { storeFault } from "../../stores/sqlite/connection.js";
+import { subscribe } from "../../handlers/subscription.js";
+import { EMPTY_ROOT, isHash, middleOf, nodeHash, rootOfLeaves } from "../../integrity/merkle.js";
+import { inclusionProof, provesInclusion, type TreeHead } from "../../integrity/proofs.js";
+import type { Storage } from "../../stores/storage.js";
 import type { EventStore } from "../../stores/store.js";
-import { openNewTiles, openTiles, TILE_LEAVES, type Tiles } from "../../stores/trust/tiles.js";
+import { emptyTree, TILE_LEAVES, type Tile, type Tree } from "../../stores/tree.js";
 import { treeCheck } from "../verify/tree-check.js";
-import { grow } from "./growth.js";
+import { growTree, subtreeKey } from "./growth.js";
 import { logDiverged } from "./stored-checkpoint.js";
 
 /** A thread's last event in a tree, with the proof that it is there. */
@@ -18,93 +18,75 @@ export interface ProvenLeaf {
 }
 
 export interface Prover {
-  readonly subtreeRoot: SubtreeRoot;
-  lastLeafOf(threadId: string): ProvenLeaf | undefined;
+  subtreeRoot(start: number, end: number): Promise<string>;
+  lastLeafOf(threadId: string): Promise<ProvenLeaf | undefined>;
 }
 
-function lacking(): never {
-  return refuse("STORE_DAMAGED", "The tree's file does not match the checkpoint. Run council verify.");
-}
+const lacking = (): never =>
+  refuse("STORE_DAMAGED", "The stored tree does not match the checkpoint. Run council verify.");
 
-/** It throws wherever the tiles turn out not to be this tree's. */
-function proverOn(tiles: Tiles, tree: TreeHead): Prover {
-  const full = tiles.fullTiles();
-  const leaves = new Map<number, string[] | undefined>();
-  const subtreeRoot: SubtreeRoot = (start, end) => {
-    const number = Math.floor(start / TILE_LEAVES);
-    if (end - start !== 1 && end - start !== TILE_LEAVES) {
-      const middle = middleOf(start, end);
-      return start === end ? EMPTY_ROOT : nodeHash(subtreeRoot(start, middle), subtreeRoot(middle, end));
-    }
-    if (end - start === 1 && !leaves.has(number)) leaves.set(number, tiles.read(number)?.hashes);
-    const hash = end - start === 1 ? leaves.get(number)?.[start % TILE_LEAVES] : full[number]?.root;
-    return isHash(hash) ? hash : lacking();
-  };
-  if (subtreeRoot(0, tree.size) !== tree.root) lacking();
+/** It reads only a logarithmic part of the stored tree, and throws wherever that turns out not to be the signed one. */
+async function proverOn(tree: Tree, signed: TreeHead): Promise<Prover> {
+  const tiles = new Map<number, Promise<Tile | undefined>>();
+  async function tileAt(number: number): Promise<Tile> {
+    if (!tiles.has(number)) tiles.set(number, tree.tile(number));
+    return (await tiles.get(number)) ?? lacking();
+  }
 
-  function lastLeafOf(threadId: string): ProvenLeaf | undefined {
-    for (let run = tiles.lastWith(threadId, tree.size / TILE_LEAVES); run; ) {
-      const place = run.owners
-        .slice(0, tree.size - run.start)
-        .findLastIndex((owner) => owner.startsWith(`${threadId} `));
-      if (place >= 0) {
-        const [index, hash = "", owner = ""] = [run.start + place, run.hashes[place], run.owners[place]];
-        const proof = inclusionProof(index, tree.size, subtreeRoot);
-        if (!provesInclusion(proof, hash, index, tree)) lacking();
-        return { index, hash, proof, seq: Number(owner.slice(threadId.length + 1)) };
-      }
-      run = tiles.lastWith(threadId, run.start / TILE_LEAVES);
+  async function subtreeRoot(start: number, end: number): Promise<string> {
+    const [leaves, middle, offset] = [end - start, middleOf(start, end), start % TILE_LEAVES];
+    if (leaves === 0) return EMPTY_ROOT;
+    if (leaves < TILE_LEAVES) {
+      const hashes = (await tileAt(Math.floor(start / TILE_LEAVES))).hashes.slice(offset, offset + leaves);
+      return hashes.length === leaves && hashes.every(isHash) ? rootOfLeaves(hashes) : lacking();
     }
-    return undefined;
+    if (middle - start > end - middle)
+      return nodeHash(await subtreeRoot(start, middle), await subtreeRoot(middle, end));
+    const root = await tree.subtree(subtreeKey(start, end));
+    return isHash(root) ? root : lacking();
+  }
+  if ((await subtreeRoot(0, signed.size)) !== signed.root) lacking();
+
+  async function lastLeafOf(
+    threadId: string,
+    end = Math.ceil(signed.size / TILE_LEAVES),
+  ): Promise<ProvenLeaf | undefined> {
+    const number = await tree.lastTileWith(threadId, end);
+    if (number === undefined) return undefined;
+    const [{ hashes, owners }, start] = [await tileAt(number), number * TILE_LEAVES];
+    const place = owners.slice(0, signed.size - start).findLastIndex((owner) => owner.startsWith(`${threadId} `));
+    if (place < 0) return lastLeafOf(threadId, number);
+    const [index, hash = "", owner = ""] = [start + place, hashes[place], owners[place]];
+    const proof = await Promise.all(inclusionProof(index, signed.size, subtreeRoot));
+    if (!provesInclusion(proof, hash, index, signed)) lacking();
+    return { index, hash, proof, seq: Number(owner.slice(threadId.length + 1)) };
   }
   return { subtreeRoot, lastLeafOf };
 }
 
-async function catchUp(store: EventStore, tiles: Tiles): Promise<void> {
-  const full = tiles.fullTiles();
-  const frontier = emptyFrontier();
-  // A tree of full tiles has the same peaks as the tree of their roots.
-  for (const { root } of full) addLeaf(frontier, root);
-  frontier.size *= TILE_LEAVES;
-  for await (const { runs } of grow(store, frontier, full.at(-1)?.position)) tiles.save(runs);
-}
-
-async function logHolds(store: EventStore, tree: TreeHead): Promise<boolean> {
-  const check = treeCheck([tree]);
-  for await (const batch of store.readAll({ withText: false, withRecord: false }))
+async function logHolds(store: EventStore, signed: TreeHead): Promise<boolean> {
+  const check = treeCheck([signed]);
+  for await (const batch of subscribe(store, { withText: false, withRecord: false }))
     for (const { hash } of batch) if (isHash(hash)) check.add(hash);
-  return check.holds(tree);
+  return check.holds(signed);
 }
 
-/** Runs `work` with proofs in a signed tree. If the tiles lag or are wrong, or it throws, they are made again from the log. */
+/** Runs `work` with proofs in a signed tree. If the stored tree is wrong, or it throws, that is made again from the log. */
 export async function withProver<Result>(
-  { store, filePrefix, name }: OpenedStore,
-  tree: TreeHead,
-  work: (prover: Prover) => Result,
+  storage: Storage,
+  signed: TreeHead,
+  work: (prover: Prover) => Promise<Result>,
 ): Promise<Result> {
-  async function attempt(tiles: Tiles): Promise<Result> {
-    try {
-      let prover: Prover;
-      try {
-        prover = proverOn(tiles, tree);
-      } catch {
-        await catchUp(store, tiles);
-        prover = proverOn(tiles, tree);
-      }
-      return work(prover);
-    } finally {
-      tiles.close();
-    }
-  }
+  const tree = await storage.tree();
   try {
-    return await attempt(openTiles(filePrefix));
+    const held = await tree.progress();
+    if (held.size < signed.size) await growTree(storage, held);
+    return await work(await proverOn(tree, signed));
   } catch {
     // If it is the log that is wrong, the tiles stay: they are the evidence of what it held.
-    if (!(await logHolds(store, tree))) logDiverged();
+    if (!(await logHolds(storage.store, signed))) logDiverged();
   }
-  try {
-    return await attempt(openNewTiles(filePrefix));
-  } catch (error) {
-    throw storeFault(error, `the tree's file of ${name}`);
-  }
+  await tree.reset();
+  await growTree(storage, emptyTree);
+  return work(await proverOn(tree, signed));
 }

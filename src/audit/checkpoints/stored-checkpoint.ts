@@ -3,23 +3,23 @@ import { openCheckpoint } from "../../integrity/checkpoint.js";
 import { isFrontier, rootOf } from "../../integrity/merkle.js";
 import { parseVerifier } from "../../integrity/note.js";
 import type { TreeHead } from "../../integrity/proofs.js";
-import type { EventStore } from "../../stores/store.js";
+import type { Cursor, EventStore } from "../../stores/store.js";
 
 const REGISTER = "checkpoint";
 
-/** The latest checkpoint, with what the next sealing needs in order to read only the events that came after it. */
-export interface Seal {
+/** The latest checkpoint, with what the next signing needs in order to read only the events that came after it. */
+export interface SignedCheckpoint {
   readonly note: string;
   readonly key: string;
   readonly peaks: readonly string[];
-  readonly last?: { readonly position: string; readonly hash: string } | undefined;
+  readonly last?: Cursor | undefined;
 }
 
-export interface StoredSeal extends Seal, TreeHead {
+export interface StoredCheckpoint extends SignedCheckpoint, TreeHead {
   readonly revision: number;
 }
 
-export class BrokenSealError extends LedgerError {
+export class BrokenCheckpointError extends LedgerError {
   constructor() {
     super(
       "STORE_DAMAGED",
@@ -31,7 +31,7 @@ export class BrokenSealError extends LedgerError {
 export const logDiverged = (): never =>
   refuse("STORE_DAMAGED", "The log no longer holds what its last checkpoint covered. Run council verify.");
 
-function opened(value: string): (Seal & TreeHead) | undefined {
+function opened(value: string): (SignedCheckpoint & TreeHead) | undefined {
   try {
     const { note, key, peaks, last } = JSON.parse(value);
     const verifier = parseVerifier(key);
@@ -45,14 +45,17 @@ function opened(value: string): (Seal & TreeHead) | undefined {
 }
 
 /** The signature and the peaks are checked, so a tree that is grown from these does extend the checkpoint. */
-export async function readSeal(store: EventStore): Promise<StoredSeal | undefined> {
+export async function readCheckpoint(store: EventStore): Promise<StoredCheckpoint | undefined> {
   const register = await store.readRegister(REGISTER);
   if (!register) return undefined;
-  const seal = opened(register.value);
-  if (!seal) throw new BrokenSealError();
-  return { ...seal, revision: register.revision };
+  const signed = opened(register.value);
+  if (!signed) throw new BrokenCheckpointError();
+  return { ...signed, revision: register.revision };
 }
 
-/** False if another writer has sealed since `before` was read. */
-export const writeSeal = (store: EventStore, seal: Seal, before: StoredSeal | undefined): Promise<boolean> =>
-  store.writeRegister(REGISTER, JSON.stringify(seal), before?.revision ?? 0);
+/** False if another writer has signed since `before` was read. */
+export const writeCheckpoint = (
+  store: EventStore,
+  signed: SignedCheckpoint,
+  before: StoredCheckpoint | undefined,
+): Promise<boolean> => store.writeRegister(REGISTER, JSON.stringify(signed), before?.revision ?? 0);

@@ -1,18 +1,20 @@
 import { checked } from "../../domain/check.js";
 import { eraseSchema, type Sender } from "../../domain/command.js";
 import { refuse } from "../../domain/errors.js";
+import { isErased } from "../../domain/thread.js";
 import type { eraseReasons } from "../../domain/vocabulary.js";
 import type { Engine } from "../../handlers/commands/engine.js";
 import { loadEvents, requireEvents, type Storage } from "../../handlers/storage.js";
-import { descendantsOf, erasureOf } from "./erasing.js";
+import { parentOf } from "../../projections/rows.js";
+import { descendantsOf } from "./descendants.js";
 
 export type EraseReason = (typeof eraseReasons)[number];
 
 export interface ErasurePlan {
   readonly threads: readonly string[];
-  /** Their forks, which go with them. */
+  /** Their forks and follow-ups, which go with them. */
   readonly forks: readonly string[];
-  /** Threads that these were forked from. They hold the same words, and stay. */
+  /** Threads that these were forked from or follow up. They hold the same words, and stay. */
   readonly parents: readonly string[];
 }
 
@@ -31,9 +33,8 @@ export async function planErasure(storage: Storage, threadIds: readonly string[]
     const events = await requireEvents(storage.store, threadId);
     if (events.at(-1)?.facts.status === "open")
       refuse("THREAD_OPEN", `Thread ${threadId} is still open. Finish it, or skip the council, and then erase.`);
-    const origin = events[0]?.facts.origin;
-    if (origin?.kind === "fork" && !erasureOf(await loadEvents(storage.store, origin.parent)))
-      parents.add(origin.parent);
+    const parent = events[0] && parentOf(events[0]);
+    if (parent && !isErased(await loadEvents(storage.store, parent))) parents.add(parent);
   }
   for (const going of [...threads, ...descendants.keys()]) parents.delete(going);
   return { threads, forks: [...descendants.keys()], parents: [...parents] };
@@ -52,12 +53,10 @@ export async function carryOut(
   );
   for (const reply of replies) if (!reply.ok) refuse(reply.error.code, reply.error.message);
   const unreached = [
-    ...plan.parents.map((parent) => `thread ${parent}, the parent of an erased fork`),
+    ...plan.parents.map((parent) => `thread ${parent}, the parent of an erased thread`),
     "backups, bundles and exports that were made before now",
     "Kafka's topics, until their messages expire",
-    engine.remote
-      ? "EventStoreDB's own files, until a scavenge of every node; and other machines' projections, until their next query"
-      : "the disk's freed blocks and snapshots",
+    engine.beyondErasure,
   ];
   return { ok: true, ...plan, unreached };
 }

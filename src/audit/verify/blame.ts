@@ -1,10 +1,9 @@
 import { addLeaf, emptyFrontier, isHash, rootOf } from "../../integrity/merkle.js";
 import type { TreeHead } from "../../integrity/proofs.js";
 import { hashOf } from "../../integrity/seal.js";
-import type { OpenedStore } from "../../stores/open.js";
-import type { Connection } from "../../stores/sqlite/connection.js";
-import { openScratch } from "../../stores/trust/scratch.js";
-import { hasTiles, openTiles, TILE_LEAVES, type Tiles } from "../../stores/trust/tiles.js";
+import { openScratch, type Scratch } from "../../stores/scratch/database.js";
+import type { Storage } from "../../stores/storage.js";
+import { TILE_LEAVES } from "../../stores/tree.js";
 import { fault, type Report } from "./problems.js";
 
 const TABLES = `
@@ -13,17 +12,15 @@ const TABLES = `
   CREATE INDEX by_thread ON strangers (threadId, seq)`;
 
 /** Copies the tree's leaves out of the tiles. False unless they have the signed root, which shows that they are true. */
-function copySigned(db: Connection, filePrefix: string | undefined, tree: TreeHead): boolean {
+async function copySigned(db: Scratch, storage: Storage, tree: TreeHead): Promise<boolean> {
   const add = db.prepare("INSERT OR IGNORE INTO signed (place, hash, threadId, seq) VALUES (?, ?, ?, ?)");
   const frontier = emptyFrontier();
-  let tiles: Tiles | undefined;
   try {
-    tiles = openTiles(filePrefix);
     while (frontier.size < tree.size) {
-      const run = tiles.read(frontier.size / TILE_LEAVES);
-      if (!run?.hashes.length) return false;
-      for (const [place, hash] of run.hashes.slice(0, tree.size - frontier.size).entries()) {
-        const [threadId, seq] = run.owners[place]?.split(" ") ?? [];
+      const tile = await (await storage.tree()).tile(frontier.size / TILE_LEAVES);
+      if (!tile?.hashes.length) return false;
+      for (const [place, hash] of tile.hashes.slice(0, tree.size - frontier.size).entries()) {
+        const [threadId, seq] = tile.owners[place]?.split(" ") ?? [];
         if (!isHash(hash)) return false;
         add.run(frontier.size, hash, threadId, Number(seq));
         addLeaf(frontier, hash);
@@ -33,8 +30,6 @@ function copySigned(db: Connection, filePrefix: string | undefined, tree: TreeHe
   } catch {
     // Without them the mismatch is still reported, only with no name.
     return false;
-  } finally {
-    tiles?.close();
   }
 }
 
@@ -47,7 +42,7 @@ interface Stretch {
 }
 
 /** Marks the signed leaves that the log holds, and notes its other events. Where the order breaks, the shorter side moved. */
-async function compare({ store }: OpenedStore, db: Connection, report: Report): Promise<void> {
+async function compare({ store }: Storage, db: Scratch, report: Report): Promise<void> {
   const find = db.prepare<[string], number>("UPDATE signed SET found = 1 WHERE hash = ? RETURNING place").pluck();
   const addStranger = db.prepare("INSERT INTO strangers VALUES (?, ?, ?)");
   let [earlier, current]: (Stretch | undefined)[] = [];
@@ -81,13 +76,12 @@ async function compare({ store }: OpenedStore, db: Connection, report: Report): 
 
 type Loss = { threadId: string; seq: number; replaced: number; lastKept: number | null };
 
-/** Says which threads make the log differ from a signed tree. False if the tree's file can no longer tell. */
-export async function blame(opened: OpenedStore, tree: TreeHead, report: Report): Promise<boolean> {
-  if (!hasTiles(opened.filePrefix)) return false;
-  const db = openScratch("disk", TABLES);
+/** Says which threads make the log differ from a signed tree. False if the stored tree can no longer tell. */
+export async function blame(storage: Storage, tree: TreeHead, report: Report): Promise<boolean> {
+  const db = openScratch(storage.inMemory ? "memory" : "disk", TABLES);
   try {
-    if (!copySigned(db, opened.filePrefix, tree)) return false;
-    await compare(opened, db, report);
+    if (!(await copySigned(db, storage, tree))) return false;
+    await compare(storage, db, report);
     const losses = db.prepare<[], Loss>(
       `SELECT *, EXISTS (SELECT 1 FROM strangers s WHERE s.threadId = l.threadId AND s.seq = l.seq) AS replaced FROM (
          SELECT threadId, min(seq) FILTER (WHERE NOT found) AS seq, max(seq) FILTER (WHERE found) AS lastKept

@@ -1,11 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { LedgerError } from "../../domain/errors.js";
-import { hasViews } from "../../handlers/follow.js";
 import { ordersErasure } from "../../handlers/queries/log.js";
-import type { Storage } from "../../handlers/storage.js";
-import type { SealedEvent } from "../../integrity/seal.js";
+import type { Heads } from "../../stores/scratch/heads.js";
 import type { EventStore } from "../../stores/store.js";
-import type { Heads } from "../../stores/trust/heads.js";
 import { fault, type Report } from "./problems.js";
 
 /** An erasure that someone is finishing right now is no fault, so it gets this long to end. */
@@ -36,33 +32,4 @@ export async function checkErasures(
   }
   for (const threadId of stuck)
     report(fault("ERASURE_PENDING", threadId, (await store.readThread(threadId)).at(-1)?.seq));
-}
-
-const STILL_WORDED = `SELECT 1 FROM thread_rows t WHERE thread_id = ? AND events <= ? AND (summary ->> '$.question' NOT NULL
-  OR EXISTS (SELECT 1 FROM turn_rows WHERE ordinal = t.ordinal AND rationale NOT NULL))`;
-
-/**
- * A finished erasure has been through the views, so rows from before it are an old copy that was put back. On a server,
- * it may have been finished by another machine, and these views follow at their next query.
- */
-export async function checkViewsErased(
-  storage: Storage,
-  erasures: readonly SealedEvent[],
-  report: Report,
-): Promise<void> {
-  if (storage.remote || !hasViews(storage)) return;
-  const pending = new Set(await storage.store.pendingErasures());
-  const views = await storage.views();
-  const message = "The thread was erased, but its text is in the projections' file. Erase it again.";
-  try {
-    views.read(views.progress().generation, (db) => {
-      const stillWorded = db.prepare(STILL_WORDED);
-      for (const { threadId, seq } of erasures)
-        if (!pending.has(threadId) && stillWorded.get(threadId, seq))
-          report(fault("TEXT_REMAINS", threadId, seq, message));
-    });
-  } catch (error) {
-    // The check of the projections reports their damage.
-    if (!(error instanceof LedgerError) || error.code !== "STORE_DAMAGED") throw error;
-  }
 }

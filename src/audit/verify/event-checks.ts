@@ -1,6 +1,6 @@
 import type { LedgerEvent } from "../../domain/facts.js";
 import { asSealed, commitmentOf, hashOf, type SealedEvent, unseal } from "../../integrity/seal.js";
-import { type Head, type Heads, openHeads } from "../../stores/trust/heads.js";
+import { type Head, type Heads, openHeads } from "../../stores/scratch/heads.js";
 import { fitsPublishedSchema } from "./event-validator.js";
 import { type Fault, type FaultCode, fault, type Report } from "./problems.js";
 

@@ -1,5 +1,5 @@
 import { LedgerError } from "../../domain/errors.js";
-import { byThread } from "../../handlers/catch-up.js";
+import { byThread } from "../../handlers/storage.js";
 import type { SealedEvent } from "../../integrity/seal.js";
 import type { EventStore } from "../../stores/store.js";
 import { fault, type Report } from "./problems.js";

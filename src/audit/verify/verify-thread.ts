@@ -1,12 +1,13 @@
 import { LedgerError, messageOf, threadNotFound } from "../../domain/errors.js";
 import { isErased } from "../../domain/thread.js";
 import { replayThread } from "../../handlers/queries/replay.js";
+import { isOnLog } from "../../handlers/subscription.js";
 import { type SealedEvent, unseal } from "../../integrity/seal.js";
-import type { OpenedStore } from "../../stores/open.js";
+import type { Storage } from "../../stores/storage.js";
 import { type ProvenLeaf, withProver } from "../checkpoints/proving.js";
-import { BrokenSealError, readSeal } from "../checkpoints/stored-checkpoint.js";
 import { faultsOfThread } from "./event-checks.js";
 import { type Fault, fault, type Verified } from "./problems.js";
+import { mismatchWith, signedTrees } from "./signed-trees.js";
 
 /** One thread's hashes, chain and schemas and then, unless it was erased, whether the rules give its events. */
 export function auditThread(sealed: readonly SealedEvent[]): Fault[] {
@@ -22,25 +23,39 @@ export function auditThread(sealed: readonly SealedEvent[]): Fault[] {
   }
 }
 
-/** Checks one thread, and that the ledger's own checkpoint covers it. It needs no key and does not read the whole log. */
-export async function verifyThread(opened: OpenedStore, threadId: string): Promise<Verified> {
-  const problems: Fault[] = [];
-  let leaf: ProvenLeaf | undefined;
-  try {
-    const tree = await readSeal(opened.store);
-    leaf = tree && (await withProver(opened, tree, (prover) => prover.lastLeafOf(threadId)));
-  } catch (error) {
-    if (!(error instanceof LedgerError) || error.code !== "STORE_DAMAGED") throw error;
-    problems.push(fault(error instanceof BrokenSealError ? "CHECKPOINT_INVALID" : "CHECKPOINT_MISMATCH"));
-  }
-  // Read after the checkpoint, so that it holds at least what that covers.
-  const events = await opened.store.readThread(threadId);
-  if (events.length === 0 && !leaf) throw threadNotFound(threadId);
-  problems.push(...auditThread(events));
-  const covered = events.findIndex(({ hash }) => hash === leaf?.hash) + 1;
-  if (leaf && covered === 0) {
-    if (leaf.seq < events.length) problems.push(fault("EVENT_REWRITTEN", threadId, leaf.seq));
-    else problems.push(fault(events.length === 0 ? "THREAD_DROPPED" : "TAIL_DROPPED", threadId, events.length));
-  }
-  return { ok: problems.length === 0, threads: 1, events: events.length, sealed: covered, problems };
+/** `check.sealed` counts the first events that a checkpoint covers. The rest could still be dropped unnoticed. */
+export interface VerifiedThread {
+  readonly check: Verified;
+  /** The very events that were checked. Serve these, since a second read could straddle an edit of the store. */
+  readonly events: readonly SealedEvent[];
 }
+
+/** Checks one thread against the checkpoints that `verify` uses. It needs no key and does not read the whole log. */
+export async function readVerified(storage: Storage, threadId: string): Promise<VerifiedThread> {
+  const ofLedger: Fault[] = [];
+  let leaf: ProvenLeaf | undefined;
+  for (const signed of await signedTrees(storage, {}, (found) => ofLedger.push(found))) {
+    try {
+      const found = await withProver(storage, signed, (prover) => prover.lastLeafOf(threadId));
+      if (found && found.seq >= (leaf?.seq ?? 0)) leaf = found;
+      if (await isOnLog(storage.store, signed.last)) continue;
+    } catch (error) {
+      if (!(error instanceof LedgerError) || error.code !== "STORE_DAMAGED") throw error;
+    }
+    ofLedger.push(mismatchWith(signed));
+  }
+  // Read after the checkpoints, so that it holds at least what they cover.
+  const events = await storage.store.readThread(threadId);
+  if (events.length === 0 && !leaf) throw threadNotFound(threadId);
+  const own = auditThread(events);
+  const sealed = events.findIndex(({ hash }) => hash === leaf?.hash) + 1;
+  if (leaf && sealed === 0) {
+    if (leaf.seq < events.length) own.push(fault("EVENT_REWRITTEN", threadId, leaf.seq));
+    else own.push(fault(events.length === 0 ? "THREAD_DROPPED" : "TAIL_DROPPED", threadId, events.length));
+  }
+  const problems = own.length > 0 ? own : ofLedger;
+  return { events, check: { ok: problems.length === 0, threads: 1, events: events.length, sealed, problems } };
+}
+
+export const verifyThread = async (storage: Storage, threadId: string): Promise<Verified> =>
+  (await readVerified(storage, threadId)).check;

@@ -10,7 +10,7 @@ import { loadConfig } from "../../runner/config-file.js";
 import { createCostLimit } from "../../runner/cost-limit.js";
 import { type Estimate, sumOfEstimates } from "../../runner/estimate.js";
 import { CALLER, type Runner, refuseUnlimitable } from "../../runner/runner.js";
-import { NoLedgerError } from "../../stores/sqlite/format.js";
+import { NoLedgerError } from "../../stores/store.js";
 import { asPrincipal } from "../ledger.js";
 import { print, printJson, progress, tell } from "../output.js";
 import { storeFlag } from "../show.js";

@@ -1,11 +1,11 @@
 import { messageOf, refuse } from "../../domain/errors.js";
 import type { Data } from "../../domain/vocabulary.js";
+import { storeLocation } from "../../open.js";
 import { isObject } from "../../research/text-file.js";
 import { numbered } from "../../runner/brief.js";
 import { type AttachedFile, readFiles, readText } from "../../runner/files.js";
 import { splitList } from "../../runner/lists.js";
 import type { Convening } from "../../runner/run.js";
-import { storeLocation } from "../../stores/open.js";
 import type { WriterOptions } from "../define.js";
 import { tell } from "../output.js";
 

@@ -1,7 +1,7 @@
-import { type Engine, openEngine } from "../../handlers/commands/engine.js";
+import type { Engine } from "../../handlers/commands/engine.js";
+import { openEngine, storeLocation } from "../../open.js";
 import type { Config } from "../../runner/config.js";
 import { createRunner, type Runner } from "../../runner/runner.js";
-import { storeLocation } from "../../stores/open.js";
 import type { Presence } from "../../stores/store.js";
 import type { VerbOptions } from "../define.js";
 

@@ -1,20 +1,21 @@
 import type { Command } from "commander";
 import { exportFormats } from "../../projections/exports/formats.js";
-import { PROJECTIONS } from "../../stores/views/tables.js";
-import { choice, commander, defineVerb, withFilters } from "../define.js";
+import { tables } from "../../projections/tables.js";
+import { choice, commander, defineVerb, wholeNumber, withFilters } from "../define.js";
 
 function tablesHelp(): string {
-  const tables = Object.entries(PROJECTIONS).map(([name, { columns }]) => {
-    const lines = `${Object.keys(columns).join(", ")} `.match(/.{1,68} /g) ?? [];
+  const described = Object.entries(tables).map(([name, columns]) => {
+    const lines = `${columns.join(", ")} `.match(/.{1,68} /g) ?? [];
     return `  ${name.padEnd(9)}${lines.map((line) => line.trimEnd()).join(`\n${" ".repeat(11)}`)}`;
   });
-  return `\nTables:\n${tables.join("\n")}\n\nExample:\n  council sql "SELECT gate, count(*) FROM threads GROUP BY gate"`;
+  return `\nTables:\n${described.join("\n")}\n\nExample:\n  council sql "SELECT gate, count(*) FROM threads GROUP BY gate"`;
 }
 
 export function addQueryVerbs(program: Command): void {
   program.commandsGroup("Audit:");
   defineVerb(program, "sql <statement>", "query threads, turns, members and tags with read-only SQL")
     .addOption(new commander.Option("--csv", "print CSV").conflicts("json"))
+    .option("--timeout <seconds>", "stop a statement that has worked for this long (default: 60)", wholeNumber)
     .addHelpText("after", tablesHelp)
     .action(async (statement, options) => (await import("../sql.js")).sql(statement, options));
 

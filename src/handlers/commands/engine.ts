@@ -1,25 +1,26 @@
-import { startUpkeep, type Upkeep } from "../../audit/checkpoints/upkeep.js";
-import { createEraser } from "../../audit/erasure/eraser.js";
 import { checkAccess } from "../../domain/access.js";
 import { checked } from "../../domain/check.js";
-import { type Reply, readCommand, type Sender } from "../../domain/command.js";
-import type { Circumstances } from "../../domain/decide.js";
+import { type Command, type Reply, readCommand, type Sender } from "../../domain/command.js";
+import type { Convening } from "../../domain/convene.js";
 import { problemOf } from "../../domain/errors.js";
-import type { LedgerEvent } from "../../domain/facts.js";
 import { type Settings, settingsSchema } from "../../domain/settings.js";
-import type { StoreOptions } from "../../stores/open.js";
-import type { Presence } from "../../stores/store.js";
-import { openStorage, type Storage } from "../storage.js";
+import type { Storage } from "../storage.js";
+import { plainJson } from "./plain-json.js";
 import { newThreadId, randomHex } from "./random.js";
 import { refusal } from "./replies.js";
-import { snapshot } from "./snapshot.js";
-import { createWriter, type Executed } from "./writer.js";
+import type { Executed, Writer } from "./writer.js";
 
 export interface SendOptions {
-  /** A fork convenes with its parent's seed and settings. */
-  readonly inherited?: Omit<Circumstances, "sender">;
-  /** @deprecated `execute` gives the thread. */
-  readonly onAccepted?: ((events: readonly LedgerEvent[]) => void) | undefined;
+  /** A fork convenes with its parent's seed, settings and versions. */
+  readonly inherited?: Convening;
+}
+
+/** What a writer does unasked: signing checkpoints, and finishing erasures. */
+export interface Upkeep {
+  /** Takes up the erasures that others left pending. What it cannot finish stays pending, and it never rejects. */
+  resumeErasures(): Promise<void>;
+  /** For a restore, whose order an erasure's events must not enter. Erasures are taken up once it has succeeded. */
+  without<Result>(work: () => Promise<Result>): Promise<Result>;
 }
 
 /** A ledger opened for writing. Every way in sends its commands through here. */
@@ -32,53 +33,24 @@ export interface Engine extends Storage {
   execute(command: unknown, sender: Sender, options?: SendOptions): Promise<Executed>;
   /** As `execute`, for a caller that needs only the reply. */
   send(command: unknown, sender: Sender, options?: SendOptions): Promise<Reply>;
-  readonly upkeep: Omit<Upkeep, "end">;
+  readonly upkeep: Upkeep;
 }
 
-export function engineOn(storage: Storage, settings: Settings): Engine {
-  const writer = createWriter(storage.store);
-  const eraser = createEraser(storage, writer);
-  const upkeep = startUpkeep(storage, eraser.finishPending);
-  const execute: Engine["execute"] = (sent, sender, options) => {
+/** Work that must follow a stored command before its reply may leave. */
+export type FollowUp = (command: Command, stored: Promise<Executed>) => Promise<Executed>;
+
+export const settingsIn = ({ policy, routing, actions }: Settings): Settings =>
+  structuredClone(checked(settingsSchema, { policy, routing, actions }, "", "INVALID_CONFIG"));
+
+export const commandHandler =
+  (writer: Writer, settings: Settings, followUp: FollowUp): Engine["execute"] =>
+  (sent, sender, options) => {
     try {
-      const command = readCommand(snapshot(sent), newThreadId);
+      const command = readCommand(plainJson(sent), newThreadId);
       checkAccess(command, sender.role, settings);
       const seed = command.type === "convene" ? Number.parseInt(randomHex(4), 16) : 0;
-      const stored = writer.write(command, { sender, settings, seed, ...options?.inherited });
-      if (command.type === "erase") return eraser.afterErase(stored);
-      const origin = command.type === "convene" ? sender.origin : undefined;
-      return origin?.kind === "fork" ? eraser.afterFork(stored, origin.parent) : stored;
+      return followUp(command, writer.write(command, { sender, settings, seed, ...options?.inherited }));
     } catch (error) {
       return Promise.resolve({ reply: refusal(sent, problemOf(error)) });
     }
   };
-  return {
-    ...storage,
-    settings,
-    upkeep,
-    execute,
-    send: (command, sender, options) =>
-      execute(command, sender, options).then(({ reply, after }) => {
-        if (after) options?.onAccepted?.(after.events);
-        return reply;
-      }),
-    async close() {
-      await writer.idle();
-      await eraser.idle();
-      await upkeep.end();
-      await storage.close();
-    },
-  };
-}
-
-export async function openEngine(
-  location: string,
-  presence: Presence,
-  { policy, routing, actions }: Settings,
-  options?: StoreOptions,
-): Promise<Engine> {
-  const settings = structuredClone(checked(settingsSchema, { policy, routing, actions }, "", "INVALID_CONFIG"));
-  const engine = engineOn(await openStorage(location, presence, options), settings);
-  await engine.upkeep.resumeErasures();
-  return engine;
-}

@@ -1,6 +1,6 @@
 import { messageOf, refuse } from "../../domain/errors.js";
 import { MAX_COMMAND_BYTES } from "../../domain/vocabulary.js";
-import { tooLarge } from "./snapshot.js";
+import { tooLarge } from "./plain-json.js";
 
 // Strict, so that text in another encoding is refused and not stored with its letters replaced.
 const utf8 = new TextDecoder("utf-8", { fatal: true });

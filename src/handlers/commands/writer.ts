@@ -5,8 +5,8 @@ import type { Circumstances } from "../../domain/decide.js";
 import { LedgerError, type Problem, problemOf } from "../../domain/errors.js";
 import type { LedgerEvent } from "../../domain/facts.js";
 import type { Thread } from "../../domain/thread.js";
-import type { EventStore, NewEvent } from "../../stores/store.js";
-import { loadEvents } from "../storage.js";
+import type { NewEvent } from "../../stores/store.js";
+import { loadEvents, type Storage } from "../storage.js";
 import { wakeSubscribers } from "../subscription.js";
 import { refusal } from "./replies.js";
 import { apply, type Outcome, type WorkingThread, workingThread } from "./working-thread.js";
@@ -52,7 +52,8 @@ export interface Writer {
  * on what it remembers of a thread, and no reply leaves, not even a refusal, until the store has confirmed that
  * nobody else wrote to that thread meanwhile. Where someone did, it loads the thread and decides again.
  */
-export function createWriter(store: EventStore): Writer {
+export function createWriter(storage: Storage): Writer {
+  const { store } = storage;
   const remembered = new LRUCache<string, WorkingThread>({ maxSize: CACHED_CHARACTERS });
   let waiting: Job[] = [];
   let running: Promise<void> | undefined;

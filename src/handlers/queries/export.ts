@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { quoted, refuse } from "../../domain/errors.js";
 import type { LedgerEvent } from "../../domain/facts.js";
 import { type ExportFormat, exportFormats } from "../../projections/exports/formats.js";
-import type { Filter } from "../../stores/views/list.js";
+import type { Filter } from "../../projections/filters.js";
 import { loadEvents, type OnProgress, requireEvents, type Storage, threadIds } from "../storage.js";
 import { listThreads } from "./list.js";
 
@@ -24,7 +24,7 @@ async function* chosenThreads(storage: Storage, { threadId, ...others }: Filter,
 /** PROV-JSON groups records by kind. Entities are written as they come, and the other kinds wait in a spool. */
 async function* provPieces(threads: Threads): AsyncIterable<string> {
   const { PROV_PREFIXES, provOf, provSections } = await import("../../projections/exports/prov.js");
-  const spool = (await import("../../stores/views/spool.js")).openSpool();
+  const spool = (await import("../../stores/scratch/spool.js")).openSpool();
   const [first, ...later] = provSections;
   const begun = new Set<string>();
   try {

@@ -1,28 +1,26 @@
-import { quoted, refuse } from "../../domain/errors.js";
+import { checkedFilter, type Filter } from "../../projections/filters.js";
+import { queryOf } from "../../projections/query.js";
 import type { Summary } from "../../projections/summary.js";
-import { type Filter, listPage, type Page, type Paging } from "../../stores/views/list.js";
-import { queryViews } from "../follow.js";
+import type { Projections, Totals, Window } from "../../stores/projections.js";
+import { queryProjections } from "../projections.js";
 import type { OnProgress, Storage } from "../storage.js";
 
-const FILTERS = "threadId status gate member tags runId riskTier since until awaiting search".split(" ");
-const MOST_SEARCHED = 2000;
-const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
-
-/** A day alone stands for the whole of that day, and a time with no zone is in UTC, as the ledger's are. */
-function bound(text: string | undefined, name: "since" | "until"): string | undefined {
-  if (text === undefined) return undefined;
-  const [, day, time = name === "since" ? "00:00" : "23:59:59.999", zone = "Z"] = ISO_TIME.exec(text) ?? [];
-  const date = new Date(`${day}T${time}${zone}`);
-  // Date would take 30 February for a day in March.
-  if (Number.isNaN(date.getTime()) || !new Date(`${day}T00:00Z`).toISOString().startsWith(`${day}`)) {
-    refuse(
-      "INVALID_USAGE",
-      `${name} is ${quoted(text)}. Write a date as 2027-01-31, or a time as 2027-01-31T09:00Z.`,
-      name,
-    );
-  }
-  return date.toISOString();
+export interface Paging extends Pick<Window, "limit" | "sort" | "newestFirst" | "offset"> {
+  /** The `cursor` of the page before. */
+  readonly after?: number | undefined;
+  /** Also count all the threads that fit. */
+  readonly total?: boolean | undefined;
 }
+
+export interface Page {
+  readonly threads: Summary[];
+  /** Absent on the last page. */
+  readonly cursor: number | undefined;
+  readonly total?: number;
+}
+
+/** A page of long summaries ends early. */
+const PAGE_CHARACTERS = 4_000_000;
 
 export async function readPage(
   storage: Storage,
@@ -30,13 +28,36 @@ export async function readPage(
   paging: Paging,
   onProgress?: OnProgress,
 ): Promise<Page> {
-  for (const [name, value] of Object.entries(filter))
-    if (value !== undefined && !FILTERS.includes(name))
-      refuse("INVALID_USAGE", `There is no filter ${quoted(name)}. The filters are ${FILTERS.join(", ")}.`, name);
-  if ((filter.search?.length ?? 0) > MOST_SEARCHED)
-    refuse("INVALID_USAGE", `A search has at most ${MOST_SEARCHED} characters. Keep the rarest words.`, "search");
-  const exact = { ...filter, since: bound(filter.since, "since"), until: bound(filter.until, "until") };
-  return queryViews(storage, (db) => listPage(db, exact, paging), onProgress);
+  const query = queryOf(checkedFilter(filter));
+  const { limit, sort, newestFirst, after, offset = 0 } = paging;
+  // Only the order of convening has a key to go on from. In the other, a cursor counts the threads passed.
+  const start = sort === "closed" ? { offset: offset + (after ?? 0) } : { after, offset };
+  async function page(projections: Projections): Promise<Page> {
+    const found = await projections.list(query, {
+      limit: limit + 1,
+      sort,
+      newestFirst,
+      characters: PAGE_CHARACTERS,
+      ...start,
+    });
+    let room = PAGE_CHARACTERS;
+    const shown = found.slice(0, limit).filter(({ summary }) => {
+      room -= summary.length;
+      return room + summary.length > 0;
+    });
+    const cursor = sort === "closed" ? start.offset + shown.length : shown.at(-1)?.ordinal;
+    return {
+      threads: shown.map(({ summary }) => JSON.parse(summary)),
+      cursor: found.length > shown.length ? cursor : undefined,
+      ...(paging.total && { total: (await projections.totals(query)).threads }),
+    };
+  }
+  return queryProjections(storage, page, onProgress);
+}
+
+export async function readTotals(storage: Storage, filter: Filter): Promise<Totals> {
+  const query = queryOf(checkedFilter(filter));
+  return queryProjections(storage, (projections) => projections.totals(query));
 }
 
 /** Every thread that fits, oldest first, a page at a time. */

@@ -1,40 +1,28 @@
-import { statSync } from "node:fs";
-import { availableParallelism } from "node:os";
 import type { OnProgress, Storage } from "../../handlers/storage.js";
-import { callsTo } from "../../stores/thread-calls.js";
+import type { Scan } from "../../stores/store.js";
 import { type Collection, collect, joined, type Query } from "./collect.js";
 import { figuresOf, type Study } from "./figures.js";
 import { checkedOptions, type StudyOptions } from "./options.js";
 
-/** Below this a worker takes longer to start than it saves. */
-const BYTES_A_SHARE = 32 * 1024 * 1024;
-/** Each worker has a heap of its own. */
-const MOST_SHARES = 3;
+/** A worker's job. */
+export const collectShare = ({ store }: Storage, options: Query, share: Scan["share"]): Promise<Collection> =>
+  collect(store, options, share);
 
 /** Parsing the log is most of the work, so a large file's threads are shared out among the cores. */
-function sharesFor({ remote, filePrefix }: Storage): number {
-  if (remote || filePrefix === undefined) return 1;
-  const bytes = statSync(filePrefix, { throwIfNoEntry: false })?.size ?? 0;
-  return Math.min(MOST_SHARES, availableParallelism(), Math.ceil(bytes / BYTES_A_SHARE));
-}
-
 export async function collectAll(
-  storage: Storage,
+  { store, workers }: Storage,
   options: Query,
   onProgress?: OnProgress,
-  of = sharesFor(storage),
+  of = workers?.usefulShares() ?? 1,
 ): Promise<Collection> {
-  const workers = Array.from({ length: of - 1 }, () =>
-    callsTo<"collect">("research/study/worker.js", storage.filePrefix),
+  if (!workers || of === 1) return joined([await collect(store, options, undefined, onProgress)]);
+  const stop = new AbortController();
+  const others = Array.from({ length: of - 1 }, (_, place) =>
+    workers.run<Collection>("research/study/study.js", "collectShare", [options, { part: place + 1, of }], stop.signal),
   );
-  try {
-    const others = workers.map((worker, place) => worker.call<Collection>("collect", options, { part: place + 1, of }));
-    return joined(
-      await Promise.all([collect(storage.store, options, of > 1 ? { part: 0, of } : undefined, onProgress), ...others]),
-    );
-  } finally {
-    await Promise.all(workers.map((worker) => worker.close()));
-  }
+  return joined(
+    await Promise.all([collect(store, options, { part: 0, of }, onProgress), ...others]).finally(() => stop.abort()),
+  );
 }
 
 /** Answers from the log alone: it calls no model and writes nothing. */

@@ -1,16 +1,16 @@
 import type { EventStore } from "../store.js";
-import { callsTo } from "../thread-calls.js";
+import { startWorker } from "../worker.js";
 
-/** The same ledger, with its commits made on a second thread. This one goes on while they wait for the disk or a lock. */
+/** The same ledger, with its commits made in a worker. This thread goes on while they wait for the disk or a lock. */
 export function appendingInBackground(store: EventStore, path: string): EventStore {
-  const thread = callsTo<"append" | "writeRegister">("stores/sqlite/background-thread.js", path);
+  const worker = startWorker<EventStore>("stores/sqlite/store.js", "openSqliteStore", path, "existing");
   return {
     ...store,
-    append: (batch) => (thread.hasEnded() ? store.append(batch) : thread.call("append", batch)),
+    append: (batch) => (worker.hasEnded() ? store.append(batch) : worker.call("append", batch)),
     writeRegister: (...register) =>
-      thread.hasEnded() ? store.writeRegister(...register) : thread.call("writeRegister", ...register),
+      worker.hasEnded() ? store.writeRegister(...register) : worker.call("writeRegister", ...register),
     async close() {
-      await thread.close();
+      await worker.close();
       await store.close();
     },
   };

@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import type Sqlite from "better-sqlite3";
@@ -9,8 +9,16 @@ export const Database: typeof Sqlite = createRequire(import.meta.url)("better-sq
 export type Connection = Sqlite.Database;
 
 const BUSY_MS = 30_000;
+export const NO_FILE = ":memory:";
 
 export const codeOf = (error: unknown): string => String((error as { code?: unknown } | null)?.code ?? "");
+
+export const isBusy = (error: unknown): boolean => codeOf(error).startsWith("SQLITE_BUSY");
+export const isForbidden = (error: unknown): boolean => /READONLY|CANTOPEN|EACCES|EPERM|EROFS/.test(codeOf(error));
+
+/** Tells the file at this path from another that takes its place. */
+export const fileId = (path: string): string | undefined =>
+  statSync(path, { bigint: true, throwIfNoEntry: false })?.ino.toString();
 
 /** Makes the file readable by its owner alone. SQLite gives its journals the same mode. */
 export function createPrivately(path: string): void {
@@ -24,7 +32,7 @@ export function createPrivately(path: string): void {
 }
 
 export const connect = (path: string): Connection =>
-  new Database(path, { timeout: BUSY_MS, fileMustExist: path !== ":memory:" });
+  new Database(path, { timeout: BUSY_MS, fileMustExist: path !== NO_FILE });
 
 /** Changing the journal mode does not wait for other processes as statements do, so this waits for them. */
 export function useWal(db: Connection): void {
@@ -34,11 +42,34 @@ export function useWal(db: Connection): void {
       db.pragma("journal_mode = WAL");
       return;
     } catch (error) {
-      if (!codeOf(error).startsWith("SQLITE_BUSY") || Date.now() > deadline) throw error;
+      if (!isBusy(error) || Date.now() > deadline) throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
     }
   }
 }
+
+/**
+ * Makes SQLite overwrite what it deletes. That misses the old copies of cells that it has moved between pages, and it
+ * moves cells when a row grows, is deleted or is put among others. So rows with text are only appended, or blanked.
+ */
+export const secureDeletes = (db: Connection): void => void db.pragma("secure_delete = ON");
+
+/** Does the work at once or not at all, since SQLite's own way of waiting would stop the event loop. */
+export function unlessLocked<Result>(db: Connection, work: () => Result): Result | undefined {
+  db.pragma("busy_timeout = 0");
+  try {
+    return work();
+  } catch (error) {
+    if (isBusy(error)) return undefined;
+    throw error;
+  } finally {
+    db.pragma(`busy_timeout = ${BUSY_MS}`);
+  }
+}
+
+/** Moves the write-ahead log into the file and empties it. False if another connection is in the way. */
+export const emptyWal = (db: Connection): boolean =>
+  unlessLocked(db, () => db.pragma("wal_checkpoint(TRUNCATE)", { simple: true })) === 0;
 
 const advice: readonly [RegExp, string][] = [
   [/FULL|ENOSPC|EDQUOT/, "the disk is full. Free some space, then send the same commands again"],

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
-import { LedgerError, refuse } from "../../domain/errors.js";
-import type { Presence } from "../store.js";
+import { refuse } from "../../domain/errors.js";
+import { NoLedgerError, type Presence } from "../store.js";
 import { type Connection, connect, createPrivately, useWal } from "./connection.js";
 
 const FORMAT = 1;
@@ -20,15 +20,6 @@ const TABLES = `
   PRAGMA application_id = ${APPLICATION_ID};
   PRAGMA user_version = ${FORMAT};
 `;
-
-export class NoLedgerError extends LedgerError {
-  constructor(path: string) {
-    super(
-      "STORE_UNAVAILABLE",
-      `There is no ledger at ${path}. Name one with --store, or start one with council send or council demo.`,
-    );
-  }
-}
 
 /** Whether the file is still blank. It refuses any file that this version must not touch. */
 function isBlank(db: Connection, path: string): boolean {

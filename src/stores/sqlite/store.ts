@@ -2,13 +2,22 @@ import { realpathSync } from "node:fs";
 import { refuse } from "../../domain/errors.js";
 import type { Append, EventStore, Presence, Register } from "../store.js";
 import { appender } from "./append.js";
-import { guarded } from "./connection.js";
+import { type Connection, codeOf, guarded } from "./connection.js";
 import { completeErasures, destroyText, pendingErasures } from "./erasure.js";
 import { openLedgerFile } from "./format.js";
 import { scanner } from "./scan.js";
-import { indexesHold } from "./soundness.js";
 
 type ThreadRow = [seq: number, hash: string, record: string, salt: string | null, text: string | null];
+
+/** Whether the indexes that threads are read through agree with the tables that scans read. Texts have no index. */
+function indexesHold(db: Connection): boolean {
+  try {
+    return ["threads", "events"].every((table) => db.pragma(`integrity_check(${table})`, { simple: true }) === "ok");
+  } catch (error) {
+    if (codeOf(error).startsWith("SQLITE_CORRUPT")) return false;
+    throw error;
+  }
+}
 
 function open(location: string, presence: Presence): EventStore & { readonly path: string } {
   const db = openLedgerFile(location, presence);

@@ -1,21 +1,14 @@
-import { LedgerError, messageOf, refuse } from "../../domain/errors.js";
-import { type Connection, codeOf, Database } from "../sqlite/connection.js";
-import { PROJECTIONS } from "./tables.js";
-
-export type SqlValue = string | number | bigint | null;
-
-export interface SqlRows {
-  /** Distinct: a name that repeats gets a number. */
-  readonly columns: readonly string[];
-  readonly rows: SqlValue[][];
-}
+import { LedgerError, messageOf, refuse } from "../../../domain/errors.js";
+import { tables } from "../../../projections/tables.js";
+import type { SqlRows, SqlValue } from "../../projections.js";
+import { type Connection, codeOf, Database } from "../connection.js";
 
 const MOST_CHARACTERS = 100_000;
 const BATCH_ROWS = 1000;
 const BATCH_CHARACTERS = 1024 * 1024;
 const LEADING_COMMENTS = /^(?:\s+|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$))*/;
 const JSON_TABLES = "SELECT 1 FROM json_each('[]'), json_tree('[]')";
-const tables = Object.keys(PROJECTIONS).join(", ");
+const tableNames = Object.keys(tables).join(", ");
 
 const refuseSql = (message: string): never => refuse("INVALID_INPUT", message, "statement");
 const refuseWrite = (): never =>
@@ -30,10 +23,10 @@ function inUsersWords(error: unknown, sql: string): unknown {
     return new LedgerError("STORE_UNAVAILABLE", `The query could not finish (${message}). Check the free space.`);
   if (/more than one statement/.test(message)) refuseWrite();
   let advice = "Mend the statement.";
-  if (message.startsWith("no such table")) advice = `The tables are ${tables}.`;
+  if (message.startsWith("no such table")) advice = `The tables are ${tableNames}.`;
   if (message.startsWith("no such column")) {
-    const named = Object.entries(PROJECTIONS).filter(([name]) => sql.toLowerCase().includes(name));
-    const columns = named.map(([name, { columns }]) => ` ${name} has ${Object.keys(columns).join(", ")}.`);
+    const named = Object.entries(tables).filter(([name]) => sql.toLowerCase().includes(name));
+    const columns = named.map(([name, columns]) => ` ${name} has ${columns.join(", ")}.`);
     advice = `Text goes in single quotes.${columns.join("")}`;
   }
   return new LedgerError("INVALID_INPUT", `SQL: ${message.slice(0, 300)}. ${advice}`, "statement");
@@ -51,31 +44,20 @@ export function checkStatement(sql: string, parameters: readonly SqlValue[]): vo
   const program = (text: string, values: readonly SqlValue[] = []): { opcode: string; p2: number; p4: string }[] =>
     empty.prepare(`EXPLAIN ${text}`).all(...values) as never;
   try {
-    for (const [name, { columns }] of Object.entries(PROJECTIONS))
-      empty.exec(`CREATE TABLE ${name} (${Object.keys(columns)})`);
+    for (const [name, columns] of Object.entries(tables)) empty.exec(`CREATE TABLE ${name} (${columns})`);
     const { reader, readonly } = empty.prepare(sql);
     if (!reader || !readonly) refuseWrite();
     // Every database also has its schema, on page 1, and virtual tables for pragmas and page statistics.
     const allowed = program(JSON_TABLES).map(({ p4 }) => p4);
     for (const { opcode, p2, p4 } of program(sql, parameters)) {
       if ((opcode === "OpenRead" && p2 === 1) || (opcode === "VOpen" && !allowed.includes(p4)))
-        refuseSql(`Only the projections can be read. The tables are ${tables}.`);
+        refuseSql(`Only the projections can be read. The tables are ${tableNames}.`);
     }
   } catch (error) {
     throw inUsersWords(error, sql);
   } finally {
     empty.close();
   }
-}
-
-function distinct(names: readonly string[]): string[] {
-  const taken = new Set<string>();
-  for (const name of names) {
-    let free = name;
-    for (let count = 2; taken.has(free) || (free !== name && names.includes(free)); count++) free = `${name}_${count}`;
-    taken.add(free);
-  }
-  return [...taken];
 }
 
 function plainValue(value: SqlValue | Buffer): SqlValue {
@@ -87,7 +69,7 @@ function plainValue(value: SqlValue | Buffer): SqlValue {
 export function* runStatement(db: Connection, sql: string, parameters: readonly SqlValue[]): Generator<SqlRows> {
   try {
     const statement = db.prepare<SqlValue[], (SqlValue | Buffer)[]>(sql).raw().safeIntegers();
-    const columns = distinct(statement.columns().map(({ name }) => name));
+    const columns = statement.columns().map(({ name }) => name);
     let rows: SqlValue[][] = [];
     let characters = 0;
     for (const cells of statement.iterate(...parameters)) {

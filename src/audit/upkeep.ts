@@ -1,33 +1,21 @@
-import { problemOf } from "../../domain/errors.js";
-import type { OpenedStore } from "../../stores/open.js";
-import { fileBytes } from "../../stores/trust/file-size.js";
-import { keyPlaceOf } from "../../stores/trust/signing-key.js";
-import { seal } from "./sealing.js";
+import { problemOf } from "../domain/errors.js";
+import type { Upkeep } from "../handlers/commands/engine.js";
+import type { Storage } from "../stores/storage.js";
+import { signLog } from "./checkpoints/signing.js";
 
 const EVERY_MS = 3000;
-/** A slow disk's pace of rewriting the ledger. */
-const BYTES_A_ROUND = 50e6;
-
 const STILL_PENDING = "An erasure is still pending";
 
-export interface Upkeep {
-  /** Takes up the erasures that others left pending. What it cannot finish stays pending, and it never rejects. */
-  resumeErasures(): Promise<void>;
-  /** For a restore, whose order an erasure's events must not enter. Erasures are taken up once it has succeeded. */
-  without<Result>(work: () => Promise<Result>): Promise<Result>;
-  /** Seals for the last time. */
-  end(): Promise<void>;
-}
-
-/** What a writer does unasked, on a timer of its own so that no command waits for it: sealing, and ending erasures. */
-export function startUpkeep(opened: OpenedStore, finishErasures: () => Promise<unknown>): Upkeep {
-  const { store, filePrefix, remote } = opened;
-  // Nobody else can see a ledger in memory, so it is sealed only when asked.
-  const inMemory = !remote && filePrefix === undefined;
+/** It runs on a timer of its own, so that no command waits for it. `end` signs for the last time. */
+export function startUpkeep(
+  storage: Storage,
+  finishErasures: () => Promise<unknown>,
+): Upkeep & { end(): Promise<void> } {
+  const { store, key, inMemory } = storage;
   let pauses = 0;
   let roundsPending = 0;
   const told = new Set<string>();
-  let sealedAt: string | undefined;
+  let signedAt: string | undefined;
   let running: Promise<void> | undefined;
 
   /** The commands are stored whatever happens here, so a failure is told once and the work is tried again later. */
@@ -48,24 +36,24 @@ export function startUpkeep(opened: OpenedStore, finishErasures: () => Promise<u
       if ((await store.pendingErasures()).length > 0) await finishErasures();
     });
 
-  const sealNew = (): Promise<void> =>
+  const signNew = (): Promise<void> =>
     attempt("The newest events are stored but not sealed", async () => {
-      if (!keyPlaceOf(opened) || (await store.head()) === sealedAt) return;
-      sealedAt = (await seal(opened)).last?.position;
+      if (!key || (await store.head()) === signedAt) return;
+      signedAt = (await signLog(storage)).last?.position;
     });
 
-  /** Another process may be at work on a pending erasure, so it is left for as long as a rewrite could take. */
+  /** Another process may be at work on a pending erasure, so it is left alone for a round. */
   const resumeStalled = (): Promise<void> =>
     attempt(STILL_PENDING, async () => {
       roundsPending = (await store.pendingErasures()).length > 0 ? roundsPending + 1 : 0;
-      if (roundsPending === 0 || roundsPending < 2 + Math.floor(fileBytes(opened) / BYTES_A_ROUND)) return;
+      if (roundsPending < 2) return;
       roundsPending = 0;
       await finishErasures();
     });
 
   async function round(): Promise<void> {
     await resumeStalled();
-    await sealNew();
+    await signNew();
     running = undefined;
   }
 
@@ -91,7 +79,7 @@ export function startUpkeep(opened: OpenedStore, finishErasures: () => Promise<u
     async end() {
       clearInterval(timer);
       await running;
-      if (!inMemory) await sealNew();
+      if (!inMemory) await signNew();
     },
   };
 }

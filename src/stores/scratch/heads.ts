@@ -1,6 +1,6 @@
 import type { Statement } from "better-sqlite3";
 import { type Connection, guarded } from "../sqlite/connection.js";
-import { openScratch, type Room, SCRATCH_NAME } from "./scratch.js";
+import { openScratch, type Room, SCRATCH_NAME } from "./database.js";
 
 /** What a pass over the log has seen of one thread so far. */
 export interface Head {

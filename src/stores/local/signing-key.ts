@@ -1,25 +1,10 @@
 import { createPrivateKey, generateKeyPairSync, type KeyObject, randomUUID } from "node:crypto";
 import { closeSync, fsyncSync, linkSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { LedgerError, refuse } from "../../domain/errors.js";
+import { refuse } from "../../domain/errors.js";
 import { type Signer, signerOf } from "../../integrity/note.js";
-import type { OpenedStore } from "../open.js";
 import { codeOf } from "../sqlite/connection.js";
-
-/** This process cannot sign. It may still read and check what others signed. */
-export class NoKeyError extends LedgerError {
-  constructor(message: string) {
-    super("INVALID_CONFIG", message);
-  }
-}
-
-export interface KeyPlace {
-  /** For messages. */
-  readonly name: string;
-  read(): Signer | undefined;
-  /** Makes the key. If another process made one meanwhile, it gives that one. */
-  make(): Signer;
-}
+import { NoKeyError, type SigningKey } from "../storage.js";
 
 const newKey = (): KeyObject => generateKeyPairSync("ed25519").privateKey;
 
@@ -70,20 +55,19 @@ function makeKey(path: string): Signer {
   return readKey(path) ?? refuse("INVALID_CONFIG", `${path} leads nowhere. Put the ledger's signing key there.`);
 }
 
-const passingKeys = new WeakMap<object, Signer>();
+export function keyInFile(path: string): SigningKey {
+  /** So that no message repeats a secret, and no file is named after one. */
+  const holdsKey = path.includes("PRIVATE");
+  const at = async <Result>(work: (path: string) => Result): Promise<Result> => {
+    if (holdsKey) throw new NoKeyError("COUNCIL_SIGNING_KEY holds a key. Set it to the path of a key file.");
+    return work(path);
+  };
+  return { name: holdsKey ? "COUNCIL_SIGNING_KEY" : path, read: () => at(readKey), make: () => at(makeKey) };
+}
 
-/** Nothing, for a server's ledger whose key was not named. */
-export function keyPlaceOf({ store, filePrefix, remote }: OpenedStore): KeyPlace | undefined {
-  if (!remote && filePrefix === undefined) {
-    // A ledger in memory has a key in memory: a lasting key must not vouch for a passing log.
-    const make = (): Signer =>
-      passingKeys.get(store) ?? (passingKeys.set(store, signerOf(newKey())).get(store) as Signer);
-    return { name: "in memory", read: make, make };
-  }
-  const path = process.env.COUNCIL_SIGNING_KEY || (remote ? undefined : `${filePrefix}-key`);
-  if (path === undefined) return undefined;
-  // Checked first, so that no message repeats a secret and no file is named after one.
-  if (path.includes("PRIVATE"))
-    throw new NoKeyError("COUNCIL_SIGNING_KEY holds a key. Set it to the path of a key file.");
-  return { name: path, read: () => readKey(path), make: () => makeKey(path) };
+/** For a ledger in memory. The user's real key must not sign a log that vanishes with the process. */
+export function keyInMemory(): SigningKey {
+  let signer: Signer | undefined;
+  const make = async (): Promise<Signer> => (signer ??= signerOf(newKey()));
+  return { name: "in memory", read: make, make };
 }

@@ -1,15 +1,14 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { LedgerEvent } from "../../domain/facts.js";
-import { viewChecker } from "../../handlers/check-views.js";
-import { hasViews } from "../../handlers/follow.js";
 import type { Storage } from "../../handlers/storage.js";
+import { subscribe } from "../../handlers/subscription.js";
 import { hashOf, unseal } from "../../integrity/seal.js";
+import { openHeads } from "../../stores/scratch/heads.js";
 import type { PlacedEvent } from "../../stores/store.js";
-import { openHeads } from "../../stores/trust/heads.js";
-import { checkErasures, checkViewsErased } from "./erasure-checks.js";
+import { checkErasures } from "./erasure-checks.js";
 import { eventChecker } from "./event-checks.js";
 import { checkIndexes } from "./index-check.js";
-import { fault, type Report } from "./problems.js";
+import { type Findings, faultList, type Report } from "./problems.js";
+import { projectionChecker } from "./projection-checks.js";
 
 export interface Share {
   readonly part: number;
@@ -34,35 +33,37 @@ export async function checkShare(
   report: Report,
   onEvent?: (event: PlacedEvent, hash: string) => void,
 ): Promise<void> {
-  const { store, filePrefix } = storage;
+  const { store, inMemory } = storage;
   const isMine = (threadId: string): boolean => of === 1 || ownerOf(String(threadId), of) === part;
   const pending = (await store.pendingErasures()).filter(isMine);
-  const views = await viewChecker(storage, isMine);
-  // Events that are kept for a whole batch burden the collector, and only the views need them.
-  const keepsParsed = hasViews(storage);
-  const heads = openHeads(filePrefix === undefined ? "memory" : "disk");
+  const projections = await projectionChecker(storage, isMine);
+  // Events that are kept for a whole batch burden the collector, and only the projections need them.
+  const keepsParsed = storage.hasProjections();
+  const heads = openHeads(inMemory ? "memory" : "disk");
   const { check } = eventChecker(heads, report);
   try {
-    for await (const batch of store.readAll({ withText: true })) {
+    for await (const batch of subscribe(store, { withText: true })) {
       const parsed = new Map<PlacedEvent, LedgerEvent | undefined>();
-      const erasures: PlacedEvent[] = [];
       for (const sealed of batch) {
         const checked = isMine(sealed.threadId) ? check(sealed) : undefined;
         if (checked && keepsParsed) parsed.set(sealed, checked.event);
-        if (checked?.event?.kind === "council_erased") erasures.push(sealed);
         onEvent?.(sealed, checked?.hash ?? hashOf(sealed.record));
       }
-      await views.check(batch, (sealed) => parsed.get(sealed) ?? unseal(sealed));
-      if (erasures.length > 0) await checkViewsErased(storage, erasures, report);
-      // A server's other requests need not wait for the whole pass.
-      await nextTurn();
+      await projections.check(batch, (sealed) => parsed.get(sealed) ?? unseal(sealed));
     }
     await checkErasures(store, heads, pending, report);
   } finally {
     heads.close();
   }
-  for (const { threadId, message } of await views.finish())
-    report(fault("PROJECTION_DIFFERS", threadId, null, message));
   // The first share has the tree to see to.
-  if (part === of - 1) await checkIndexes(store, report);
+  const isLast = part === of - 1;
+  (await projections.finish(isLast)).forEach(report);
+  if (isLast) await checkIndexes(store, report);
+}
+
+/** A worker's job. */
+export async function findingsOf(storage: Storage, share: Share): Promise<Findings> {
+  const { report, findings } = faultList();
+  await checkShare(storage, share, report);
+  return findings();
 }

@@ -1,7 +1,7 @@
 import type { SealedEvent } from "../../integrity/seal.js";
 import { guarded } from "../sqlite/connection.js";
 import type { NewEvent } from "../store.js";
-import { openScratch, type Room, SCRATCH_NAME } from "./scratch.js";
+import { openScratch, type Room, SCRATCH_NAME } from "./database.js";
 
 export interface StagedEvent extends NewEvent {
   /** Where it stood in the backup. */

@@ -3,6 +3,8 @@ import { type Connection, Database } from "../sqlite/connection.js";
 /** Where a long job keeps what will not fit in flat memory. A ledger in memory writes no file, not even for this. */
 export type Room = "disk" | "memory";
 
+export type Scratch = Connection;
+
 export const SCRATCH_NAME = "the temporary folder (SQLITE_TMPDIR, else TMPDIR)";
 
 /** A private database. SQLite unlinks its file on opening it, so that not even a kill leaves text behind. */

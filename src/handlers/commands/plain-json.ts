@@ -14,7 +14,7 @@ const WIDEST = 26;
  * A private copy of a command as plain JSON, within the limits. The caller may change its own object afterwards,
  * and what is judged is exactly what is stored.
  */
-export function snapshot(command: unknown): unknown {
+export function plainJson(command: unknown): unknown {
   let weight = 0;
   let invalid: string | undefined;
   const trail: (string | number)[] = [];

@@ -1,0 +1,168 @@
+// The projections as a subscriber to the log. Their cursor is stored with their rows, in the same transaction.
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { refuse } from "../domain/errors.js";
+import type { LedgerEvent } from "../domain/facts.js";
+import { isErased } from "../domain/thread.js";
+import { type SealedEvent, unseal, withoutErasedText } from "../integrity/seal.js";
+import { type IndexedThread, rowsOf, wordsOf } from "../projections/rows.js";
+import type { Projections } from "../stores/projections.js";
+import type { EventStore, PlacedEvent } from "../stores/store.js";
+import { CHARACTERS_A_TURN, mapEvents, type OnProgress, type Storage, sizeOf } from "./storage.js";
+import { cursorAt, isOnLog, subscribe } from "./subscription.js";
+
+const READS_AT_ONCE = 8;
+const MOST_REMEMBERED = 50_000;
+const READER_WAIT_MS = 3000;
+const MOST_RESTARTS = 50;
+
+async function project(sealed: readonly SealedEvent[]): Promise<IndexedThread> {
+  const events = await mapEvents(sealed, unseal);
+  const words = await mapEvents(sealed, (_, seq) => wordsOf(events[seq] as LedgerEvent));
+  if (!isErased(events)) return { ...rowsOf(events), erased: false, words };
+  const erasedWords = events.every(({ data }) => data) ? words : undefined;
+  return { ...rowsOf(withoutErasedText(events)), erased: true, words: [], erasedWords };
+}
+
+/**
+ * Projects the threads of a first part of these events, and says how many events that was. Each thread is taken whole
+ * as it stands now, and `lengths` remembers it, so that its later events cost nothing.
+ */
+async function projectStep(
+  store: EventStore,
+  events: readonly PlacedEvent[],
+  lengths: Map<string, number>,
+): Promise<[count: number, threads: IndexedThread[]]> {
+  const threads: IndexedThread[] = [];
+  let [count, characters] = [0, 0];
+  while (count < events.length && characters < CHARACTERS_A_TURN) {
+    const due = new Map<string, number>();
+    for (; count < events.length && due.size < READS_AT_ONCE; count++) {
+      const { threadId, seq } = events[count] as PlacedEvent;
+      if ((lengths.get(threadId) ?? 0) <= seq) due.set(threadId, seq);
+    }
+    const read = await Promise.all([...due.keys()].map((threadId) => store.readThread(threadId)));
+    for (const [place, [threadId, seq]] of [...due].entries()) {
+      const sealed = read[place] as SealedEvent[];
+      if (sealed.at(-1)?.seq === undefined || (sealed.at(-1) as SealedEvent).seq < seq)
+        refuse("STORE_DAMAGED", `Event ${seq} of thread ${threadId} cannot be found. Run council verify.`);
+      threads.push(await project(sealed));
+      lengths.set(threadId, sealed.length);
+      for (const event of sealed) characters += sizeOf(event);
+    }
+  }
+  return [count, threads];
+}
+
+/** Whoever erased has purged already, unless that was on another machine or on a copy of the ledger. */
+async function purgeIfFree(projections: Projections): Promise<void> {
+  if (await projections.needsPurge?.()) await projections.purge?.(0).catch(() => {});
+}
+
+/**
+ * One pass to the end of the log, which passes over what other processes take in meanwhile. It resolves to the
+ * generation that has caught up, or to nothing if the projections were reset.
+ */
+async function catchUp(
+  store: EventStore,
+  projections: Projections,
+  onProgress?: OnProgress,
+): Promise<string | undefined> {
+  const start = await projections.progress();
+  const { generation, cursor } = start;
+  if (!(await isOnLog(store, cursor))) return void (await projections.reset());
+  await purgeIfFree(projections);
+  const lengths = new Map<string, number>();
+  let [scanned, reached] = [start.events, start.events];
+  let saving = Promise.resolve(true);
+
+  /** Waits for the last step. If another process was there first, it goes on from where that one is. */
+  async function wasSaved(): Promise<boolean> {
+    if (await saving) return true;
+    const now = await projections.progress();
+    reached = now.generation === generation ? now.events : -1;
+    saving = Promise.resolve(true);
+    lengths.clear();
+    return false;
+  }
+
+  try {
+    for await (const batch of subscribe(store, { after: cursor?.position, withText: false, withRecord: false })) {
+      while (reached < scanned + batch.length) {
+        if (reached < scanned) return undefined;
+        const rest = batch.slice(reached - scanned);
+        // This step is projected while the one before is being saved.
+        const [count, threads] = await projectStep(store, rest, lengths);
+        if (!(await wasSaved())) continue;
+        const to = { generation, events: reached + count, cursor: cursorAt(rest[count - 1] as PlacedEvent) };
+        saving = projections.advance(reached, to, threads);
+        // Its failure is thrown where it is awaited.
+        saving.catch(() => {});
+        reached = to.events;
+        await nextTurn();
+      }
+      scanned += batch.length;
+      if (lengths.size > MOST_REMEMBERED) lengths.clear();
+      onProgress?.(scanned - start.events);
+    }
+    await wasSaved();
+  } finally {
+    await saving.catch(() => {});
+  }
+  if (reached < scanned) return undefined;
+  // Only once they have doubled, so that it never costs more than a small part of building them.
+  if (scanned > start.events * 2) await projections.compact?.();
+  if (scanned > start.events) await purgeIfFree(projections);
+  return generation;
+}
+
+const passes = new WeakMap<Projections, Promise<unknown>>();
+
+/** Asks projections that hold everything acknowledged before now. It asks again if they were reset meanwhile. */
+export async function queryProjections<Result>(
+  storage: Storage,
+  query: (projections: Projections) => Promise<Result>,
+  onProgress?: OnProgress,
+): Promise<Result> {
+  const projections = await storage.projections();
+  for (let restarts = 0; restarts < MOST_RESTARTS; restarts++) {
+    // One pass at a time, or a server's requests would all do the same work.
+    const next = (): Promise<string | undefined> => catchUp(storage.store, projections, onProgress);
+    const pass = passes.get(projections)?.then(next, next) ?? next();
+    passes.set(projections, pass);
+    const generation = await pass;
+    if (generation === undefined) continue;
+    const result = await query(projections);
+    if ((await projections.progress()).generation === generation) return result;
+  }
+  return refuse("STORE_UNAVAILABLE", "The projections keep being rebuilt or damaged. Try again.");
+}
+
+export const updateProjections = (storage: Storage, onProgress?: OnProgress): Promise<void> =>
+  queryProjections(storage, async () => {}, onProgress);
+
+/**
+ * Leaves no word of an erased thread in any file of the projections. False if a reader prevents it; it can be repeated
+ * whenever it was stopped. The store must have destroyed the text first, or a rebuild could copy it in again.
+ */
+export const purgeProjections = async (storage: Storage): Promise<boolean> =>
+  !storage.hasProjections() ||
+  queryProjections(
+    storage,
+    async ({ needsPurge, purge }) => !(await needsPurge?.()) || !!(await purge?.(READER_WAIT_MS)),
+  );
+
+export interface Rebuilt {
+  readonly ok: true;
+  readonly threads: number;
+  readonly events: number;
+}
+
+export async function rebuild(storage: Storage, onProgress?: OnProgress): Promise<Rebuilt> {
+  await (await storage.projections()).reset();
+  const count = async (projections: Projections): Promise<Rebuilt> => ({
+    ok: true,
+    threads: (await projections.totals({ labels: [], words: [] })).threads,
+    events: (await projections.progress()).events,
+  });
+  return queryProjections(storage, count, onProgress);
+}
