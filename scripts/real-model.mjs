@@ -74,13 +74,16 @@ for (let n = 0; n < Number(councils); n++) {
   if (record.status === "open") assert.equal(lines[0].error.code, "RUN_FAILED");
   assert.equal(status, record.status === "open" ? 1 : { go: 0, pending: 3, "no-go": 4 }[record.clearance]);
   for (const { kind, actor, data } of council("log", threadId).lines) {
-    const attempts = data.call?.attempts ?? [];
+    const [call] = data.calls ?? [data.call];
+    const attempts = call?.attempts ?? [];
     const isTurn = kind === "council_proposal" || kind === "council_critique";
     if (isTurn) assert.equal(attempts.at(-1).outcome, "ok", `${threadId}: ${actor}'s turn rests on no usable reply`);
     for (const { outcome, raw, usage } of attempts) {
       if (usage && !["ok", "empty"].includes(outcome)) assert.ok(raw, `${threadId}: a failed reply was not kept`);
       if (!usage && outcome !== "ok") continue;
-      const guidance = data.call.seat === "unguided" ? "schema in the prompt only" : "structured output";
+      const form = call.seat === "unguided" ? "schema in the prompt only" : "structured output";
+      const guidance =
+        kind === "council_halted" ? "a chair that failed" : call.phase === "Sign-off" ? "sign-offs" : form;
       outcomes[guidance] = count(outcomes[guidance] ?? {}, outcome);
     }
   }
@@ -93,5 +96,5 @@ for (const [guidance, tally] of Object.entries(outcomes)) {
   const replies = Object.values(tally).reduce((sum, each) => sum + each);
   console.log(`With ${guidance}, ${tally.ok ?? 0} of ${replies} replies were usable:`, tally);
 }
-console.log("A chair that failed leaves no event, so its replies are not among those. Councils:", endings);
+console.log("Councils:", endings);
 console.log(`The ledger verifies and replays: ${join(folder, "ledger.db")}`);

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, realpath, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { messageOf, refuse } from "../domain/errors.js";
 import type { Settings } from "../domain/settings.js";
@@ -27,7 +27,7 @@ function anchored(config: Config, folder: string): Config {
   return config.profiles ? { ...config, profiles: config.profiles.map((path) => resolve(folder, path)) } : config;
 }
 
-export async function readConfigFile(path: string): Promise<ConfigFile> {
+async function readConfigFile(path: string): Promise<ConfigFile> {
   try {
     const found = await stat(path);
     if (found.size > MOST_BYTES || (path === FOUND_FILE && !found.isFile()))
@@ -44,7 +44,7 @@ export async function readConfigFile(path: string): Promise<ConfigFile> {
 
 const ifPresent = (path: string): Promise<ConfigFile> | undefined =>
   existsSync(path) ? readConfigFile(path) : undefined;
-const userConfig = async (): Promise<Config> => (await ifPresent(userConfigFile()))?.config ?? {};
+export const userConfig = async (): Promise<Config> => (await ifPresent(userConfigFile()))?.config ?? {};
 
 const risksOf = async ({ config, folder }: ConfigFile, own: Config): Promise<string[]> =>
   (await import("./config-risks.js")).risksOf(config, folder, own);
@@ -83,4 +83,14 @@ export async function setAllowed(allowed: boolean): Promise<string[]> {
   await mkdir(dirname(found.permit), { recursive: true, mode: 0o700 });
   await (allowed ? writeFile(found.permit, `${found.folder}\n`) : rm(found.permit, { force: true }));
   return risksOf(found, await userConfig());
+}
+
+/** Sets `members` in the user's own file, and keeps the rest of it. */
+export async function saveUserMembers(members: readonly string[]): Promise<void> {
+  // The file may be a link into the user's dotfiles.
+  const path = await realpath(userConfigFile()).catch(userConfigFile);
+  const rest = existsSync(path) ? JSON.parse(new TextDecoder().decode(await readFile(path))) : {};
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  await writeFile(`${path}.new`, `${JSON.stringify(checkConfig({ ...rest, members }), null, 2)}\n`, { mode: 0o600 });
+  await rename(`${path}.new`, path);
 }

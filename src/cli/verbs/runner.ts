@@ -87,6 +87,22 @@ export function addRunnerVerbs(program: Command): void {
     .action(async (thread, options) => (await import("../run/run.js")).resume(thread, options));
 
   program
+    .command("init")
+    .description("choose your members among the models on offer, for every folder")
+    .option("--members <names>", "these, separated by commas, without asking", repeated)
+    .option("--yes", "take the suggestion without asking")
+    .option("--json", "print JSON")
+    .action(async (options) => (await import("../run/init.js")).init(options));
+
+  program
+    .command("models")
+    .description("list what your keys and Ollama offer, and check the configured seats")
+    .addOption(configOption())
+    .option("--all", "list every model")
+    .option("--json", "print JSON")
+    .action(async (options) => (await import("../run/models.js")).models(options));
+
+  program
     .command("allow")
     .description("let this folder's council.config.json, as it is now, start programs and reach other addresses")
     .option("--revoke", "take that back")
