@@ -6,7 +6,8 @@ import { next } from "../domain/next.js";
 import { type Task, taskSchema } from "../domain/task.js";
 import { fold, isErased } from "../domain/thread.js";
 import { CHAIR, commandTypeOf, ENGINE } from "../domain/vocabulary.js";
-import { requireEvents, type Storage } from "../handlers/storage.js";
+import type { Engine } from "../handlers/commands/engine.js";
+import { readThreadView } from "./thread-view.js";
 
 export const seenSchema = z.object({
   threadId,
@@ -20,8 +21,10 @@ export const seenSchema = z.object({
 export type Seen = z.infer<typeof seenSchema>;
 
 /** The task that the turn at `seq` answered, rebuilt from the events before it. */
-export async function readSeen({ store }: Storage, threadId: string, seq: number): Promise<Seen> {
-  const events = await requireEvents(store, threadId);
+export async function readSeen(engine: Engine, threadId: string, seq: number): Promise<Seen> {
+  // The viewer shows this under the thread's badge, so it too must come from events that were checked.
+  const { events, check } = await readThreadView(engine, threadId);
+  if (!check.ok) refuse("STORE_DAMAGED", `Thread ${threadId} does not verify. Run council verify.`);
   if (isErased(events)) {
     refuse("THREAD_ERASED", `Thread ${threadId} was erased, so what its members saw cannot be shown.`, "threadId");
   }
