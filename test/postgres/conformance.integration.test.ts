@@ -1,19 +1,30 @@
-import { parseAddress } from "../../src/stores/postgres/address.js";
-import { connect } from "../../src/stores/postgres/connection.js";
-import { logIn } from "../../src/stores/postgres/log.js";
-import { openLogSchema } from "../../src/stores/postgres/log-schema.js";
+import { onTestFinished } from "vitest";
+import { openPostgres } from "../../src/stores/postgres/open.js";
 import { storeConformance } from "../stores/conformance.js";
+import { projectionsConformance, treeConformance } from "../stores/derived-conformance.js";
 import { usePostgres } from "./support.js";
 
 const servers = usePostgres();
 
 for (const via of ["postgres", "pgbouncer"]) {
-  storeConformance(via, async () => {
+  const factory = (portOf) => async () => {
     const url = await servers.newUrl(via);
     return async () => {
-      const db = connect(parseAddress(url));
-      await openLogSchema(db, "create");
-      return logIn(db);
+      const ledger = await openPostgres(url, "create");
+      onTestFinished(ledger.close);
+      return portOf(ledger);
     };
-  });
+  };
+  storeConformance(
+    via,
+    factory((ledger) => ledger.store),
+  );
+  projectionsConformance(
+    via,
+    factory((ledger) => ledger.projections()),
+  );
+  treeConformance(
+    via,
+    factory((ledger) => ledger.tree()),
+  );
 }

@@ -25,6 +25,8 @@ const CONNECT_MS = 5000;
 /** A server that has vanished sends no error. */
 const ANSWER_MS = 60_000;
 const MOST_CONNECTIONS = 10;
+const UNDEFINED_TABLE = "42P01";
+const DUPLICATE_SCHEMA = "42P06";
 const MOST_CONFLICTS = 20;
 /** A deadlock; or, where the server's default isolation is stricter than READ COMMITTED, a race. */
 const CONFLICTS = ["40P01", "40001", "23505"];
@@ -33,6 +35,15 @@ const CONFLICTS = ["40P01", "40001", "23505"];
 export function sqlStateOf(error: unknown): string {
   if (error instanceof LedgerError) return sqlStateOf(error.cause);
   return error instanceof pg.DatabaseError ? (error.code ?? "") : "";
+}
+
+export const isMissing = (error: unknown): boolean => sqlStateOf(error) === UNDEFINED_TABLE;
+
+/** Runs statements that begin with CREATE SCHEMA. Another process may have done so first. */
+export async function createSchema({ query }: Database, statements: string): Promise<void> {
+  await query(statements).catch((error: unknown) => {
+    if (sqlStateOf(error) !== DUPLICATE_SCHEMA) throw error;
+  });
 }
 
 function faultOf(error: unknown, name: string): LedgerError {
@@ -49,7 +60,11 @@ function faultOf(error: unknown, name: string): LedgerError {
   if (/certificate|SSL/.test(message)) return fault("INVALID_CONFIG", "Check sslmode and sslrootcert in the address.");
   if (state === "3D000") return fault("INVALID_CONFIG", "Check the database's name, or make it with createdb.");
   if (state === "42501") return fault("INVALID_CONFIG", "Grant this user that right.");
-  if (/^(42|3F|XX00[12])/.test(state)) return fault("STORE_DAMAGED", "Its tables were changed or damaged.");
+  if (state === "2BP01")
+    return fault("INVALID_CONFIG", "Drop your own views of the projections, and make them afterwards.");
+  if (state === "55P03") return fault("STORE_UNAVAILABLE", "End the transactions that have its tables open.");
+  if (/^(42|3F|XX00[12])/.test(state))
+    return fault("STORE_DAMAGED", "Its tables were changed or damaged. Run council rebuild, and then council verify.");
   return fault("STORE_UNAVAILABLE", "Check that PostgreSQL runs there, and is the primary.");
 }
 

@@ -1,8 +1,8 @@
 import { refuse } from "../../domain/errors.js";
 import type { Presence } from "../store.js";
-import { type Database, sqlStateOf } from "./connection.js";
+import { createSchema, type Database, isMissing } from "./connection.js";
 
-const FORMAT = 1;
+const FORMAT = 2;
 
 /** Between the values of one column in a call of `append`. JSON text never holds a control character. */
 export const SEPARATOR = "\x1f";
@@ -58,12 +58,9 @@ const SCHEMA = `
   CREATE TABLE council_log.registers (name text COLLATE "C" PRIMARY KEY, revision bigint NOT NULL, value text NOT NULL);
   ${APPEND}`;
 
-const UNDEFINED_TABLE = "42P01";
-const DUPLICATE_SCHEMA = "42P06";
-
 async function ledgerIdIn({ query, name }: Database): Promise<string | undefined> {
   const [found] = await query<[string, number]>("SELECT id, format FROM council_log.ledger").catch((error: unknown) => {
-    if (sqlStateOf(error) === UNDEFINED_TABLE) return [];
+    if (isMissing(error)) return [];
     throw error;
   });
   if (found && found[1] > FORMAT) {
@@ -92,10 +89,7 @@ export async function openLogSchema(db: Database, presence: Presence): Promise<s
       "INVALID_CONFIG",
       `${name} has the encoding ${encoding}. Make a database with createdb -E UTF8 -T template0.`,
     );
-  await query(SCHEMA).catch((error: unknown) => {
-    // Another process may have made them since the first look.
-    if (sqlStateOf(error) !== DUPLICATE_SCHEMA) throw error;
-  });
+  await createSchema(db, SCHEMA);
   return (
     (await ledgerIdIn(db)) ??
     refuse("STORE_DAMAGED", `${name} has a schema council_log that holds no ledger. Name another database.`)
