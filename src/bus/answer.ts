@@ -29,6 +29,8 @@ export interface Context {
   readonly engine: Engine;
   readonly topics: Topics;
   readonly log: Log;
+  /** The name that commands are recorded under. */
+  readonly planner: string;
   clusterId(): string;
   publish(messages: Iterable<Outgoing>): Promise<void>;
   /** Rejects if this worker could not run the council that this payload convenes. */
@@ -82,7 +84,7 @@ async function attempt(context: Context, source: string, all: readonly Job[]): P
       const delivery = { source, offset: Number(job.message.offset) };
       return problem
         ? { reply: refusal(job.command, problem) }
-        : context.engine.execute(job.command, { via: "bus", role: "planner", delivery });
+        : context.engine.execute(job.command, { via: "bus", role: "planner", by: context.planner, delivery });
     }),
   );
   let outage: Problem | undefined;

@@ -19,6 +19,8 @@ export const essentials = [
   "status",
   "clearance",
   "clearedDecision",
+  "redeemed",
+  "expiresAt",
   "convenedAt",
   "events",
   "head",

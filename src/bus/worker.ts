@@ -19,6 +19,8 @@ import { ensureTopics, topicsOf } from "./topics.js";
 
 export interface WorkerOptions extends BusAddress {
   readonly group?: string | undefined;
+  /** Kafka does not say who wrote a message, only that they may write to its topic. So this defaults to that topic. */
+  readonly planner?: string | undefined;
   /** For each topic that must be created. */
   readonly partitions: number;
   /** With one, the worker also runs councils. */
@@ -64,6 +66,7 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
     engine,
     topics,
     log,
+    planner: options.planner ?? topics.commands,
     clusterId: () => clusterId,
     publish: replies.publish,
     checkRun: (data) => checkRun(runner, data),

@@ -4,6 +4,7 @@ import { kafkaAt } from "../bus/connection.js";
 import { topicsOf } from "../bus/topics.js";
 import { runWorker } from "../bus/worker.js";
 import { messageOf, refuse } from "../domain/errors.js";
+import { IDENTIFIER } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
 import { loadConfig } from "../runner/config.js";
 import type { Runner } from "../runner/runner.js";
@@ -15,6 +16,7 @@ interface Options extends WriterOptions {
   readonly brokers: string;
   readonly prefix?: string;
   readonly group?: string;
+  readonly planner?: string;
   readonly partitions: number;
   readonly run?: boolean;
   readonly healthFile?: string;
@@ -24,6 +26,8 @@ interface Options extends WriterOptions {
 function checkOptions(options: Options): void {
   kafkaAt(options);
   topicsOf(options.prefix);
+  if (options.planner !== undefined && !IDENTIFIER.test(options.planner))
+    refuse("INVALID_USAGE", "A planner's name is 1 to 128 letters, digits or . _ : / @ + # = -.");
   try {
     if (options.healthFile) accessSync(dirname(options.healthFile), constants.W_OK);
   } catch (error) {

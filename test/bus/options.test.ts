@@ -9,6 +9,7 @@ test.for([
   [["worker"], 2, /--brokers/],
   [["worker", "--brokers", "user:secret@host:1"], 2, /"…@host:1" names no broker/],
   [["worker", ...nowhere, "--prefix", "a b"], 2, /A prefix is/],
+  [["worker", ...nowhere, "--planner", "a b"], 2, /A planner's name/],
   [["worker", ...nowhere, "--health-file", "no/such/folder"], 2, /--health-file/],
   [["send", "--prefix", "other"], 2, /Add --brokers/],
   [["send", ...nowhere, "--store", "other.db"], 2, /cannot be used with/],

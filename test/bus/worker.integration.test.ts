@@ -19,6 +19,7 @@ import {
   inThread,
   proposals,
   propose,
+  redeem,
   rule,
   skipCouncil,
   synthesize,
@@ -71,8 +72,8 @@ describe("commands and replies", () => {
     expect(replies.map((reply) => published("reply", reply).tasks?.length)).toEqual([3, 0, 0, 3, 0, 0, 1, 0]);
     for (const seq of [0, 3, 6])
       expect(replies[seq].tasks).toEqual((await bus.cli.json("next", "t", "--at", String(seq))).tasks);
-    expect((await bus.cli.log()).map(({ facts }) => `${facts.via} ${facts.role}`)).toEqual(
-      Array(8).fill("bus planner"),
+    expect((await bus.cli.log()).map(({ facts }) => `${facts.via} ${facts.role} ${facts.by}`)).toEqual(
+      Array(8).fill(`bus planner ${bus.topics.commands}`),
     );
 
     const erase = { type: "erase", data: { reason: "other" } };
@@ -219,6 +220,50 @@ describe("commands and replies", () => {
   });
 });
 
+describe("actions", () => {
+  const action = { tool: "paint", args: { colour: "red" } };
+  const cleared = (threadId) =>
+    inThread(threadId, wholeCouncil(undefined, { action: { ...action, threadId }, proceedOn: ["Red"] }));
+  const redeeming = (threadId) => ({ ...redeem({ ...action, threadId }), threadId });
+  const ruling = (bus, threadId, verdict) => bus.cli.run(["rule", threadId, verdict, "--reason", "Checked."]);
+
+  test("an action is redeemed once, by the planner that convened it, and the feed says so", async () => {
+    const bus = testBus(broker);
+    await bus.worker("--planner", "painter");
+    const client = await bus.client();
+    await sendAll(client, cleared("t"));
+    // The planner relayed every turn itself, so a person must rule.
+    expect((await client.send(redeeming("t"))).error.code).toBe("NOT_CLEARED");
+    await ruling(bus, "t", "approve");
+    expect(await client.awaitClearance("t")).toMatchObject({ clearance: "go", convenedBy: "painter", relayed: true });
+    const tries = [{ ...redeem("another"), threadId: "t" }, redeeming("t"), redeeming("t")];
+    expect(codes(await sendAll(client, tries))).toEqual(["ACTION_MISMATCH", "ok", "ALREADY_REDEEMED"]);
+    await until(async () => expect((await client.awaitClearance("t")).redeemed).toMatchObject({ by: "painter" }));
+
+    await bus.cli.send(...cleared("other"));
+    await ruling(bus, "other", "approve");
+    expect((await client.send(redeeming("other"))).error.code).toBe("FORBIDDEN");
+  });
+
+  test("a go that is taken back reaches the planner, and a feed that lags never announces it", async () => {
+    const bus = testBus(broker);
+    await bus.cli.send(...inThread("early", wholeCouncil()));
+    await ruling(bus, "early", "reject");
+    await bus.worker();
+    const [client, records] = [await bus.client(), await bus.watch("records")];
+    await sendAll(client, inThread("t", wholeCouncil()));
+    expect((await client.awaitClearance("t")).clearance).toBe("go");
+    await ruling(bus, "t", "reject");
+    await filled(records, 4);
+    const clearances = (threadId) => records.filter(({ key }) => key === threadId).map(({ json }) => json.clearance);
+    expect([clearances("early"), clearances("t")]).toEqual([
+      ["no-go", "no-go"],
+      ["go", "no-go"],
+    ]);
+    expect((await client.awaitClearance("t")).clearance).toBe("no-go");
+  });
+});
+
 describe("bad and long messages", () => {
   test("what is no command becomes a dead letter, and the partition goes on", async () => {
     const bus = testBus(broker);
@@ -332,7 +377,7 @@ describe("the feed", () => {
     expect(records.map(({ key, json }) => [key, json.clearance, json.question])).toEqual([
       ["t", "pending", "Which colour?"],
       ["t", "go", "Which colour?"],
-      ["t", "go", null],
+      ["t", "no-go", null],
     ]);
     expect(events.map(({ json }) => json)).toEqual((await bus.cli.log()).map(({ data, salt, ...event }) => event));
     const { id, t } = events[0].json;

@@ -18,6 +18,7 @@ export function addBusVerbs(program: Command): void {
     .requiredOption("--brokers <list>", "Kafka's brokers: HOST:PORT[,…]")
     .addOption(prefixOption())
     .option("--group <id>", "the consumer group (default: PREFIX.workers)")
+    .option("--planner <name>", "whom to record as the sender of the commands (default: PREFIX.commands)")
     .option("--partitions <n>", "for each topic that must be created", within(1000), 6)
     .option("--run", "also have models run each council that is convened with run: true")
     .option("--health-file <file>", "rewrite this file each second while all is well, for a health check")
