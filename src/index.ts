@@ -25,7 +25,7 @@ export type { Progress, RunResult } from "./runner/run.js";
 export type { Config, ConsultationRecord, Envelope as Command, Filter, LedgerEvent, Reply, Summary, Tasks };
 
 export interface LedgerOptions extends Config {
-  /** A file path, `:memory:` or `esdb://…`. It defaults to `COUNCIL_STORE`, else `.council/ledger.db`. */
+  /** A file path, `:memory:`, `postgres://…` or `esdb://…`. It defaults to `COUNCIL_STORE`, else `.council/ledger.db`. */
   readonly store?: string;
 }
 

@@ -87,11 +87,21 @@ async function adaptersFor(
         "EventStoreDB's own files, until a scavenge of every node; and other machines' projections, until their next query",
     };
   }
+  if (/^\s*postgres(ql)?:/i.test(location)) {
+    const { id, ...ledger } = await (await import("./stores/postgres/open.js")).openPostgres(location, presence);
+    return {
+      ...ledger,
+      ...onServer(id),
+      hasProjections: () => true,
+      projectionsPerMachine: false,
+      beyondErasure: "PostgreSQL's dead rows, until a VACUUM FULL; and its write-ahead log, archives and backups",
+    };
+  }
   // As a path, a mistyped address would become a new ledger in a folder that is named for its password.
   if (location.includes("://"))
     refuse(
       "INVALID_USAGE",
-      "A store is a file's path, or an address that starts with esdb:// or kurrentdb://.",
+      "A store is a file's path, or an address that starts with postgres://, esdb:// or kurrentdb://.",
       "store",
     );
 

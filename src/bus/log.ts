@@ -1,7 +1,7 @@
 import { busFault } from "./connection.js";
 
 /** A worker's parts, each of which keeps trying through a fault. */
-export type Part = "commands" | "consumer" | "feed" | "councils";
+export type Part = "commands" | "consumer" | "feed";
 
 /** Lines for the operator. They never hold members' text. */
 export interface Log {

@@ -1,14 +1,13 @@
 import { refuse } from "../domain/errors.js";
 import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
+import { runCouncils } from "../runner/councils.js";
 import { CALLER } from "../runner/run.js";
 import type { Runner } from "../runner/runner.js";
 import { answer, type Context } from "./answer.js";
-import { partitionOf } from "./cluster.js";
 import { registerCodecs } from "./codecs.js";
 import { type BusAddress, busFault, kafkaAt } from "./connection.js";
 import { consume, type Subscription } from "./consume.js";
-import { runCouncils } from "./councils.js";
 import { replaceDecoders } from "./decoders.js";
 import { publishFeed } from "./feed.js";
 import { createLog } from "./log.js";
@@ -52,7 +51,6 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
   registerCodecs();
   replaceDecoders();
 
-  let assigned: readonly number[] = [];
   let partitions = 0;
   let clusterId = "";
   let feeding: Promise<void> | undefined;
@@ -77,7 +75,6 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
     group,
     handle: (delivery) => decisions.watch(answer(context, delivery)),
     onAssigned(mine) {
-      assigned = mine;
       log.recovered("consumer");
       log.recovered("commands");
       const share = `${mine.length} of the ${partitions} partitions of ${topics.commands}`;
@@ -100,16 +97,13 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
         const fault = busFault(error);
         // A new cluster needs a moment before any group can form, so only a fault before that is final.
         if (!ready && (partitions === 0 || fault.code === "INVALID_CONFIG")) return failed.abort(fault);
-        assigned = [];
         if (ready || failures > 2) log.failing("consumer", fault);
         await pause(backoff(failures++), ending);
       }
     }
   }
 
-  const owns = (threadId: string): boolean =>
-    assigned.length > 0 && assigned.includes(partitionOf(threadId, partitions));
-  await Promise.all([keepConsuming(), runner && runCouncils({ store, runner, log, owns }, ending)]);
+  await Promise.all([keepConsuming(), runner && runCouncils({ engine, runner, via: "bus", note: log.note }, ending)]);
   await Promise.all([replies.close(), feeding]);
   failed.signal.throwIfAborted();
 }

@@ -19,7 +19,10 @@ export const defineVerb = (program: Command, usage: string, description: string)
   program
     .command(usage)
     .description(description)
-    .option("--store <location>", "a SQLite file or esdb://… (default: $COUNCIL_STORE, else .council/ledger.db)")
+    .option(
+      "--store <location>",
+      "a SQLite file, postgres://… or esdb://… (default: $COUNCIL_STORE, else .council/ledger.db)",
+    )
     .option("--json", "print JSON");
 
 export const configOption = (): Option =>

@@ -6,7 +6,7 @@ import { runWorker } from "../bus/worker.js";
 import { messageOf, refuse } from "../domain/errors.js";
 import { IDENTIFIER } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
-import { loadConfig } from "../runner/config.js";
+import { loadConfig } from "../runner/config-file.js";
 import type { Runner } from "../runner/runner.js";
 import type { WriterOptions } from "./define.js";
 import { writing } from "./ledger.js";

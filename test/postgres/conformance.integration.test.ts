@@ -11,7 +11,7 @@ for (const via of ["postgres", "pgbouncer"]) {
     const url = await servers.newUrl(via);
     return async () => {
       const ledger = await openPostgres(url, "create");
-      onTestFinished(ledger.close);
+      onTestFinished(ledger.store.close);
       return portOf(ledger);
     };
   };

@@ -30,7 +30,7 @@ async function succeeds(cli, args, input) {
 
 async function opened(open) {
   const ledger = await open;
-  onTestFinished(() => ledger.close());
+  onTestFinished(ledger.close ?? ledger.store.close);
   return ledger;
 }
 

@@ -1,5 +1,5 @@
 import { refuse } from "../../domain/errors.js";
-import type { Presence } from "../store.js";
+import { NoLedgerError, type Presence } from "../store.js";
 import { createSchema, type Database, isMissing } from "./connection.js";
 
 const FORMAT = 2;
@@ -77,12 +77,7 @@ export async function openLogSchema(db: Database, presence: Presence): Promise<s
   const { query, name } = db;
   const id = await ledgerIdIn(db);
   if (id) return id;
-  if (presence === "existing") {
-    refuse(
-      "STORE_UNAVAILABLE",
-      `There is no ledger at ${name}. Name one with --store, or start one with council send or council demo.`,
-    );
-  }
+  if (presence === "existing") throw new NoLedgerError(name);
   const encoding = (await query<[string]>("SHOW server_encoding"))[0]?.[0];
   if (encoding !== "UTF8")
     refuse(

@@ -7,7 +7,7 @@ import { openLogSchema } from "./log-schema.js";
 import { projectionsIn } from "./projections.js";
 import { openTree } from "./tree.js";
 
-export interface PostgresLedger extends Pick<Storage, "name" | "store" | "projections" | "tree" | "close"> {
+export interface PostgresLedger extends Pick<Storage, "name" | "store" | "projections" | "tree"> {
   /** Tells this ledger from every other, and is safe in a file name. */
   readonly id: string;
 }
@@ -26,6 +26,5 @@ export async function openPostgres(location: string, presence: Presence): Promis
     store: logIn(db),
     projections: async () => projections,
     tree: () => openTree(db),
-    close: db.close,
   };
 }

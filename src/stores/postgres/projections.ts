@@ -36,17 +36,19 @@ const ADVANCE = `
     UPDATE council_projections.progress SET events = $3, position = $4, hash = $5
     WHERE generation = $1 AND events >= $2 AND events < $3 RETURNING 1
   ), saved AS (
-    INSERT INTO council_projections.thread_rows (${COLUMNS}, words)
+    INSERT INTO council_projections.thread_rows AS held (${COLUMNS}, words)
     SELECT ${FIELDS.map((field) => `"${field}"`)}, string_to_array(words, ' ')
     FROM json_to_recordset($6) AS given (${CELLS.map(([field, [, type]]) => `"${field}" ${type}`)}, words text)
     WHERE EXISTS (SELECT FROM moved)
     ON CONFLICT (thread_id) DO UPDATE SET ${[...COLUMNS.slice(1), "words"].map((name) => `${name} = excluded.${name}`)}
-    RETURNING ordinal, convened_at
+    WHERE held.events < excluded.events RETURNING ordinal, convened_at
+  ), widened AS (
+    INSERT INTO council_projections.periods AS known
+    SELECT ordinal / ${PERIOD}, min(convened_at), max(convened_at) FROM saved GROUP BY 1
+    ON CONFLICT (period) DO UPDATE
+    SET earliest = least(known.earliest, excluded.earliest), latest = greatest(known.latest, excluded.latest)
   )
-  INSERT INTO council_projections.periods AS known
-  SELECT ordinal / ${PERIOD}, min(convened_at), max(convened_at) FROM saved GROUP BY 1
-  ON CONFLICT (period) DO UPDATE
-  SET earliest = least(known.earliest, excluded.earliest), latest = greatest(known.latest, excluded.latest)`;
+  SELECT FROM moved`;
 
 const BADLY_INDEXED = `
   SELECT thread_id FROM council_projections.thread_rows LEFT JOIN council_projections.periods ON period = ordinal / ${PERIOD}
@@ -99,7 +101,8 @@ export function projectionsIn(db: Database): Projections {
         turns: JSON.stringify(turns),
         words: indexedWords(words),
       }));
-      await query(ADVANCE, [generation, from, events, cursor?.position, cursor?.hash, JSON.stringify(rows)]);
+      const values = [generation, from, events, cursor?.position, cursor?.hash, JSON.stringify(rows)];
+      return (await query(ADVANCE, values)).length === 1;
     },
     list: (filter, window) => list(db, filter, window),
     totals: (filter) => totals(db, filter),
@@ -119,8 +122,9 @@ export function projectionsIn(db: Database): Projections {
         return replaceSchema();
       });
     },
-    // Also moves the index's pending entries into its tree. Autovacuum would do both, but later.
-    compact: async () => void (await query("VACUUM (ANALYZE, SKIP_LOCKED) council_projections.thread_rows")),
+    // Autovacuum would do the same, but later, so a failure does not matter.
+    compact: async () =>
+      void (await query("VACUUM (ANALYZE, SKIP_LOCKED) council_projections.thread_rows").catch(() => {})),
     selfCheck: async () => [...(await query<[string]>(BADLY_INDEXED)).flat(), ...((await viewsHold(db)) ? [] : [null])],
     close: async () => {},
   };

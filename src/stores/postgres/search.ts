@@ -55,28 +55,29 @@ const ROWS = "council_projections.thread_rows";
 const all = (conditions: readonly string[]): string => conditions.join(" AND ");
 
 export async function list(db: Database, query: Query, window: Window): Promise<Listed[]> {
-  const { limit, offset = 0, after, sort, newestFirst } = window;
+  const { limit, offset = 0, after, sort, newestFirst, characters = Number.MAX_SAFE_INTEGER } = window;
   const { range, match, values } = conditionsOf(query);
   if (after !== undefined) range.push(`ordinal ${newestFirst ? "<" : ">"} $${values.push(after)}::bigint`);
   if (sort === "closed") range.push("closed_at IS NOT NULL");
   const keys = sort === "closed" ? ["closed_at", "ordinal"] : ["ordinal"];
   const order = `ORDER BY ${keys.map((key) => (newestFirst ? `${key} DESC` : key))}`;
   const page = `${order} LIMIT $${values.push(limit)} OFFSET $${values.push(offset)}`;
-  const run = async (sql: string): Promise<Listed[]> =>
-    (await db.query<[string, string]>(sql, values)).map(([ordinal, summary]) => ({
-      ordinal: Number(ordinal),
-      summary,
-    }));
+  const withinSize = `sum(length(summary)) OVER (${order}) - length(summary) < $${values.push(characters)}::bigint`;
+  async function run(rows: string): Promise<Listed[]> {
+    const sql = `SELECT ordinal, CASE WHEN ${withinSize} THEN summary ELSE '' END FROM (${rows}) page ${order}`;
+    const found = await db.query<[string, string]>(sql, values);
+    return found.map(([ordinal, summary]) => ({ ordinal: Number(ordinal), summary }));
+  }
 
   const inRange = `FROM ${ROWS} WHERE ${all(range)}`;
-  if (match.length === 0) return run(`SELECT ordinal, summary ${inRange} ${page}`);
+  if (match.length === 0) return run(`SELECT ${keys}, summary ${inRange} ${page}`);
   // The index gives every match, in no order. So common terms are first sought in the next rows, which soon fill a page.
   const nextRows = `SELECT * ${inRange} ${order} LIMIT ${Math.trunc(500 + 4 * (limit + offset))}`;
-  const near = await run(`SELECT ordinal, summary FROM (${nextRows}) next_rows WHERE ${all(match)} ${page}`);
+  const near = await run(`SELECT ${keys}, summary FROM (${nextRows}) next_rows WHERE ${all(match)} ${page}`);
   if (near.length === limit) return near;
   return run(`
     WITH matches AS MATERIALIZED (SELECT ${keys} ${inRange} AND ${all(match)})
-    SELECT ordinal, summary FROM ${ROWS} WHERE ordinal = ANY (ARRAY(SELECT ordinal FROM matches ${page})) ${order}`);
+    SELECT ${keys}, summary FROM ${ROWS} WHERE ordinal = ANY (ARRAY(SELECT ordinal FROM matches ${page})) ${order}`);
 }
 
 export async function totals(db: Database, query: Query): Promise<Totals> {

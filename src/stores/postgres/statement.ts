@@ -1,7 +1,7 @@
 import pg from "pg";
 import { LedgerError, messageOf, quoted, refuse } from "../../domain/errors.js";
 import { tables } from "../../projections/tables.js";
-import type { SqlRows, SqlValue } from "../projections.js";
+import { type SqlRows, type SqlValue, sqlTimedOut } from "../projections.js";
 import { type Database, sqlStateOf } from "./connection.js";
 
 const MOST_CHARACTERS = 100_000;
@@ -69,8 +69,7 @@ function plainValue(text: string | null, type: number): SqlValue {
 function inUsersWords(error: unknown, sql: string, timeoutMs: number): LedgerError | undefined {
   const state = sqlStateOf(error);
   if (error instanceof LedgerError || !/^(0A|08P|2[0-25]|3F|42|54|57014)/.test(state)) return undefined;
-  if (state === QUERY_CANCELED)
-    return new LedgerError("TOO_LARGE", `The statement was stopped after ${timeoutMs / 1000} s. Ask for less.`);
+  if (state === QUERY_CANCELED) return sqlTimedOut(timeoutMs);
   let advice = "Mend the statement. Its dialect is PostgreSQL's.";
   if (state === "42P01") advice = `The tables are ${tableNames}.`;
   if (state === "42703") {
@@ -120,7 +119,7 @@ export async function* runStatement(
         columns: fields.map(({ name }) => name),
         rows: rows.map((row) => fields.map(({ dataTypeID }, at) => plainValue(row[at], dataTypeID))),
       };
-      if (more && leftMs <= 0) throw Object.assign(new pg.DatabaseError("", 0, "error"), { code: QUERY_CANCELED });
+      if (more && leftMs <= 0) throw sqlTimedOut(timeoutMs);
     }
     await client.query("COMMIT");
     committed = true;
