@@ -127,7 +127,11 @@ export function scriptedCouncil(n, kind = "plain") {
 export function realCouncil(n) {
   const councils = recordedCouncils();
   const threadId = threadIdOf(n);
-  return councils ? councils[n % councils.length].map((command) => ({ ...command, threadId })) : scriptedCouncil(n);
+  if (!councils) return scriptedCouncil(n);
+  const [convene, ...rest] = councils[n % councils.length].map((command) => ({ ...command, threadId }));
+  // Each copy is an item of its own, or a study would count all copies as one.
+  const tags = { ...convene.data.tags, item: `item-${n}` };
+  return [{ ...convene, data: { ...convene.data, tags } }, ...rest];
 }
 
 export function mustSucceed(reply) {

@@ -83,7 +83,8 @@ export function clearanceWords(record: CommonRecord): string {
   if (record.erased) return "It was erased, so it is history and clears nothing.";
   if (ruling)
     return `${{ approve: "Approved", reject: "Rejected", override: "Overridden" }[ruling.verdict]} by ${ruling.by}.`;
-  if (clearance === "go") return record.gatesAction ? "Enough of the members stand behind it." : "This decision may be acted on.";
+  if (clearance === "go")
+    return record.gatesAction ? "Enough of the members stand behind it." : "This decision may be acted on.";
   if (clearance === "pending") {
     const why =
       status === "escalated" ? "It awaits a person's ruling" : `Risk tier ${riskTier} needs a person's ruling`;

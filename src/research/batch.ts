@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { says } from "../domain/cross-model/outcome.js";
 import { LedgerError, refuse } from "../domain/errors.js";
 import type { SkipFacts } from "../domain/facts.js";
 import { caseless } from "../domain/normalized.js";
@@ -38,7 +39,7 @@ export interface Finding extends Pick<RunResult, "record" | "problem"> {
   readonly trial: Trial;
   /** Whether the next run would leave this question alone. */
   readonly finished: boolean;
-  /** Unknown without a truth or a count. A council that decided nothing was not right. */
+  /** Unknown without a truth, or for free text in other words. A council that decided nothing was not right. */
   readonly right: boolean | null;
 }
 
@@ -61,7 +62,10 @@ async function trialOf(
   item: string,
 ): Promise<Trial> {
   const { tags: commonTags, context: commonContext } = common.data;
+  const { protocol = "cross-model", modelBindings = runner.offered().members } = common.data;
+  const isBaseline = protocol === "cross-model" && Array.isArray(modelBindings) && modelBindings.length === 1;
   const data = await runner.prepare({
+    ...(isBaseline && { baseline: true, maxRounds: 1 }),
     ...common.data,
     question: question.question,
     context: [commonContext, question.context].filter(Boolean).join("\n\n") || undefined,
@@ -136,7 +140,10 @@ async function conduct({ engine, runner, runId, options }: Batch, trial: Trial):
     if (!reply.ok) throw new LedgerError(reply.error.code, reply.error.message);
     record = await readRecord(engine, threadId);
   }
-  const right = question.options ? caseless(record.decision ?? "") === caseless(truth) : null;
+  // One member alone makes no decision, so a baseline is graded by its answer.
+  const answer =
+    record.protocol === "cross-model" && record.members.length === 1 ? record.positions[0]?.answer : record.decision;
+  const right = question.options ? caseless(answer ?? "") === caseless(truth) : says(answer ?? null, truth) || null;
   return { trial, record, finished, right };
 }
 

@@ -1,6 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { eventKindOf } from "../../src/domain/vocabulary.js";
+import { drawOf } from "../../src/research/study/statistics.js";
+import { saved } from "../import/support.js";
 import * as say from "../support/commands.js";
-import { costing, council, figuresOf, ledgerOf, sendAll, sound, studyOf } from "./support.js";
+import { toLines } from "../support/files.js";
+import { costing, council, erase, figuresOf, ledgerOf, rounded, sendAll, sound, studyOf } from "./support.js";
 
 const [Y, N] = ["yes", "no"];
 const colours = { options: ["Red", "Blue", "Green"] };
@@ -301,6 +305,113 @@ describe("free text", () => {
     );
     expect(figures).toMatchObject({ right: { first: null, final: 1 }, flips: null, baselines: null, partlyGraded: 1 });
   });
+});
+
+describe("free text, graded by its decision", () => {
+  const sentences = ["It is Paris.", "Paris, surely.", "Lyon, I think."];
+  const decided = (decision, outcome, answers = sentences) => [
+    say.convene({ options: null, maxRounds: 1 }),
+    ...say.proposals(answers),
+    say.synthesize({ convergence: "majority", decision, minorityReport: { raisedBy: ["cedar"] } }),
+    ...say.signOffs(["ash", "birch"]),
+    say.signOff("cedar", { endorse: false }),
+    say.resolve(outcome),
+    erase,
+  ];
+
+  test.each([
+    ["Paris", "paris", 1],
+    ["**Paris.**", "Paris", 1],
+    ["42.0", "42", 1],
+    ["1,000", "1000", 1],
+    ["-42", "42", 0],
+    ["Not Paris", "Paris", 0],
+  ])("the decision %j against the truth %j", async (decision, answer, final) => {
+    expect(await studyOf(decided(decision, { answer }))).toMatchObject({
+      right: { final },
+      members: { ash: { alone: { count: final } }, cedar: { alone: { count: 0 } } },
+      signOff: { whenCarried: { right: final }, objections: { count: 1, of: 3 } },
+    });
+  });
+
+  test("members' numbers are read as numbers", async () => {
+    const { right, members } = await studyOf(decided("41", { answer: "42" }, ["41", "41.", "42.00"]));
+    expect([right.final, members.cedar.alone.count]).toEqual([0, 1]);
+  });
+
+  test("resolve can grade members one by one", async () => {
+    const outcome = { correct: false, members: { birch: true, ash: false, cedar: true } };
+    const { right, members } = await studyOf(decided("Paris", outcome));
+    expect([right.final, ...Object.values(members).map(({ alone }) => alone.count)]).toEqual([0, 0, 1, 1]);
+    const ledger = await ledgerOf(council([[Y, Y]]));
+    const reply = await ledger.send({ threadId: "t0", ...say.resolve({ members: { stranger: true } }) });
+    expect(reply.error.code).toBe("UNKNOWN_MEMBER");
+  });
+
+  test("a thread of rules 1 is graded from its text", async () => {
+    const lines = decided("Paris", { answer: "Paris" })
+      .filter(({ type }) => type !== "critique" && type !== "erase")
+      .map(({ type, actor, data }) => ({
+        kind: eventKindOf[type],
+        actor,
+        data: { ...data, threadId: "t", ledger: { seed: 1 } },
+      }));
+    const ledger = await ledgerOf();
+    await ledger.import(saved(toLines(lines)), { format: "provenance" });
+    expect([(await ledger.record("t")).rules, (await figuresOf(ledger)).right.final]).toEqual([1, 1]);
+  });
+});
+
+test("the same items loaded three times change no test and no interval", async () => {
+  const threads = Array.from({ length: 30 }, (_, n) =>
+    council(
+      [
+        [n % 2 ? Y : N, n % 3 ? Y : N, n % 5 ? N : Y],
+        [Y, n % 4 ? Y : N, n % 7 ? N : Y],
+      ],
+      Y,
+      { tags: { item: `i${n}` } },
+      [0.6 + n / 100, 0.9],
+    ),
+  );
+  const inference = (value) =>
+    Object.entries(value ?? {}).flatMap(([name, figure]) =>
+      /^(ci|p|t)$/.test(name) ? [figure] : typeof figure === "object" ? inference(figure) : [],
+    );
+  const [once, thrice] = [await studyOf(...threads), await studyOf(...threads, ...threads, ...threads)];
+  expect(thrice).toMatchObject({ threads: 90, items: 30 });
+  expect(inference(once).length).toBeGreaterThan(60);
+  expect(rounded(inference(thrice))).toEqual(rounded(inference(once)));
+});
+
+test("prices add up, with a stopped run's, and what is unknown is not free", async () => {
+  const priced = (usd) =>
+    council([[Y, Y]], Y).map((command) => (command.actor ? { ...command, tokens: { input: 1, usd } } : command));
+  const halt = { type: "halt", data: { reason: "chair-failed" }, tokens: { output: 5, usd: 1 } };
+  expect(await studyOf(priced(0.25).toSpliced(3, 0, halt))).toMatchObject({
+    tokens: 7,
+    cost: { usd: 1.5, partial: false },
+    members: { ash: { cost: { usd: 0.25 } } },
+  });
+  expect((await studyOf(priced(0.25), priced(undefined))).cost).toEqual({ usd: 0.5, partial: true });
+  expect((await studyOf(priced(undefined))).cost).toMatchObject({ usd: null, partial: true });
+});
+
+test("subsets are chosen on one half and reported on the other", async () => {
+  // ash is right on the half that chooses, birch on the other, and cedar errs with ash.
+  const threads = Array.from({ length: 40 }, (_, n) => {
+    const chooses = drawOf(`t${n}`) < 0.5;
+    return costing(10, council([chooses ? [Y, N, Y] : [N, Y, N]], Y));
+  });
+  const { best, suggested, worth, overlap, reportedOn } = (await studyOf(...threads)).subsets;
+  expect(suggested).toEqual(["ash"]);
+  expect(best).toMatchObject([
+    { members: ["ash"], accuracy: { count: 0, of: reportedOn }, cleared: { count: 0 }, tokens: 10, usd: null },
+    { members: ["ash", "cedar"], cleared: { rate: 1 }, wrong: { rate: 1 }, tokens: 20 },
+    { members: ["ash", "birch", "cedar"], tokens: 30 },
+  ]);
+  expect(worth).toEqual({ ash: -0.25, birch: 0.5, cedar: -0.25 });
+  expect(overlap.map(({ both }) => both.rate)).toEqual([0, 1, 0]);
 });
 
 describe("groups", () => {

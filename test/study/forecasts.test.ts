@@ -22,6 +22,7 @@ test("the recorded forecasts give every reference figure, and so the published r
     expect({ right: right.final, deliberated, tokens }).toEqual(withEarlyStop);
   }
   expect(groups.diverse_full.baselines).toMatchObject({ bestMember: 161, best: { model: "gpt-5" } });
+  expect(groups.diverse_full.logLoss.best).toMatchObject({ model: "gpt-5", alone: expect.closeTo(0.48, 3) });
   expect(await ledger.studyReport({ tags: { condition: "diverse_full" } })).toContain(
     "The council did no better than its best member: gpt-5 alone got 161 of 202 right, and the council 160",
   );
