@@ -65,6 +65,9 @@ async function offer(turn: Turn, received: Received): Promise<"stored" | "overta
     return reading;
   }
   const words = readFields(withoutRunnerFields(reading.data), task.schema);
+  // A chair has no vote to lose, and without its confidence the gate would go by the members' alone.
+  if (task.actor === CHAIR && !("confidence" in words) && "confidence" in reading.data)
+    Object.assign(words, { confidence: reading.data.confidence });
   const untouched = reading.bare && isDeepStrictEqual(words, reading.data);
   attempts.push({ outcome: "ok", raw: untouched ? undefined : raw, ...received.attempt });
   const { tokens, call } = accounts(turn, attempts);

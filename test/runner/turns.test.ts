@@ -234,3 +234,9 @@ test("free text gets a chair even where the answers are the same, and it may sta
   expect((await run({ ...oneRound, options: undefined })).record.notes).toContain("chair-is-member");
   expect(mock.calls).toHaveLength(4);
 });
+
+test("a chair whose confidence cannot be read is asked again", async () => {
+  const unsure = (call) => call.model === "head-1" && { fields: { confidence: call.nth === 1 ? "very low" : "10%" } };
+  const { run } = await testRunner(unsure, { chair: "head" });
+  expect((await run()).record).toMatchObject({ confidence: 0.1, clearance: "pending" });
+});

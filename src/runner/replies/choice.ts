@@ -14,6 +14,8 @@ const CLOSING = /(?<![.])(?:[.。,;]|!{1,3})$/;
 const NUMBERING =
   /^(?:(?:option )?\(?([a-z]|\d{1,2})(?:\) ?|[.:] | [-–—] )|[-*•] |(?:option|member|peer|response):? )(?=\S)/;
 
+const MOST_LAYERS = 8;
+
 function unwrapped(text: string): string {
   const [, , ...inner] = WRAPPED.exec(text) ?? [];
   return inner.find(Boolean)?.trim() ?? text;
@@ -28,7 +30,7 @@ interface Bare {
 function bare(text: string): Bare {
   let [words, before] = [text, ""];
   let number: string | undefined;
-  while (words !== before) {
+  for (let layer = 0; layer < MOST_LAYERS && words !== before; layer++) {
     before = words;
     words = unwrapped(words).replace(CLOSING, "").trim();
     const numbering = number === undefined ? NUMBERING.exec(words) : null;
@@ -50,7 +52,7 @@ export function matchChoice(text: string, choices: readonly string[]): string | 
   const key = folded(text);
   if (keys.every(({ length }) => key.length > length + MOST_DECORATION)) return undefined;
   const theOne = (matches: readonly string[]): string | undefined => (matches.length === 1 ? matches[0] : undefined);
-  for (let [spelling, before] = [key, ""]; spelling !== before; [spelling, before] = [unwrapped(spelling), spelling]) {
+  for (let [layer, spelling] = [0, key]; layer < MOST_LAYERS; layer++, spelling = unwrapped(spelling)) {
     if (keys.includes(spelling)) return theOne(choices.filter((_, index) => keys[index] === spelling));
   }
   const { words, number } = bare(key);
