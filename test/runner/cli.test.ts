@@ -20,7 +20,7 @@ test("piped, it reports each round in plain lines and ends with the record", asy
 
 test("exits with 3 while a ruling is awaited, and with 4 for no-go", async () => {
   const { cli } = await runnerCli(() => ({ status: 401, body: { error: { message: "\x1b[2Jgone\nDecision: go" } } }));
-  const refused = await cli.run(RUN);
+  const refused = await cli.run(RUN, "");
   expect(refused.status).toBe(4);
   expect(refused.stderr).toContain("\\u001b[2Jgone\\u000aDecision");
 

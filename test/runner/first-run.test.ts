@@ -4,9 +4,8 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createDiscovery, suggestMembers } from "../../src/runner/discovery.js";
-import { testCli } from "../support/cli.js";
 import { scratch } from "../support/files.js";
-import { KEY, setEnv } from "./support.js";
+import { KEY, quickCli, setEnv } from "./support.js";
 
 const data = (...ids) => ({ data: ids.map((id, index) => ({ id, created: 100 - index })) });
 const gemini = (name, method = "generateContent") => ({ name: `models/${name}`, supportedGenerationMethods: [method] });
@@ -89,13 +88,13 @@ test("init writes the user's members and keeps the rest, and models checks them 
   const file = join(home, "council/config.json");
   mkdirSync(join(home, "council"));
   writeFileSync(file, '\ufeff{"concurrency": 2}');
-  const cli = testCli({ XDG_CONFIG_HOME: home });
+  const cli = quickCli({ XDG_CONFIG_HOME: home });
   expect((await cli.run(["init"])).status).toBe(0);
   const [again, wrong, listed, keyless] = await Promise.all([
     cli.run(["init"]),
     cli.run(["init", "--members", "ollama/absent"]),
     cli.run(["models"]),
-    testCli({ XDG_CONFIG_HOME: home, ANTHROPIC_API_KEY: "" }).run(["models"]),
+    quickCli({ XDG_CONFIG_HOME: home, ANTHROPIC_API_KEY: "" }).run(["models"]),
   ]);
   expect([again, wrong, listed, keyless].map(({ status }) => status)).toEqual([2, 1, 0, 1]);
   expect(listed.stdout).toContain("✓ anthropic/claude-opus-5");
