@@ -4,6 +4,7 @@ import { updateProjections } from "../handlers/projections.js";
 import { type Address, startServer } from "../http/server.js";
 import { newToken, readGrants, variableOf } from "../http/tokens.js";
 import { loadConfig } from "../runner/config-file.js";
+import { CALLER } from "../runner/run.js";
 import { logTo } from "../service/log.js";
 import { createService } from "../service/service.js";
 import { userName } from "./annotate.js";
@@ -33,7 +34,7 @@ function announce(url: string, token: string | undefined, store: string, { json 
   return print(`Serving ${store} at ${url}${signIn ? link : ""}`);
 }
 
-export async function serve(options: WriterOptions & Address): Promise<void> {
+export async function serve(options: WriterOptions & Address & { readonly run?: boolean }): Promise<void> {
   if (options.port > 65_535) refuse("INVALID_USAGE", "--port must be from 0 to 65535.");
   // Node would take an empty host for every interface.
   if (options.host.trim() === "") refuse("INVALID_USAGE", "--host is empty. Give an address, such as 127.0.0.1.");
@@ -47,8 +48,10 @@ export async function serve(options: WriterOptions & Address): Promise<void> {
   if (token) grants.push({ name: userName(), role: "principal", token });
 
   const config = await loadConfig(options.config);
+  // Tokens from the environment are for other people, who should not spend this user's keys unless that was asked for.
+  const runs = options.run ?? (token !== undefined && config.chair !== CALLER);
   await writing(options, "create", async (engine) => {
-    const service = await createService(engine, config, log);
+    const service = await createService(engine, config, runs, log);
     const server = await startServer(service, grants, options);
     const stopping = signalled();
     try {

@@ -32,6 +32,10 @@ export const headQuery = z.strictObject({ thread: threadId.optional() });
 export const streamQuery = z.strictObject({
   thread: threadId.optional().describe("Only this thread's events."),
   after: z.string().optional().describe("An event's id in this stream, or 0 for the whole log. Last-Event-ID wins."),
+  drafts: z
+    .enum(["true", "false"])
+    .optional()
+    .describe("With thread: also what its members are writing, which is not recorded."),
 });
 
 export const listQuery = z.strictObject({

@@ -189,11 +189,21 @@ export const routes: readonly Route[] = [
     query: streamQuery,
     gives: "stream",
     async handle({ streams }, { req, env }) {
-      const { after, thread } = readQuery(streamQuery, req.queries());
+      const { after, thread, drafts } = readQuery(streamQuery, req.queries());
+      if (drafts === "true" && thread === undefined) refuse("INVALID_USAGE", "drafts needs thread.", "drafts");
       if (req.method === "HEAD") return new Response(null, { headers: { "content-type": "text/event-stream" } });
-      await streams.open(env.outgoing, req.header("last-event-id") || after, thread);
+      await streams.open(env.outgoing, req.header("last-event-id") || after, thread, drafts === "true");
       return RESPONSE_ALREADY_SENT;
     },
+  },
+  {
+    method: "get",
+    path: "/v1/models",
+    name: "getModels",
+    summary: "Whether this server runs councils, and the models that it has configured.",
+    query: noQuery,
+    gives: "Models",
+    handle: async ({ offer }) => json({ runs: offer !== undefined, models: [], members: [], chair: null, ...offer }),
   },
   reading(
     { path: "/v1/me", name: "getCaller", summary: "The token's name and role.", query: noQuery, gives: "Caller" },

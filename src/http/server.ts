@@ -37,7 +37,7 @@ export async function startServer(
 ): Promise<RunningServer> {
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const streams = eventStreams(service.engine.store, stopping.signal);
+  const streams = eventStreams(service.engine.store, service.drafts, stopping.signal);
   const app = await createApp({ ...service, streams, stopping: stopping.signal }, authenticator(grants));
   const listener = getRequestListener(app.fetch);
   const answer = (incoming: IncomingMessage, outgoing: ServerResponse): void => {

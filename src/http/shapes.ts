@@ -43,6 +43,12 @@ export const shapes = {
   Head: z.object({ head: z.string().nullable() }),
   Bundle: z.looseObject({ format: text, threadId, events: z.array(eventSchema), checkpoint: text, head: text }),
   Checkpoint: z.object({ note: text, key: text, size: count, root: text }),
+  Models: z.object({
+    runs: z.boolean(),
+    models: z.array(z.object({ name: identifier, model: text, family: text.nullable() })),
+    members: z.array(identifier).describe("Who sits where a brief names no one."),
+    chair: identifier.nullable(),
+  }),
   Caller: z.object({ name: identifier, role: z.enum(roles) }),
   Health: z.object({ ok: z.boolean() }),
   Document: z.looseObject({ openapi: z.string() }),

@@ -3,6 +3,7 @@ import type { ServerResponse } from "node:http";
 import { quoted, refuse } from "../domain/errors.js";
 import { headCursor, subscribe } from "../handlers/subscription.js";
 import { eventLine } from "../integrity/seal.js";
+import type { Drafts, Update } from "../service/drafts.js";
 import type { Cursor, EventStore } from "../stores/store.js";
 import { endOf, privateHeaders } from "./respond.js";
 
@@ -54,14 +55,19 @@ async function writeEvents(
 
 export interface Streams {
   /** Resolves once the stream has begun. */
-  open(outgoing: ServerResponse, lastId: string | undefined, thread: string | undefined): Promise<void>;
+  open(
+    outgoing: ServerResponse,
+    lastId: string | undefined,
+    thread: string | undefined,
+    withDrafts: boolean,
+  ): Promise<void>;
   count(): number;
 }
 
-export function eventStreams(store: EventStore, stopping: AbortSignal): Streams {
+export function eventStreams(store: EventStore, drafts: Drafts, stopping: AbortSignal): Streams {
   let open = 0;
   return {
-    async open(outgoing, lastId, thread) {
+    async open(outgoing, lastId, thread, withDrafts) {
       const start = await cursorOf(store, lastId);
       if (stopping.aborted) refuse("STORE_UNAVAILABLE", "The server is stopping. Connect again later.");
       if (open >= MAX_STREAMS) refuse("STORE_UNAVAILABLE", `${MAX_STREAMS} streams are open. Try again later.`);
@@ -69,7 +75,14 @@ export function eventStreams(store: EventStore, stopping: AbortSignal): Streams 
       open++;
       outgoing.setTimeout(STALLED_MS, () => outgoing.destroy());
       outgoing.writeHead(200, { ...privateHeaders("text/event-stream"), "x-accel-buffering": "no" });
-      void writeEvents(store, start, thread, outgoing, endOf(outgoing, stopping).signal).then(() => open--);
+      const ending = endOf(outgoing, stopping);
+      const ended = writeEvents(store, start, thread, outgoing, ending.signal);
+      // These frames have no id, so a client that reconnects is sent all that is under way again.
+      const writeDraft = ({ event, data }: Update): void => {
+        if (!outgoing.writableEnded) outgoing.write(`event: ${event}\ndata: ${JSON.stringify(data)}\n\n`);
+      };
+      if (withDrafts && thread) drafts.watch(thread, writeDraft, ending.signal);
+      void ended.then(() => open--);
     },
     count: () => open,
   };

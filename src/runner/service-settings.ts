@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { identifier } from "../domain/fields.js";
 
 export const webhookTypes = [
   "thread.awaiting",
@@ -9,7 +10,10 @@ export const webhookTypes = [
 ] as const;
 
 // The message never quotes the address: Slack's is itself a secret.
-const address = z.url({ protocol: /^https?$/, error: "must be an address that starts with http:// or https://" });
+const address = z
+  .string()
+  .regex(/^https?:\/\/\S+$/, { error: "must start with http:// or https://", abort: true })
+  .refine((text) => URL.canParse(text), "is not a valid address");
 
 const webhookSchema = z
   .strictObject({
@@ -33,6 +37,10 @@ export const serviceSettings = {
     .refine((all) => new Set(all.map(({ url }) => url)).size === all.length, "names one url twice. Join the two")
     .optional(),
   viewerUrl: address.optional().describe("Where people reach the viewer, for the links in webhooks."),
+  dailyUsd: z
+    .record(z.union([identifier, z.literal("*")]), z.number().min(0))
+    .optional()
+    .describe("What each planner's councils of one day (UTC) may cost, by the token's name. * stands for any other."),
 };
 
 export type Webhook = z.infer<typeof webhookSchema>;

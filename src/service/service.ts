@@ -2,6 +2,9 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../handlers/commands/engine.js";
 import type { Config } from "../runner/config.js";
+import type { Offer } from "../runner/runner.js";
+import { withAdmission } from "./admission.js";
+import { createDrafts, type Drafts } from "./drafts.js";
 import type { Log } from "./log.js";
 import { type Destination, deliverMilestones } from "./milestones.js";
 import { type AwaitClearance, clearanceWaiter } from "./wait.js";
@@ -11,6 +14,9 @@ export interface Service {
   readonly engine: Engine;
   readonly log: Log;
   readonly awaitClearance: AwaitClearance;
+  /** The models that it runs councils with, if it does. */
+  readonly offer: Offer | undefined;
+  readonly drafts: Drafts;
   /** Resolves once nothing that happens from now on can be missed. */
   start(url: string): Promise<void>;
   /** From the end of `start` until `stop`. */
@@ -18,9 +24,22 @@ export interface Service {
   stop(): Promise<void>;
 }
 
+async function destinationsOf({ webhooks = [] }: Config, viewerUrl: () => string): Promise<Destination[]> {
+  const destinations: Destination[] = [];
+  for (const webhook of webhooks)
+    destinations.push((await import("./webhooks.js")).webhookDestination(webhook, viewerUrl));
+  const {
+    OTEL_EXPORTER_OTLP_ENDPOINT: all,
+    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: traces,
+    OTEL_SDK_DISABLED: off,
+  } = process.env;
+  if ((all || traces) && off?.toLowerCase() !== "true")
+    destinations.push((await import("./traces.js")).traceDestination());
+  return destinations;
+}
+
 /** It refuses a configuration that cannot work, and starts nothing yet. */
-export async function createService(engine: Engine, config: Config, log: Log): Promise<Service> {
-  const { store } = engine;
+export async function createService(opened: Engine, config: Config, runs: boolean, log: Log): Promise<Service> {
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
@@ -28,16 +47,22 @@ export async function createService(engine: Engine, config: Config, log: Log): P
   let { viewerUrl } = config;
   let started = false;
 
-  const destinations: Destination[] = [];
-  for (const webhook of config.webhooks ?? [])
-    destinations.push((await import("./webhooks.js")).webhookDestination(webhook, () => viewerUrl as string));
+  const engine = withAdmission(opened, config);
+  const { store } = engine;
+  const destinations = await destinationsOf(config, () => viewerUrl as string);
+  const councils = runs ? (await import("./councils.js")).councilRunner(engine, config) : undefined;
+  const drafts = createDrafts();
 
   return {
     engine,
     log,
     awaitClearance: clearanceWaiter(engine),
+    offer: councils?.offer,
+    drafts,
     async start(url) {
       viewerUrl ??= url;
+      const note = (message: string): void => log("info", message);
+      if (councils) jobs.push(councils.run({ via: "http", note, onProgress: drafts.report }, signal));
       jobs.push(...destinations.map((destination) => deliverMilestones(store, destination, log, signal)));
       // A new subscriber starts at the head that it finds, so wait until it has found one.
       for (const { name } of destinations) while (!signal.aborted && !(await store.readRegister(name))) await sleep(10);

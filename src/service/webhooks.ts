@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { Webhook as Signer } from "standardwebhooks";
 import { refuse } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
+import { proxiedFetch } from "../runner/providers/http.js";
 import type { Webhook, WebhookType } from "../runner/service-settings.js";
 import type { Destination, Milestone } from "./milestones.js";
 
@@ -80,11 +81,9 @@ export function webhookDestination({ url, secretEnv, on, format }: Webhook, view
       };
       const timeout = AbortSignal.timeout(TIMEOUT_MS);
       const signal = AbortSignal.any([stop, timeout]);
-      const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" }).catch(
-        (error) => {
-          throw new Error(timeout.aborted ? "it did not answer in time." : `${error.cause?.code ?? error.name}.`);
-        },
-      );
+      const response = await proxiedFetch(new URL(url), { method: "POST", headers, body, signal }).catch((error) => {
+        throw new Error(timeout.aborted ? "it did not answer in time." : `${error.cause?.code ?? error.name}.`);
+      });
       await response.body?.cancel();
       if (!response.ok) throw new Error(`it answered with status ${response.status}.`);
     },

@@ -61,12 +61,13 @@ export const nextText = async (socket) => String((await once(socket, "data"))[0]
 
 /** A server in this process, on a ledger of the test's own. `wrap` may replace parts of its engine. */
 export async function testServer(
-  { store = join(scratch(), "ledger.db"), ...settings } = {},
+  { store = join(scratch(), "ledger.db"), run = false, ...settings } = {},
   wrap = (engine) => engine,
 ) {
   const ledger = await openTestLedger({ store, ...settings });
   const warnings = [];
-  const service = await createService(wrap(ledger.engine), settings, (_, line) => warnings.push(line));
+  const log = (level, line) => level === "info" || warnings.push(line);
+  const service = await createService(wrap(ledger.engine), settings, run, log);
   const server = await startServer(service, readGrants(tokenVariables), { host: "127.0.0.1", port: 0 });
   await service.start(server.url);
   const stop = () => Promise.all([server.stop(), service.stop()]);

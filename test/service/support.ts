@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished, vi } from "vitest";
-import { patiently } from "../http/support.js";
+import { patiently, testServer } from "../http/support.js";
+import { mockProvider } from "../runner/support.js";
 
 /** A server on loopback that keeps what is posted to it. `answer` gives the status, and may never resolve. */
 export async function receiver(answer = () => 200) {
@@ -21,3 +22,24 @@ export async function receiver(answer = () => 200) {
     take: (count) => vi.waitUntil(() => self.taken.length >= count && self.taken, patiently),
   });
 }
+
+/** A server that runs councils, with the members ash, birch and cedar on a mock provider. */
+export async function runningServer({ behave, each = {}, ...settings } = {}) {
+  const mock = await mockProvider(behave);
+  const model = (name) => [name, { provider: "openai-compatible", baseURL: mock.url, model: `${name}-1`, ...each }];
+  const members = ["ash", "birch", "cedar"];
+  const config = { models: Object.fromEntries(members.map(model)), members, ...settings };
+  const api = await testServer({ run: true, ...config });
+  return {
+    ...api,
+    mock,
+    config,
+    settled: async (threadId = "t") => (await api.get(`/v1/threads/${threadId}?wait=60`)).body,
+  };
+}
+
+export const toRun = (more = {}, threadId = "t") => ({
+  type: "convene",
+  threadId,
+  data: { question: "Drop the tangerines?", options: ["yes", "no"], run: true, ...more },
+});

@@ -10,6 +10,8 @@ export function addServerVerbs(program: Command): void {
   defineVerb(program, "serve", "serve the HTTP API and the web viewer")
     .option("--port <port>", "the port; 0 takes a free one", wholeNumber, 7878)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--run", "run the councils convened with run: true (default: only where no token is set)")
+    .option("--no-run", "run none")
     .addOption(configOption())
     .addHelpText("after", TOKENS)
     .action(async (options) => (await import("../serve.js")).serve(options));

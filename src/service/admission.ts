@@ -1,0 +1,82 @@
+import { checkAccess } from "../domain/access.js";
+import { type Envelope, readCommand, type Sender } from "../domain/command.js";
+import { problemOf, refuse } from "../domain/errors.js";
+import type { LedgerEvent } from "../domain/facts.js";
+import type { Engine } from "../handlers/commands/engine.js";
+import { newThreadId } from "../handlers/commands/random.js";
+import { refusal } from "../handlers/commands/replies.js";
+import { snapshot } from "../handlers/commands/snapshot.js";
+import type { Executed } from "../handlers/commands/writer.js";
+import type { Config } from "../runner/config.js";
+import type { Runner } from "../runner/runner.js";
+import { dailyCap } from "./daily-cap.js";
+import { withExecute } from "./intercept.js";
+import { someoneRuns } from "./presence.js";
+
+const NOBODY_RUNS = "Nothing runs councils on this store. Start council serve --run or council worker --run.";
+
+/** A fork or an import carries another thread's brief, and nobody asked to pay for it. */
+const asksToRun = ({ type, data }: Envelope, { origin }: Sender): boolean =>
+  type === "convene" && data?.run === true && !origin;
+
+/**
+ * The engine as every way in gets it. A brief with `run: true` is completed from the configuration, and refused with
+ * `CANNOT_RUN` if it would sit idle or pass its planner's cap.
+ */
+export function withAdmission(engine: Engine, config: Config): Engine {
+  const { store, settings } = engine;
+  const cap = dailyCap(store, config);
+  /** The last command given for each thread whose convene is still being checked. */
+  const queues = new Map<unknown, Promise<unknown>>();
+  let loading: Promise<Runner> | undefined;
+
+  async function admitted(sent: Envelope, sender: Sender): Promise<Envelope> {
+    const command = readCommand(sent, newThreadId);
+    checkAccess(command, sender.role, settings);
+    // For a convene that is sent again, the engine has the true answer.
+    const isNew = (await store.readThread(command.threadId)).length === 0;
+    if (isNew && !(await someoneRuns(store))) refuse("CANNOT_RUN", NOBODY_RUNS, "data.run");
+    loading ??= import("../runner/runner.js").then(({ createRunner }) => createRunner(engine, config));
+    const runner = await loading;
+    const data = await runner.prepare(command.data);
+    if (isNew && cap.applies(sender)) await cap.admit(sender, await runner.estimate(data));
+    return { ...sent, data };
+  }
+
+  async function counted(executing: Promise<Executed>, usd: number): Promise<Executed> {
+    const { reply, after } = await executing;
+    // The turn is stored, so a failure to count it must not make the runner pay for it again.
+    if (reply.ok && !reply.duplicate) await cap.add(after?.events[0] as LedgerEvent, usd).catch(() => {});
+    return executing;
+  }
+
+  const execute: Engine["execute"] = (command, sender, options) => {
+    const usd = sender.runner && (command as Envelope).tokens?.usd;
+    const executing = engine.execute(command, sender, options);
+    return usd ? counted(executing, usd) : executing;
+  };
+
+  /** A thread's later commands wait behind its convene, and so keep their order. */
+  async function enqueue(...[command, sender, options]: Parameters<Engine["execute"]>): Promise<Executed> {
+    const sent = snapshot(command) as Envelope;
+    const started = (queues.get(sent.threadId) ?? Promise.resolve()).then(async () => [
+      execute(asksToRun(sent, sender) ? await admitted(sent, sender) : sent, sender, options),
+    ]);
+    const [key, place] = [sent.threadId ?? Symbol(), started.catch(() => {})];
+    queues.set(key, place);
+    void place.then(() => queues.get(key) === place && queues.delete(key));
+    return (await started)[0] as Promise<Executed>;
+  }
+
+  return {
+    ...withExecute(engine, (command, sender, options) => {
+      const sent = Object(command) as Envelope;
+      if (!asksToRun(sent, sender) && !queues.has(sent.threadId)) return execute(command, sender, options);
+      return enqueue(command, sender, options).catch((error) => ({ reply: refusal(command, problemOf(error)) }));
+    }),
+    async close() {
+      await Promise.all(queues.values());
+      await engine.close();
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import type { Sender } from "../domain/command.js";
+import { listed, refuse } from "../domain/errors.js";
+import type { LedgerEvent } from "../domain/facts.js";
+import type { Config } from "../runner/config.js";
+import type { Estimate } from "../runner/estimate.js";
+import type { EventStore } from "../stores/store.js";
+
+/** Who convenes: a command's sender, or the facts of a thread's first event. */
+type Convener = Pick<Sender, "role" | "via" | "by">;
+
+export interface DailyCap {
+  applies(convener: Convener): boolean;
+  /** Refuses a council that would take its planner past the cap, or whose cost cannot be known. */
+  admit(convener: Convener, estimate: Estimate): Promise<void>;
+  mayCall(convener: Convener): Promise<boolean>;
+  /** Counts what the runner spent on a thread. */
+  add(convened: LedgerEvent, usd: number): Promise<void>;
+}
+
+const today = (): string => new Date().toISOString().slice(0, 10);
+const dollars = (usd: number): string => `$${Number(usd.toPrecision(3))}`;
+
+/** Each planner's sum for the day is in a register, so that all servers count together and a restart forgets nothing. */
+export function dailyCap(store: EventStore, { dailyUsd = {} }: Config): DailyCap {
+  const caps = new Map(Object.entries(dailyUsd));
+  // MCP and Kafka have no tokens, so each counts as one planner.
+  const nameOf = ({ by, via }: Convener): string => by ?? via;
+  const capOf = (convener: Convener): number | undefined =>
+    convener.role === "planner" ? (caps.get(nameOf(convener)) ?? caps.get("*")) : undefined;
+
+  async function spentBy(convener: Convener): Promise<{ usd: number; register: string; revision: number }> {
+    const register = `spent-${nameOf(convener)}`;
+    const { value = "{}", revision = 0 } = (await store.readRegister(register)) ?? {};
+    const { day, usd } = JSON.parse(value);
+    return { usd: day >= today() ? usd : 0, register, revision };
+  }
+
+  return {
+    applies: (convener) => capOf(convener) !== undefined,
+    async admit(convener, { usd, unpriced }) {
+      const [name, cap] = [nameOf(convener), capOf(convener) ?? Number.POSITIVE_INFINITY];
+      if (unpriced.length > 0) {
+        const advice = "Seat other models, or have a price configured.";
+        refuse("CANNOT_RUN", `${name} has a daily cap, and no price is known for ${listed(unpriced)}. ${advice}`);
+      }
+      const spent = (await spentBy(convener)).usd;
+      if (spent + (usd ?? 0) <= cap) return;
+      const sums = `${name} has spent ${dollars(spent)} of its ${dollars(cap)} for today (UTC)`;
+      refuse("CANNOT_RUN", `${sums}, and this council would cost about ${dollars(usd ?? 0)}.`);
+    },
+    async mayCall(convener) {
+      const cap = capOf(convener);
+      return cap === undefined || (await spentBy(convener)).usd <= cap;
+    },
+    async add({ facts }, more) {
+      if (capOf(facts) === undefined) return;
+      for (let written = false; !written; ) {
+        const { usd, register, revision } = await spentBy(facts);
+        written = await store.writeRegister(register, JSON.stringify({ day: today(), usd: usd + more }), revision);
+      }
+    },
+  };
+}
