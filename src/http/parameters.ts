@@ -2,8 +2,8 @@ import { z } from "zod";
 import { checked } from "../domain/check.js";
 import { quoted, refuse } from "../domain/errors.js";
 import { threadId } from "../domain/fields.js";
-import { gateActions, riskTiers, statuses } from "../domain/vocabulary.js";
-import type { Filter, Paging } from "../stores/views/list.js";
+import type { Paging } from "../handlers/queries/list.js";
+import { type Filter, type FilterDeclaration, filterDeclarations } from "../projections/filters.js";
 
 const DEFAULT_LIMIT = 50;
 const MAX_WAIT_SECONDS = 3600;
@@ -38,17 +38,21 @@ export const streamQuery = z.strictObject({
     .describe("With thread: also what its members are writing, which is not recorded."),
 });
 
+const flag = z.enum(["true", "false", "1", "0", ""]);
+const isSet = (value: string | undefined): boolean => value !== undefined && value !== "false" && value !== "0";
+
+function parameterFor({ takes, about }: FilterDeclaration): z.ZodType {
+  const pairs = z.array(z.string().regex(/^[^=]+=.+$/, "must be KEY=VALUE"));
+  const schema =
+    typeof takes !== "string" ? z.enum(takes) : takes === "flag" ? flag : takes === "key=value" ? pairs : z.string();
+  return schema.optional().describe(`Only threads ${about}.`);
+}
+
 export const listQuery = z.strictObject({
-  status: z.enum(statuses).optional(),
-  gate: z.enum(gateActions).optional(),
-  member: z.string().optional().describe("A member's id or model."),
-  tag: z.array(z.string().regex(/^[^=]+=.+$/, "must be KEY=VALUE")).optional(),
-  run: z.string().optional().describe("The planner's runId."),
-  tier: z.enum(riskTiers).optional(),
-  since: z.string().optional().describe("Convened on or after this day or time (UTC)."),
-  until: z.string().optional().describe("Convened on or before this day or time (UTC)."),
-  awaiting: z.enum(["true", "false", "1", "0", ""]).optional().describe("Whether it awaits a ruling. Bare means true."),
-  search: z.string().optional().describe("Words that appear in the thread."),
+  ...Object.fromEntries(filterDeclarations.map(([name, filter]) => [filter.as ?? name, parameterFor(filter)])),
+  sort: z.enum(["convened", "closed"]).optional().describe("By when. closed leaves open threads out."),
+  offset: wholeNumber.optional().describe("Pass over this many threads."),
+  total: flag.optional().describe("Also count all the threads that fit."),
   order: z.enum(["oldest", "newest"]).optional().describe("Which come first. The default is oldest."),
   limit: z
     .string()
@@ -88,10 +92,17 @@ function tagsOf(pairs: readonly string[]): Record<string, string> {
 }
 
 export function listRequest(query: z.input<typeof listQuery>): [Filter, Paging] {
-  const { tag, run, tier, awaiting, order, limit, cursor, ...same } = query;
-  const awaits = awaiting === undefined ? undefined : awaiting !== "false" && awaiting !== "0";
-  return [
-    { ...same, tags: tag && tagsOf(tag), runId: run, riskTier: tier, awaiting: awaits },
-    { limit: numberOf(limit) ?? DEFAULT_LIMIT, newestFirst: order === "newest", after: numberOf(cursor) },
-  ];
+  const filter = filterDeclarations.map(([name, { as = name, takes }]) => {
+    const value = (query as Record<string, string & string[]>)[as];
+    if (value === undefined) return [name, value];
+    return [name, takes === "flag" ? isSet(value) : takes === "key=value" ? tagsOf(value) : value];
+  });
+  const { sort, order, limit, cursor, offset, total } = query;
+  const paging = {
+    sort,
+    newestFirst: order === "newest",
+    limit: numberOf(limit) ?? DEFAULT_LIMIT,
+    total: isSet(total),
+  };
+  return [Object.fromEntries(filter), { ...paging, after: numberOf(cursor), offset: numberOf(offset) }];
 }

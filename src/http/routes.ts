@@ -74,8 +74,8 @@ export const routes: readonly Route[] = [
   reading(
     { path: "/v1/threads", name: "listThreads", summary: "A page of summaries.", query: listQuery, gives: "Page" },
     async (engine, { query }) => {
-      const { threads, cursor } = await readPage(engine, ...listRequest(query));
-      return { threads, cursor: cursor?.toString() ?? null };
+      const page = await readPage(engine, ...listRequest(query));
+      return { ...page, cursor: page.cursor?.toString() ?? null };
     },
   ),
   {

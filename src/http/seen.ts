@@ -6,7 +6,7 @@ import { next } from "../domain/next.js";
 import { type Task, taskSchema } from "../domain/task.js";
 import { fold, isErased } from "../domain/thread.js";
 import { CHAIR, commandTypeOf, ENGINE } from "../domain/vocabulary.js";
-import type { Engine } from "../handlers/commands/engine.js";
+import type { Storage } from "../stores/storage.js";
 import { readThreadView } from "./thread-view.js";
 
 export const seenSchema = z.object({
@@ -21,9 +21,9 @@ export const seenSchema = z.object({
 export type Seen = z.infer<typeof seenSchema>;
 
 /** The task that the turn at `seq` answered, rebuilt from the events before it. */
-export async function readSeen(engine: Engine, threadId: string, seq: number): Promise<Seen> {
+export async function readSeen(storage: Storage, threadId: string, seq: number): Promise<Seen> {
   // The viewer shows this under the thread's badge, so it too must come from events that were checked.
-  const { events, check } = await readThreadView(engine, threadId);
+  const { events, check } = await readThreadView(storage, threadId);
   if (!check.ok) refuse("STORE_DAMAGED", `Thread ${threadId} does not verify. Run council verify.`);
   if (isErased(events)) {
     refuse("THREAD_ERASED", `Thread ${threadId} was erased, so what its members saw cannot be shown.`, "threadId");
@@ -33,7 +33,7 @@ export async function readSeen(engine: Engine, threadId: string, seq: number): P
   const author = type === "synthesize" ? CHAIR : turn?.actor;
   const owedBefore = (length: number): Task | undefined => {
     const earlier = events.slice(0, length);
-    return next(fold(earlier), earlier).find((task) => task.type === type && task.actor === author);
+    return next(fold(earlier), earlier, author).find((task) => task.type === type);
   };
   const task = owedBefore(seq) ?? refuse("INVALID_INPUT", `Event ${seq} is no member's or chair's turn.`, "seq");
   const recorded = (turn?.data?.call as { promptHash?: unknown } | null | undefined)?.promptHash;

@@ -31,7 +31,11 @@ export const shapes = {
   Reply: replySchema,
   Replies: z.union([replySchema, z.array(replySchema)]),
   Summary: summarySchema,
-  Page: z.object({ threads: z.array(summarySchema), cursor: z.string().nullable().describe("null on the last page.") }),
+  Page: z.object({
+    threads: z.array(summarySchema),
+    cursor: z.string().nullable().describe("null on the last page."),
+    total: count.optional(),
+  }),
   Record: recordSchema,
   Tasks: tasksSchema,
   Event: eventSchema,

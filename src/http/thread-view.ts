@@ -1,9 +1,10 @@
 import type { Verified } from "../audit/verify/problems.js";
+import { readVerified } from "../audit/verify/verify-thread.js";
 import { LedgerError } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
-import type { Engine } from "../handlers/commands/engine.js";
 import { type SealedEvent, unsealThread } from "../integrity/seal.js";
 import { type RunState, runState } from "../runner/run-state.js";
+import type { Storage } from "../stores/storage.js";
 
 export interface ThreadView {
   readonly threadId: string;
@@ -23,14 +24,8 @@ function readable(sealed: readonly SealedEvent[]): LedgerEvent[] {
 }
 
 /** A thread's events with the check of those very bytes. Two requests could straddle an edit of the store. */
-export async function readThreadView(engine: Engine, threadId: string): Promise<ThreadView> {
-  const { verifyThread } = await import("../audit/verify/verify-thread.js");
-  let sealed: SealedEvent[] = [];
-  const readThread = async (id: string): Promise<SealedEvent[]> => {
-    sealed = await engine.store.readThread(id);
-    return sealed;
-  };
-  const check = await verifyThread({ ...engine, store: { ...engine.store, readThread } }, threadId);
+export async function readThreadView(storage: Storage, threadId: string): Promise<ThreadView> {
+  const { check, events: sealed } = await readVerified(storage, threadId);
   const events = readable(sealed);
-  return { threadId, events, check, run: await runState(engine.store, events) };
+  return { threadId, events, check, run: await runState(storage.store, events) };
 }

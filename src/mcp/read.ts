@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { listed, refuse, threadNotFound } from "../domain/errors.js";
 import { count, identifier, text, threadId } from "../domain/fields.js";
-import { gateActions, riskTiers, statuses } from "../domain/vocabulary.js";
 import { readPage } from "../handlers/queries/list.js";
 import { readRecord } from "../handlers/queries/records.js";
 import { readTasks } from "../handlers/queries/tasks.js";
 import type { Storage } from "../handlers/storage.js";
+import { type FilterDeclaration, filterDeclarations } from "../projections/filters.js";
 import type { Summary } from "../projections/summary.js";
 import { NoLedgerError } from "../stores/store.js";
 import { fitted, fittedRecord, fittedTasks, partInput, partOf, ROOM, sizeOf } from "./bounds.js";
@@ -74,17 +74,15 @@ export const showTool: Tool = {
   },
 };
 
+function argumentFor({ takes, about }: FilterDeclaration): z.ZodType {
+  const pairs = z.object({}).catchall(text);
+  const schema =
+    typeof takes !== "string" ? z.enum(takes) : takes === "flag" ? z.boolean() : takes === "key=value" ? pairs : text;
+  return schema.optional().describe(`Only threads ${about}.`);
+}
+
 const listInput = z.strictObject({
-  search: text.max(1000).optional().describe("Words that appear in the thread."),
-  status: z.enum(statuses).optional(),
-  gate: z.enum(gateActions).optional(),
-  awaiting: z.boolean().optional().describe("Whether it awaits a person's ruling."),
-  member: identifier.optional().describe("A member's id or model."),
-  tags: z.object({}).catchall(identifier).optional().describe("{key: value}, all of which must hold."),
-  runId: identifier.optional(),
-  riskTier: z.enum(riskTiers).optional(),
-  since: text.optional().describe("Convened on or after this ISO day or time, in UTC."),
-  until: text.optional().describe("Convened on or before this."),
+  ...Object.fromEntries(filterDeclarations.map(([name, filter]) => [name, argumentFor(filter)])),
   limit: z.int().min(1).max(100).optional().describe("At most this many; 20 by default."),
   cursor: count.optional().describe("From the page before."),
 });

@@ -38,10 +38,14 @@ test("the list takes the filters of council list", async () => {
     awaiting: "tu",
     "awaiting=false": "v",
     "search=lantern": "u",
+    "clearance=pending&unresolved=true": "tu",
+    "sort=closed&order=newest": "ut",
+    "offset=1": "uv",
     "since=2020-01-01": "tuv",
     "until=2020-01-01": "",
   };
   for (const [query, ids] of Object.entries(expected)) expect(await api.ids(query), query).toBe(ids);
+  expect((await api.get("/v1/threads?awaiting&limit=1&offset=1&total=true")).body.total).toBe(2);
 });
 
 test("a cursor walks every thread once, though more arrive", async () => {
