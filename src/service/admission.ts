@@ -3,9 +3,9 @@ import { type Envelope, readCommand, type Sender } from "../domain/command.js";
 import { problemOf, refuse } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import type { Engine } from "../handlers/commands/engine.js";
+import { plainJson } from "../handlers/commands/plain-json.js";
 import { newThreadId } from "../handlers/commands/random.js";
 import { refusal } from "../handlers/commands/replies.js";
-import { snapshot } from "../handlers/commands/snapshot.js";
 import type { Executed } from "../handlers/commands/writer.js";
 import type { Config } from "../runner/config.js";
 import type { Runner } from "../runner/runner.js";
@@ -58,7 +58,7 @@ export function withAdmission(engine: Engine, config: Config): Engine {
 
   /** A thread's later commands wait behind its convene, and so keep their order. */
   async function enqueue(...[command, sender, options]: Parameters<Engine["execute"]>): Promise<Executed> {
-    const sent = snapshot(command) as Envelope;
+    const sent = plainJson(command) as Envelope;
     const started = (queues.get(sent.threadId) ?? Promise.resolve()).then(async () => [
       execute(asksToRun(sent, sender) ? await admitted(sent, sender) : sent, sender, options),
     ]);
