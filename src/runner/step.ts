@@ -2,7 +2,7 @@ import type { Envelope, Reply } from "../domain/command.js";
 import { type ErrorCode, LedgerError, type Problem } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import type { Task } from "../domain/task.js";
-import { fold, seatedIds, taskKey } from "../domain/thread.js";
+import { fold, memberIds, seatedIds, taskKey } from "../domain/thread.js";
 import { CHAIR, type Data, type HaltReason } from "../domain/vocabulary.js";
 import { isHardStopped } from "../handlers/hard-stop.js";
 import { type Asking, startDeadline } from "./ask.js";
@@ -179,7 +179,9 @@ export async function takeStep(
 ): Promise<Stop | undefined> {
   const { seating } = run;
   const [first] = tasks;
-  if (first?.counted && first.packet.options && seating.chairName === undefined) {
+  // A baseline's one answer needs no chair, whose tokens would be counted as the baseline's.
+  const isBaseline = events[0]?.data?.baseline === true && memberIds(fold(events)).length === 1;
+  if (first?.counted && (isBaseline || (first.packet.options && seating.chairName === undefined))) {
     return void (await mustStore(run, { type: first.type, task: first.key, data: {} }));
   }
   const seats = await Promise.all(

@@ -1,5 +1,6 @@
 import { messageOf, refuse } from "../../domain/errors.js";
 import type { Data } from "../../domain/vocabulary.js";
+import { withGateRead } from "../../handlers/gate-file.js";
 import { storeLocation } from "../../open.js";
 import { isObject } from "../../research/text-file.js";
 import { numbered } from "../../runner/brief.js";
@@ -8,6 +9,7 @@ import { splitList } from "../../runner/lists.js";
 import type { Convening } from "../../runner/run.js";
 import type { WriterOptions } from "../define.js";
 import { tell } from "../output.js";
+import { readPolicy } from "../policy.js";
 
 export interface RunFlags extends WriterOptions {
   readonly protocol?: string;
@@ -30,6 +32,7 @@ export interface RunFlags extends WriterOptions {
   readonly options?: string[];
   readonly maxRounds?: number;
   readonly tokenBudget?: number;
+  readonly policy?: string;
   readonly advisors?: string[];
   readonly maxPasses?: number;
   readonly scope?: string;
@@ -125,6 +128,11 @@ export async function conveningOf(question: string | undefined, flags: RunFlags)
     ruleWithinSeconds: flags.ruleWithin,
     signOff: flags.signOff === false ? false : undefined,
     options: listIn(flags.options),
+    policy: await withGateRead(
+      flags.policy === undefined
+        ? base.data.policy
+        : { ...(base.data.policy as object), ...(await readPolicy(flags.policy)) },
+    ),
     modelBindings: rosterIn(flags.members),
     advisors: rosterIn(flags.advisors),
     specialists: rosterIn(flags.specialists),

@@ -55,6 +55,7 @@ export function addRunnerVerbs(program: Command): void {
     .optionsGroup("Cross-model councils:")
     .option("--members <names>", "models, separated by commas; ID=MODEL names the seat", repeated)
     .option("--options <answers>", "the possible answers, separated by commas or as a JSON list", repeated)
+    .option("--policy <json|file>", `thresholds, earlyStop or a learned gate, as in '{"gate": "gate.json"}'`)
     .option("--max-rounds <n>", "rounds, counting the first (default: 2)", wholeNumber)
     .option("--token-budget <n>", "cut rounds and members to fit this many tokens", wholeNumber)
     .optionsGroup("Advisor councils:")

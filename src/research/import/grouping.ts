@@ -1,5 +1,5 @@
 import { refuse } from "../../domain/errors.js";
-import { codeOf, Database } from "../../stores/sqlite/connection.js";
+import { openScratch } from "../../stores/scratch/database.js";
 
 /** More than any thread that fits the ledger's limits is likely to need, and little enough to hold in memory. */
 const LARGEST_GROUP = 96 * 1024 * 1024;
@@ -24,15 +24,14 @@ function onDisk<Result>(work: () => Result): Result {
   try {
     return work();
   } catch (error) {
-    if (!/^SQLITE_(FULL|IOERR|CANTOPEN)/.test(codeOf(error))) throw error;
+    if (!/^SQLITE_(FULL|IOERR|CANTOPEN)/.test(String((error as { code?: unknown }).code))) throw error;
     return refuse("STORE_UNAVAILABLE", "There is no room to sort the file. Free some space, or set SQLITE_TMPDIR.");
   }
 }
 
 /** Brings a file's records together by thread, in a temporary database that has no name and ends with the process. */
 export function openGrouping<Item>(): Grouping<Item> {
-  const db = new Database("");
-  db.exec("PRAGMA journal_mode = OFF; CREATE TABLE items (place INTEGER, json TEXT); BEGIN");
+  const db = openScratch("disk", "PRAGMA journal_mode = OFF; CREATE TABLE items (place INTEGER, json TEXT)");
   const insert = db.prepare("INSERT INTO items VALUES (?, ?)");
   const places = new Map<string, number>();
   return {

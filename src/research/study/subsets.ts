@@ -195,7 +195,7 @@ export function subsetsOf(cases: readonly Voted[], escalateBelow: number): Maybe
     .sort((a, b) => chosen(1 << b) - chosen(1 << a))
     .slice(0, MOST_MEMBERS)
     .sort((a, b) => a - b);
-  const masks = places.reduce((all, place) => [...all, ...all.map((mask) => mask | (1 << place))], [0]);
+  const masks = places.reduce((all, place) => all.concat(all.map((mask) => mask | (1 << place))), [0]);
   const tried = masks
     .filter((mask) => mask > 0 && mask !== whole)
     .map((mask) => ({ mask, chosen: chosen(mask), reported: reported(mask) }));
