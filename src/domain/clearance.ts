@@ -6,9 +6,10 @@ import type { Clearance, Status } from "./vocabulary.js";
 export const clearanceWhileOpen = (origin: Origin | undefined): Clearance =>
   origin?.kind === "import" ? "no-go" : "pending";
 
-/** Whether it can clear anything: it is neither history nor an experiment. Forks of format 1 do not say, and could. */
+/** Whether it can clear anything: it is not advice, history or an experiment. Forks of format 1 do not say, and could. */
 export const isLive = (thread: Thread): boolean =>
-  !thread.origin || (thread.origin.kind === "fork" && (thread.origin.resumes ?? underRules1(thread)));
+  !thread.brief?.advice &&
+  (!thread.origin || (thread.origin.kind === "fork" && (thread.origin.resumes ?? underRules1(thread))));
 
 /**
  * Whether a fork that copies all of this thread's turns, under the same policy, may clear. A fork's turns are sent by

@@ -7,6 +7,7 @@ import { type Convening, convene } from "./convene.js";
 import { LedgerError, type Problem, problemOf, refuse } from "./errors.js";
 import type { Entry, Facts, SkipFacts, Step } from "./facts.js";
 import { type Closing, endOf } from "./gate.js";
+import { conversationAfter } from "./panel/conversation.js";
 import { notConvened, type Sequel } from "./protocol.js";
 import { protocolNamed } from "./protocols.js";
 import { signOff } from "./sign-off.js";
@@ -21,6 +22,8 @@ export interface Circumstances extends Convening {
   readonly now?: string;
   /** Another thread that asked for the same action and is not settled in its favour, or `null` if there is none. */
   readonly askedAgain?: string | null;
+  /** The events of the thread that a new one follows. None means that there is no such thread. */
+  readonly followed?: readonly Entry[];
 }
 
 const END_OF_TIME = "9999";
@@ -39,7 +42,7 @@ export type Decision = Accepted | { readonly refused: Problem };
 
 /** Names a circumstance to look up in other threads. Decide again with it. */
 export interface Needs {
-  readonly needs: "askedAgain";
+  readonly needs: "askedAgain" | "followed";
 }
 
 export type AllCircumstances = Circumstances & Required<Pick<Circumstances, "askedAgain">>;
@@ -129,7 +132,7 @@ function conclude(
   const last = entries.pop() as NewEntry;
   let ending: Partial<Facts> = { opens };
   if (closes || last.facts.scope === "council") {
-    const status = !closes ? "skipped" : closes.gate.action === "escalate" ? "escalated" : "decided";
+    const status = !closes ? "skipped" : closes.gate?.action === "escalate" ? "escalated" : "decided";
     ending = { status, clearance: clearanceOnClosing(after, status, closes?.votedDown), ...closes };
   }
   return [...entries, { ...last, facts: { ...last.facts, ...ending } as Facts }];
@@ -162,11 +165,17 @@ function accept(
   }
 
   const { facts, sequel } = judge(thread, transcript, command, circumstances);
-  const own = entryOf(command, sender, thread, facts);
+  let own = entryOf(command, sender, thread, facts);
+  // A replay, a fork and an import have their conversation already.
+  if (own.facts.follows && !circumstances.recorded && !sender.origin) {
+    if (!circumstances.followed) return { needs: "followed" };
+    own = { ...own, data: { ...own.data, conversation: conversationAfter(circumstances.followed, own.data) } };
+  }
   const after = evolve(thread, own);
   let following: Sequel & { closes?: Closing } = isConvened(after) ? sequel(after) : {};
   if (following.ends && isConvened(after) && thread.step) {
-    const ending = endOf(after, protocolNamed(after.brief.protocol), thread.step, askedAgain);
+    const { gate } = protocolNamed(after.brief.protocol);
+    const ending = gate ? endOf(after, gate, thread.step, askedAgain) : { closes: {} };
     if ("needs" in ending) return ending;
     following = ending;
   }

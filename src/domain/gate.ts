@@ -1,6 +1,6 @@
 import { isLive } from "./clearance.js";
 import type { Gate, SignOffFacts, Step, SynthesisFacts } from "./facts.js";
-import type { Backing, Protocol, Reasons, Support } from "./protocol.js";
+import type { Backing, GateRules, Reasons, Support } from "./protocol.js";
 import { droppedForBudget, isLost, isMostOf, mostModelsBack, unsignedSupport } from "./support.js";
 import { type Convened, isRelayed, underRules1 } from "./thread.js";
 import { SIGN_OFF } from "./vocabulary.js";
@@ -8,7 +8,7 @@ import { SIGN_OFF } from "./vocabulary.js";
 // What happens between the end of a deliberation and its clearance. It is the same for every protocol.
 
 /** The closing event's facts. */
-export type Closing = Omit<SynthesisFacts, "round"> & { readonly gate: Gate };
+export type Closing = Omit<SynthesisFacts, "round">;
 
 export type Ending = { readonly closes: Closing } | { readonly opens: Step } | { readonly needs: "askedAgain" };
 
@@ -31,7 +31,7 @@ function signersOf({ brief, origin }: Convened, { roster }: Support, { signers }
 
 function judge(
   thread: Convened,
-  protocol: Protocol,
+  rules: GateRules,
   backing: Backing,
   signOffs: SignOffs | undefined,
   more: Reasons = {},
@@ -49,7 +49,7 @@ function judge(
     else backers.delete(member);
   }
   const support = { roster, backers, signed: signOffs !== undefined };
-  const { hasDecision, position, escalate, flag, facts } = protocol.assess(thread, support);
+  const { hasDecision, position, escalate, flag, facts } = rules.assess(thread, support);
 
   const heard = roster.filter((member) => !isLost(thread, member)).length;
   const backed = backing.needsAll ? backers.size === roster.length : isMostOf(roster, backers.size);
@@ -75,11 +75,11 @@ function judge(
 }
 
 /** What follows once the deliberation is over, and again once the sign-off is. */
-export function endOf(thread: Convened, protocol: Protocol, step: Step, askedAgain: string | null | undefined): Ending {
-  const backing = protocol.backing(thread);
+export function endOf(thread: Convened, rules: GateRules, step: Step, askedAgain: string | null | undefined): Ending {
+  const backing = rules.backing(thread);
   const unsigned = unsignedSupport(thread, backing.backers);
   if (underRules1(thread)) {
-    const { escalate, flag, hasDecision } = protocol.assess(thread, unsigned);
+    const { escalate, flag, hasDecision } = rules.assess(thread, unsigned);
     return { closes: { gate: gateFrom(escalate, flag), hasDecision } };
   }
 
@@ -87,7 +87,7 @@ export function endOf(thread: Convened, protocol: Protocol, step: Step, askedAga
   if (gatesAction && askedAgain === undefined) return { needs: "askedAgain" };
   const earlier = (gatesAction && askedAgain) || undefined;
   const close = (signOffs: SignOffs | undefined, more?: Reasons): Closing => ({
-    ...judge(thread, protocol, backing, signOffs, { "asked-again": earlier !== undefined, ...more }),
+    ...judge(thread, rules, backing, signOffs, { "asked-again": earlier !== undefined, ...more }),
     askedAgain: earlier,
   });
   if (step.stage === SIGN_OFF) {
@@ -103,6 +103,6 @@ export function endOf(thread: Convened, protocol: Protocol, step: Step, askedAga
   const actors = signers.filter((member) => !isLost(thread, member));
   const best = new Map(actors.map((member) => [member, { endorse: true, confidence: 1 }]));
   const { gate } = close(best, thread.brief.signOff === false ? { "not-endorsed": true } : {});
-  if (gate.action === "escalate" || actors.length === 0) return { closes: { ...asItStands, gate } };
+  if (gate?.action === "escalate" || actors.length === 0) return { closes: { ...asItStands, gate } };
   return { opens: { type: "critique", round: step.round, stage: SIGN_OFF, actors } };
 }

@@ -10,8 +10,8 @@ import { SIGN_OFF } from "./vocabulary.js";
 
 /** Gives each actor's part of the step that is under way. */
 export function assignmentsOf(open: OpenThread): (actor: string) => Assignment {
-  const protocol = protocolNamed(open.thread.brief.protocol);
-  return open.step.stage === SIGN_OFF ? (member) => signOffAssignment(open, protocol, member) : protocol.assign(open);
+  const { gate, assign } = protocolNamed(open.thread.brief.protocol);
+  return gate && open.step.stage === SIGN_OFF ? (member) => signOffAssignment(open, gate, member) : assign(open);
 }
 
 /** The events that a turn's packet is made from, by `seq`. */
@@ -23,9 +23,10 @@ function briefOf({ thread, transcript }: OpenThread): Record<string, unknown> {
   const own = protocolNamed(thread.brief.protocol).shownBrief(transcript);
   if (underPrompts1(thread)) return own;
   const { action, files, options } = said<Terms & { options: string[] }>(transcript, 0);
+  const attached = [...((own.files ?? []) as unknown[]), ...(files ?? [])];
   return {
     ...own,
-    files: files?.length ? files : undefined,
+    files: attached.length > 0 ? attached : undefined,
     action: action ?? undefined,
     proceedOn: action == null ? undefined : thread.brief.proceedOn?.map((place) => options?.[place]),
   };
@@ -58,7 +59,3 @@ export function next(thread: Thread, transcript: Transcript, only?: string): Tas
       };
     });
 }
-
-export type OwedTurn = Task;
-export const owedTurns = next;
-export const taskOf = (task: Task): Task => task;

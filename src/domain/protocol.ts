@@ -54,6 +54,14 @@ export interface Assessment<P extends ProtocolFacts = ProtocolFacts> {
   readonly facts?: P["synthesis"];
 }
 
+/** A protocol's part in deciding what may go ahead. */
+export interface GateRules<P extends ProtocolFacts = ProtocolFacts> {
+  backing(thread: Convened<P>): Backing;
+  assess(thread: Convened<P>, support: Support): Assessment<P>;
+  /** For a sign-off: the text to be cleared, and the member's own last turn. */
+  toSign(open: OpenThread<P>, member: string): Pick<Assignment, "material" | "drewOn">;
+}
+
 export type Part = "brief" | "proposal" | "critique" | "synthesis";
 
 /** The rules of one kind of council. A method that judges a payload returns its facts, or refuses it. */
@@ -75,14 +83,12 @@ export interface Protocol<P extends ProtocolFacts = ProtocolFacts> {
   afterMembers(thread: Convened<P>, step: Step): Sequel;
   /** What follows the chair's turn, which is the thread's last synthesis. */
   afterChair(thread: Convened<P>, step: Step): Sequel;
-  backing(thread: Convened<P>): Backing;
-  assess(thread: Convened<P>, support: Support): Assessment<P>;
+  /** Absent where the result is only advice. */
+  readonly gate?: GateRules<P>;
   /** The part of the brief that this protocol's members see. */
   shownBrief(transcript: Transcript): Record<string, unknown>;
   /** Does once what the step's tasks share, and gives the way to each actor's own. */
   assign(open: OpenThread<P>): (actor: string) => Assignment;
-  /** For a sign-off: the text to be cleared, and the member's own last turn. */
-  toSign(open: OpenThread<P>, member: string): Pick<Assignment, "material" | "drewOn">;
   /** The configuration that the brief was judged under, so that a replay reads none. */
   settingsOf?(brief: P["brief"], data: Data): Settings;
   /** The position that an answer stands for. With options, it refuses any other answer. */

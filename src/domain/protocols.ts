@@ -1,13 +1,19 @@
 import { advisor } from "./advisor/protocol.js";
 import { crossModel } from "./cross-model/protocol.js";
 import { refuse } from "./errors.js";
+import { panel } from "./panel/protocol.js";
 import type { Protocol } from "./protocol.js";
 import { specialist } from "./specialist/protocol.js";
 import { type ProtocolName, protocolNames } from "./vocabulary.js";
 
 export const DEFAULT_PROTOCOL = "cross-model";
 
-export const protocols: Readonly<Record<ProtocolName, Protocol>> = { "cross-model": crossModel, advisor, specialist };
+export const protocols: Readonly<Record<ProtocolName, Protocol>> = {
+  "cross-model": crossModel,
+  advisor,
+  specialist,
+  panel,
+};
 
 /** The fields under which briefs list their seats. */
 export const ROSTER_FIELDS = [...new Set(Object.values(protocols).map(({ rosterField }) => rosterField))];

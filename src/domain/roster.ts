@@ -1,5 +1,15 @@
+import { z } from "zod";
 import { refuse } from "./errors.js";
+import { identifier, listOf } from "./fields.js";
 import { CHAIR, ENGINE, PRINCIPAL } from "./vocabulary.js";
+
+export const modelBindingsSchema = listOf(
+  z.union([identifier, z.looseObject({ id: identifier, model: identifier.nullish(), family: identifier.nullish() })]),
+);
+
+export const namedRosterFacts = z.array(
+  z.strictObject({ id: identifier, model: identifier.optional(), family: identifier.optional() }),
+);
 
 const reserved: readonly string[] = [CHAIR, ENGINE, PRINCIPAL];
 

@@ -4,7 +4,7 @@ import { checked } from "./check.js";
 import { refuse } from "./errors.js";
 import type { SignOffFacts } from "./facts.js";
 import { share, text } from "./fields.js";
-import type { OpenThread, Protocol } from "./protocol.js";
+import type { GateRules, OpenThread } from "./protocol.js";
 import type { Assignment } from "./task.js";
 import type { Convened } from "./thread.js";
 import type { Data } from "./vocabulary.js";
@@ -26,10 +26,10 @@ export function signOff({ brief }: Convened, data: Data): Omit<SignOffFacts, "ro
   return { endorse, confidence: confidence ?? null, proceed: brief.action ? (proceed ?? undefined) : undefined };
 }
 
-export function signOffAssignment(open: OpenThread, protocol: Protocol, member: string): Assignment {
+export function signOffAssignment(open: OpenThread, rules: GateRules, member: string): Assignment {
   const gatesAction = open.thread.brief.action !== undefined;
   return {
-    ...protocol.toSign(open, member),
+    ...rules.toSign(open, member),
     instructions: [
       'The deliberation is over. In the material, "text" is the result that would go out in your name, and "own" is your own last turn. Nothing can be revised now.',
       "Set endorse to true only if you stand behind that text as it is written. Its author may have misread the members, so check it against your own view, and do not endorse it to be agreeable.",

@@ -15,6 +15,9 @@ export const taskSchema = z.strictObject({
   resume: identifier.optional().describe("The advisor's own run, which this turn should continue."),
   freshContext: z.boolean().optional(),
   counted: z.boolean().optional().describe("The engine can count the result, so {} is a valid synthesis."),
+  plainText: identifier
+    .optional()
+    .describe("The prompt asks for plain text, not JSON. Send the whole reply as this field."),
   drewOn: z.array(count).describe("The events, by seq, that the packet is made from."),
   packet: jsonObject.describe("All that this actor may see."),
   prompt: text.describe("The packet as text for a model."),
@@ -40,5 +43,5 @@ export interface Assignment {
   /** The engine's own words. Nothing that a member or a planner wrote may stand here. */
   readonly instructions: readonly (string | false)[];
   readonly schema: Record<string, unknown>;
-  readonly extras?: Pick<Task, "resume" | "freshContext" | "counted">;
+  readonly extras?: Pick<Task, "resume" | "freshContext" | "counted" | "plainText">;
 }

@@ -14,6 +14,8 @@ const seconds = z
   .min(1)
   .max(3660 * DAY_SECONDS);
 
+export const fileSchema = z.strictObject({ name: words, text });
+
 /** What any brief may say since rules 2, beside its protocol's own fields. */
 export const termsSchema = z.looseObject({
   action: action.nullish().describe("What the decision gates. Every member sees it."),
@@ -22,7 +24,7 @@ export const termsSchema = z.looseObject({
   ruleWithinSeconds: seconds.nullish().describe("A thread that awaits a ruling for longer becomes no-go."),
   signOff: z.boolean().nullish().describe("false waives it, and the thread then goes to a person."),
   policy: policySchema.nullish(),
-  files: listOf(z.strictObject({ name: words, text })).describe("Shown to every member, with line numbers."),
+  files: listOf(fileSchema).describe("Shown to every member, with line numbers."),
   run: z.boolean().nullish().describe("Has the service call the models."),
   chair: words.nullish().describe("The model that chairs a council that is run."),
   metadata: z.unknown().optional().describe("Your own fields. They are stored, erasable, and shown to no model."),

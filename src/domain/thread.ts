@@ -21,6 +21,8 @@ import { CHAIR, type Clearance, type Data, ENGINE, SIGN_OFF, type Status } from 
 export interface ProtocolFacts {
   readonly brief: {
     readonly roster: readonly { readonly id: string; readonly model?: string | undefined }[];
+    /** It has no gate, and clears nothing. */
+    readonly advice?: true;
     readonly policy?: { readonly escalateBelow: number } | undefined;
   };
   readonly proposal: object;

@@ -40,7 +40,7 @@ export const commandTypeOf = Object.fromEntries(commandTypes.map((type) => [even
   CommandType
 >;
 
-export const protocolNames = ["cross-model", "advisor", "specialist"] as const;
+export const protocolNames = ["cross-model", "advisor", "specialist", "panel"] as const;
 export const statuses = ["open", "decided", "escalated", "skipped"] as const;
 export const clearances = ["pending", "go", "no-go"] as const;
 export const gateActions = ["adopt", "adopt-flagged", "escalate"] as const;

@@ -70,20 +70,9 @@ function signOffBlocks({ signOff, erased }: CommonRecord): Block[] {
   ];
 }
 
-/** A record for people: first what was decided and whether it may go ahead, then how the council got there. */
-export function present(record: CommonRecord, now = new Date().toISOString()): Block[] {
+function verdictBlocks(record: CommonRecord, now: string): Block[] {
   const { protocol, gate, ruling, clearance } = record;
-  const heading = [
-    record.threadId,
-    protocol ? `${protocol} council` : "no council",
-    record.status,
-    record.riskTier,
-    record.convenedBy && `convened by ${record.convenedBy}`,
-    ...Object.entries(record.tags).map((tag) => tag.join("=")),
-  ];
   return [
-    { kind: "title", text: record.question ?? (record.erased ? ERASED : "(no question recorded)") },
-    { kind: "aside", text: heading.filter(Boolean).join(" · ") },
     ...actionBlocks(record, now),
     ...fact(gate?.reasons.includes("not-endorsed") ? "Proposed" : "Decision", decisionWords(record)),
     ...fact("Relayed", record.relayed && RELAYED_WORDS, "caution"),
@@ -97,9 +86,28 @@ export function present(record: CommonRecord, now = new Date().toISOString()): B
     ...fact("Gate", gate && gateWords[gate.action]),
     ...items(gate?.reasons.map((reason) => inPlainWords(protocol, reason)) ?? []),
     ...fact("Asked before", record.askedAgain),
+  ];
+}
+
+/** A record for people: first what was decided and whether it may go ahead, then how the council got there. */
+export function present(record: CommonRecord, now = new Date().toISOString()): Block[] {
+  const { protocol } = record;
+  const projection = protocol === null ? undefined : projectionOf(protocol);
+  const heading = [
+    record.threadId,
+    projection?.advice ? protocol : `${protocol ?? "no"} council`,
+    projection?.advice && record.status === "decided" ? "answered" : record.status,
+    record.riskTier,
+    record.convenedBy && `convened by ${record.convenedBy}`,
+    ...Object.entries(record.tags).map((tag) => tag.join("=")),
+  ];
+  return [
+    { kind: "title", text: record.question ?? (record.erased ? ERASED : "(no question recorded)") },
+    { kind: "aside", text: heading.filter(Boolean).join(" · ") },
+    ...(projection?.advice ? [] : verdictBlocks(record, now)),
     ...fact("Outcome", outcomeWords(record)),
     ...fact("Files", record.files?.join(", ")),
-    ...(protocol === null ? [] : projectionOf(protocol).blocks(record)),
+    ...(projection?.blocks(record) ?? []),
     ...signOffBlocks(record),
     ...section(
       "Notes",

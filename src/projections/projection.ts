@@ -16,6 +16,8 @@ export interface Gist {
 
 /** How one kind of council is read. Every method copes with erased text. */
 export interface Projection<P extends ProtocolFacts = ProtocolFacts, Fields extends object = object> {
+  /** It decides nothing, so people are shown no decision, clearance or gate. */
+  readonly advice?: true;
   /** The gate's reasons and the notes, in plain words. */
   readonly wording: Readonly<Record<string, string>>;
   fields(thread: Convened<P>, transcript: Transcript): Particulars & Fields;

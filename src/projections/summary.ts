@@ -31,11 +31,16 @@ export const summaryFields = [
 ] as const;
 
 /** A thread in a list. */
-export type Summary = Pick<CommonRecord, (typeof summaryFields)[number]> & { members: string[]; dissenters: string[] };
+export type Summary = Pick<CommonRecord, (typeof summaryFields)[number]> & {
+  members: string[];
+  dissenters: string[];
+  follows: string | null;
+};
 
 export function summaryOf(record: CommonRecord): Summary {
   const summary: Record<string, unknown> = {};
   for (const field of summaryFields) summary[field] = record[field];
+  summary.follows = "follows" in record ? record.follows : null;
   summary.members = record.members.map(({ id }) => id);
   const dissenting = new Set([
     ...(record.protocol === null ? [] : projectionOf(record.protocol).dissenters(record)),

@@ -91,6 +91,7 @@ export function clearanceWords(record: CommonRecord): string {
     return `${why}${record.ruleBy ? `, by ${record.ruleBy}` : ""}.`;
   }
   if (origin?.kind === "import") return "It is imported history, and clears nothing.";
+  if (record.protocol && projectionOf(record.protocol).advice) return "It is advice, and clears nothing.";
   if (record.unruled) return "Nobody ruled in time.";
   if (status === "skipped") return "No council decided it.";
   return record.votedDown ? "The members decided against going ahead." : "It is an experiment, and clears nothing.";

@@ -45,6 +45,7 @@ const TURNS: Readonly<Record<ProtocolName, (rounds: number, caps: Caps) => [memb
   "cross-model": (rounds, { options }) => [options ? rounds : rounds + 1, 1],
   advisor: (passes) => [passes + 1, passes],
   specialist: () => [3, 1],
+  panel: (_, { review }) => [review ? 2 : 1, 1],
 };
 
 /** Every turn but a member's first also reads one reply from each member. Retries are not counted. */

@@ -56,6 +56,12 @@ function expectDissentKept(record, events) {
   }
   if (record.protocol === "cross-model" && record.signOff.length === 0)
     expect(record.minorityReport === null).toBe(record.convergence === "unanimous");
+  if (record.protocol === "panel") {
+    const points = events
+      .flatMap(({ data }) => data.reviews ?? [])
+      .flatMap(({ errors, onlyHere }) => [...errors, ...onlyHere]);
+    for (const point of points) expect(JSON.stringify(present(record))).toContain(point);
+  }
   const objectors = events.filter(({ data }) => data.endorse === false).map(({ actor }) => actor);
   expect(summaryOf(record).dissenters).toEqual(expect.arrayContaining(objectors));
   if (record.protocol === "advisor") {
@@ -135,5 +141,7 @@ test.each(Object.keys(briefs))("random %s councils keep every promise", async (p
     numRuns: Number(process.env.COUNCIL_TEST_RUNS ?? 120),
     endOnFailure: true,
   });
-  expect([...endings]).toEqual(expect.arrayContaining(["adopt", "escalate", "skipped"]));
+  expect([...endings]).toEqual(
+    expect.arrayContaining(protocol === "panel" ? ["decided", "skipped"] : ["adopt", "escalate", "skipped"]),
+  );
 });

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import {
   convene,
   conveneAdvisors,
+  convenePanel,
   conveneSpecialists,
   seats,
   skipCouncil,
@@ -32,6 +33,7 @@ export const briefs = {
       { weight: 1, arbitrary: fc.record({ specialists: roster(2, 4), coordination: fc.constant("independent") }) },
     )
     .map(conveneSpecialists),
+  panel: fc.record({ modelBindings: roster(1, 4), review: fc.boolean() }).map(convenePanel),
 };
 
 /** Every text that a member or the chair writes has this form, so that it can be traced. */
@@ -68,6 +70,7 @@ export function player(draw) {
     const one = (list, key) => (id) => ({ ...fill(schema.properties[list].items), [key]: id });
     if (type === "critique" && packet.claims)
       data.responses = packet.claims.map(({ id }) => id).map(one("responses", "claimId"));
+    if (data.ranking) data.ranking = [...new Set(data.ranking)];
     if (packet.items) {
       const ids = packet.items.map(({ id }) => id);
       data.applied = ids.filter(() => draw(3) > 0);

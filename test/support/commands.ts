@@ -127,3 +127,15 @@ export const stance = (id, value = "agree") => ({ addresses: [{ id, stance: valu
 export const cooperate = (actor, id, value = "agree") => ({ type: "critique", actor, data: stance(id, value) });
 export const deferring = (...ids) => ids.map((id) => ({ id, reason: "Not now." }));
 export const foldBack = (more = {}) => synthesize({ artifact: "Second text.", materiallyChanged: true, ...more });
+
+// Panels.
+
+export const convenePanel = (more = {}) => ({
+  type: "convene",
+  data: { protocol: "panel", question: "Is this code safe?", modelBindings: seats.slice(0, 3), ...more },
+});
+export const answer = (actor, text = `**Answer** number ${seats.indexOf(actor) + 1}.`) => ({
+  type: "propose",
+  actor,
+  data: { answer: text },
+});

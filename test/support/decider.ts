@@ -33,7 +33,7 @@ function fitting(schema, value) {
 }
 
 /** A thread under these circumstances. When the test ends, its events must fit their schema and replay. */
-export function threadUnder({ settings = {}, seed = 1, askedAgain = null, recorded = undefined } = {}) {
+export function threadUnder({ settings = {}, seed = 1, askedAgain = null, recorded = undefined, followed = [] } = {}) {
   const events = [];
   onTestFinished(() => {
     for (const event of events) fitting(eventSchema, event);
@@ -51,7 +51,15 @@ export function threadUnder({ settings = {}, seed = 1, askedAgain = null, record
       } catch (error) {
         return { error: problemOf(error) };
       }
-      const decision = decide(fold(events), events, command, { sender, settings, seed, askedAgain, recorded, now: t });
+      const decision = decide(fold(events), events, command, {
+        sender,
+        settings,
+        seed,
+        askedAgain,
+        recorded,
+        followed,
+        now: t,
+      });
       if (decision.refused) return { error: decision.refused };
       const from = events.length;
       for (const entry of decision.entries) {

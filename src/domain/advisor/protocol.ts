@@ -3,7 +3,7 @@ import { checked } from "../check.js";
 import { listed, quoted, refuse } from "../errors.js";
 import type { Step } from "../facts.js";
 import { namedFields } from "../prompts/named-fields.js";
-import type { Assessment, OpenThread, Protocol, Sequel, Support } from "../protocol.js";
+import type { Assessment, Backing, OpenThread, Protocol, Sequel, Support } from "../protocol.js";
 import { membersAreUnsure } from "../support.js";
 import { chairStep, memberIds, roundWasSkipped, seatWasLost, underRules1 } from "../thread.js";
 import type { Data } from "../vocabulary.js";
@@ -73,6 +73,12 @@ function afterChair(thread: Council, { round }: Step): Sequel {
   return { ends: true };
 }
 
+/** The memo is the chair's text, so it speaks for no advisor who has not signed it. */
+const backing = (thread: Council): Backing => ({
+  backers: new Map(thread.proposals.map(({ actor }) => [actor, null])),
+  signers: memberIds(thread),
+});
+
 function assess(thread: Council, support: Support): Assessment<Advisor> {
   const { level, ownerDecisions = 0, degraded = false } = thread.syntheses.at(-1)?.facts.memo ?? {};
   const unsettled = { "owner-decisions": ownerDecisions > 0, degraded };
@@ -98,13 +104,7 @@ export const advisor: Protocol<Advisor> = {
   synthesize,
   afterMembers,
   afterChair,
-  // The memo is the chair's text, so it speaks for no advisor who has not signed it.
-  backing: (thread) => ({
-    backers: new Map(thread.proposals.map(({ actor }) => [actor, null])),
-    signers: memberIds(thread),
-  }),
-  assess,
+  gate: { backing, assess, toSign },
   shownBrief,
   assign: (open) => (actor) => assign(open, actor),
-  toSign,
 };

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { briefFields, count, identifier, listOf, share, text, texts, words } from "../fields.js";
 import { policySchema, thresholdsSchema } from "../policy.js";
+import { modelBindingsSchema, namedRosterFacts } from "../roster.js";
 import { MAX_ROUNDS } from "../vocabulary.js";
 
 export const convergenceSchema = z.enum(["unanimous", "majority", "split", "no-consensus", "unknown"]);
@@ -11,9 +12,7 @@ export const briefSchema = z.looseObject({
   question: words,
   ...briefFields,
   decisionClass: text.nullish(),
-  modelBindings: listOf(
-    z.union([identifier, z.looseObject({ id: identifier, model: identifier.nullish(), family: identifier.nullish() })]),
-  ),
+  modelBindings: modelBindingsSchema,
   maxRounds: z.int().min(1).max(MAX_ROUNDS).nullish(),
   options: z.array(words).min(1).nullish(),
   tokenBudget: count.nullish(),
@@ -62,7 +61,7 @@ export const synthesisSchema = z.looseObject({
 });
 
 export const briefFacts = z.strictObject({
-  roster: z.array(z.strictObject({ id: identifier, model: identifier.optional(), family: identifier.optional() })),
+  roster: namedRosterFacts,
   maxRounds: count,
   options: count.describe("How many options there are; 0 where answers are free text."),
   policy: thresholdsSchema,

@@ -119,10 +119,8 @@ export const specialist: Protocol<Specialist> = {
   synthesize: foldBack,
   afterMembers,
   afterChair,
-  backing,
-  assess,
+  gate: { backing, assess, toSign },
   shownBrief,
   assign: (open) => (actor) => assign(open, actor),
-  toSign,
   settingsOf,
 };

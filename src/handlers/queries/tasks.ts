@@ -1,15 +1,13 @@
 import { refuse } from "../../domain/errors.js";
 import type { LedgerEvent } from "../../domain/facts.js";
-import { type OwedTurn, owedTurns, taskOf } from "../../domain/next.js";
+import { next } from "../../domain/next.js";
 import type { Tasks } from "../../domain/task.js";
 import { fold, isErased } from "../../domain/thread.js";
 import { eventsAt } from "../../projections/moment.js";
 import { isHardStopped } from "../hard-stop.js";
 import { requireEvents, type Storage } from "../storage.js";
 
-export type Owed = Omit<Tasks, "tasks"> & { readonly turns: readonly OwedTurn[] };
-
-/** The turns that are owed now, or that were owed after the command that wrote event `at`. */
+export function owedIn/** The turns that are owed now, or that were owed after the command that wrote event `at`. */
 export function owedIn(threadId: string, all: readonly LedgerEvent[], at?: number): Owed {
   const events = eventsAt(all, at);
   const thread = fold(events);
@@ -22,7 +20,5 @@ export function owedIn(threadId: string, all: readonly LedgerEvent[], at?: numbe
   return { threadId, status, turns: owedTurns(thread, events) };
 }
 
-export async function readTasks({ store }: Storage, threadId: string, at?: number): Promise<Tasks> {
-  const { status, turns, hardStop } = owedIn(threadId, await requireEvents(store, threadId), at);
-  return { threadId, status, tasks: turns.map(taskOf), ...(hardStop && { hardStop }) };
-}
+export const readTasks = async ({ store }: Storage, threadId: string, at?: number): Promise<Tasks> =>
+  tasksIn(threadId, await requireEvents(store, threadId), at);

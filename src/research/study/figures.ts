@@ -19,6 +19,7 @@ type Unvoted = Exclude<Case["protocol"], "cross-model">;
 const unvoted = {
   advisor: advisorFigures,
   specialist: specialistFigures,
+  panel: (cases) => ({ threads: cases.length }),
 } satisfies { [Name in Unvoted]: (cases: readonly Case<DetailOf<Name>>[]) => object };
 
 interface WhatIfFigures {

@@ -12,6 +12,7 @@ const observers = {
   "cross-model": observe,
   advisor: observeAdvisors,
   specialist: observeSpecialists,
+  panel: () => ({}),
 } satisfies Record<ProtocolName, (thread: never) => object>;
 
 export type DetailOf<Name extends ProtocolName> = ReturnType<(typeof observers)[Name]>;
