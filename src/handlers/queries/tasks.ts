@@ -7,8 +7,8 @@ import { eventsAt } from "../../projections/moment.js";
 import { isHardStopped } from "../hard-stop.js";
 import { requireEvents, type Storage } from "../storage.js";
 
-export function owedIn/** The turns that are owed now, or that were owed after the command that wrote event `at`. */
-export function owedIn(threadId: string, all: readonly LedgerEvent[], at?: number): Owed {
+/** The turns that are owed now, or that were owed after the command that wrote event `at`. */
+export function tasksIn(threadId: string, all: readonly LedgerEvent[], at?: number): Tasks {
   const events = eventsAt(all, at);
   const thread = fold(events);
   const { status } = thread;
@@ -16,8 +16,8 @@ export function owedIn(threadId: string, all: readonly LedgerEvent[], at?: numbe
     refuse("THREAD_ERASED", `Thread ${threadId} was erased, so its past tasks cannot be shown.`, "threadId");
   }
   const live = status === "open" && events.length === all.length;
-  if (live && isHardStopped()) return { threadId, status, turns: [], hardStop: true };
-  return { threadId, status, turns: owedTurns(thread, events) };
+  if (live && isHardStopped()) return { threadId, status, tasks: [], hardStop: true };
+  return { threadId, status, tasks: next(thread, events) };
 }
 
 export const readTasks = async ({ store }: Storage, threadId: string, at?: number): Promise<Tasks> =>
