@@ -20,7 +20,7 @@ import { type RunnerMethods, runnerMethods } from "./runner/library.js";
 export { type Bundle, type Checkpoint, type Verified, verifyBundle } from "./audit/library.js";
 export { type ErrorCode, LedgerError } from "./domain/errors.js";
 export type { Task } from "./domain/task.js";
-export type { Study, StudyOptions } from "./research/library.js";
+export type { Calibrated, CalibrateOptions, Study, StudyOptions } from "./research/library.js";
 export type { Progress, RunResult } from "./runner/run.js";
 export type { Config, ConsultationRecord, Envelope as Command, Filter, LedgerEvent, Reply, Summary, Tasks };
 

@@ -5,6 +5,7 @@ import { isAbsolute, join } from "node:path";
 import { refuse } from "./domain/errors.js";
 import type { Settings } from "./domain/settings.js";
 import type { Engine } from "./handlers/commands/engine.js";
+import type { WrittenSettings } from "./handlers/gate-file.js";
 import { guardInFile, noGuard } from "./stores/local/rollback-guard.js";
 import { keyInFile, keyInMemory } from "./stores/local/signing-key.js";
 import { openSqliteStore } from "./stores/sqlite/store.js";
@@ -183,10 +184,11 @@ export async function engineOn(storage: Storage, settings: Settings): Promise<En
 export async function openEngine(
   location: string,
   presence: Presence,
-  config: Settings,
+  config: WrittenSettings,
   options?: StoreOptions,
 ): Promise<Engine> {
-  const settings = (await import("./handlers/commands/engine.js")).settingsIn(config);
+  const read = await (await import("./handlers/gate-file.js")).settingsRead(config);
+  const settings = (await import("./handlers/commands/engine.js")).settingsIn(read);
   const engine = await engineOn(await openStorage(location, presence, options), settings);
   await engine.upkeep.resumeErasures();
   return engine;

@@ -1,8 +1,20 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
+import { z } from "zod";
 import { checked } from "../domain/check.js";
 import { messageOf, refuse } from "../domain/errors.js";
-import { type LearnedGate, learnedGateSchema } from "../domain/policy.js";
+import { words } from "../domain/fields.js";
+import { type LearnedGate, learnedGateSchema, policySchema } from "../domain/policy.js";
+import { type Settings, settingsSchema } from "../domain/settings.js";
+
+/** The settings as an operator writes them, where a gate may be named by its file. */
+export const writtenSettingsSchema = settingsSchema.extend({
+  policy: policySchema
+    .extend({ gate: z.union([words, learnedGateSchema]).nullish().describe("The file that council calibrate wrote.") })
+    .optional(),
+});
+
+export type WrittenSettings = z.infer<typeof writtenSettingsSchema>;
 
 export async function readGate(path: string): Promise<LearnedGate> {
   try {
@@ -19,3 +31,6 @@ export async function withGateRead<Policy>(policy: Policy, folder = "."): Promis
   const gate = (policy as { gate?: unknown } | null | undefined)?.gate;
   return typeof gate === "string" ? { ...policy, gate: await readGate(resolve(folder, gate)) } : policy;
 }
+
+export const settingsRead = async <Written extends WrittenSettings>(written: Written): Promise<Written & Settings> =>
+  (written.policy ? { ...written, policy: await withGateRead(written.policy) } : written) as Written & Settings;

@@ -3,6 +3,7 @@ import { mkdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/
 import { dirname, join, resolve } from "node:path";
 import { messageOf, refuse } from "../domain/errors.js";
 import type { Settings } from "../domain/settings.js";
+import { settingsRead, type WrittenSettings } from "../handlers/gate-file.js";
 import { sha256 } from "./attempts.js";
 import { type Config, checkConfig } from "./config.js";
 import { userFolder } from "./user-folders.js";
@@ -19,11 +20,12 @@ interface ConfigFile {
   readonly permit: string;
 }
 
-/** Folders, and a program given by its path, are found from the file that names them. */
+/** Folders, a gate, and a program given by its path, are found from the file that names them. */
 function anchored(config: Config, folder: string): Config {
   for (const model of Object.values(config.models ?? {})) {
     if ("command" in model && model.command[0]?.includes("/")) model.command[0] = resolve(folder, model.command[0]);
   }
+  if (typeof config.policy?.gate === "string") config.policy.gate = resolve(folder, config.policy.gate);
   return config.profiles ? { ...config, profiles: config.profiles.map((path) => resolve(folder, path)) } : config;
 }
 
@@ -69,10 +71,11 @@ async function load(file: string | undefined, used: (found: Config) => Config): 
  * The named file alone, or else the user's own with `council.config.json` from the working folder over it. That one may
  * be anyone's, so it is refused if it could start a program or send something away, until the user allows it.
  */
-export const loadConfig = (file: string | undefined): Promise<Config> => load(file, (config) => config);
+export const loadConfig = async (file: string | undefined): Promise<Config & Settings> =>
+  settingsRead(await load(file, (config) => config));
 
 /** For a verb that calls no model, and so needs no leave for the rest of the file. */
-export const loadSettings = (file: string | undefined): Promise<Settings> =>
+export const loadSettings = (file: string | undefined): Promise<WrittenSettings> =>
   load(file, (config) =>
     Object.fromEntries(Object.entries(config).filter(([key]) => ["policy", "routing", "actions"].includes(key))),
   );

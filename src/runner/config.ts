@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { checked } from "../domain/check.js";
 import { identifier, words } from "../domain/fields.js";
-import { settingsSchema } from "../domain/settings.js";
+import { writtenSettingsSchema } from "../handlers/gate-file.js";
 import { serviceSettings } from "./service-settings.js";
 
 export const thinkingSchema = z.enum(["off", "minimal", "low", "medium", "high", "xhigh"]);
@@ -67,7 +67,7 @@ const programSchema = z.strictObject({
   timeoutSeconds,
 });
 
-export const configSchema = settingsSchema.extend({
+export const configSchema = writtenSettingsSchema.extend({
   $schema: z.string().optional(),
   models: z.record(identifier, z.union([apiModelSchema, programSchema])).optional(),
   members: z.array(identifier).optional().describe("Who sits on a cross-model council that names no one."),

@@ -24,7 +24,7 @@ async function choose(providers: readonly ProviderReport[], suggested: readonly 
 
 export async function init(flags: { members?: string[]; yes?: boolean; json?: boolean }): Promise<void> {
   const config = await userConfig();
-  const discovery = createDiscovery(await loadCatalog(config, config));
+  const discovery = createDiscovery(await loadCatalog(config, {}));
   let members = listIn(flags.members);
   if (!members) {
     const asks = process.stdin.isTTY && !flags.yes && !flags.json;

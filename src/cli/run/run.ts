@@ -1,4 +1,5 @@
 import { refuse } from "../../domain/errors.js";
+import type { Settings } from "../../domain/settings.js";
 import type { ConsultationRecord } from "../../projections/record-schema.js";
 import { actionVerdict } from "../../projections/wording.js";
 import { completeBrief, estimateBrief, loadCatalog } from "../../runner/brief.js";
@@ -56,7 +57,7 @@ async function watch(
 }
 
 /** Before the store is opened, so that a run that cannot start leaves nothing behind. False after a dry run. */
-export async function preflight(config: Config, { data }: Convening, flags: RunFlags): Promise<boolean> {
+export async function preflight(config: Config & Settings, { data }: Convening, flags: RunFlags): Promise<boolean> {
   const catalog = await loadCatalog(config, config);
   const brief = await completeBrief(catalog, data);
   if (flags.dryRun) await printEstimate(await estimateBrief(catalog, brief), 1, flags.json);
