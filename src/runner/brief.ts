@@ -62,7 +62,7 @@ async function planOf({ config, settings, profiles }: Catalog, data: Data): Prom
   return {
     thread,
     members,
-    chair: data.options && seating.chairName === undefined ? undefined : chair,
+    chair: members.size === 1 || (data.options && seating.chairName === undefined) ? undefined : chair,
     promptTokens: () => tokensIn(next(thread, [{ data }], sequel.opens?.actors[0])[0]?.prompt ?? ""),
   };
 }
@@ -77,8 +77,15 @@ export async function estimateBrief(catalog: Catalog, data: Data): Promise<Estim
 /** Every model takes this much, so a shorter brief is not worth asking a server about. */
 const SHORT_BRIEF_TOKENS = 1000;
 
-async function refuseUnreadable({ members, chair, promptTokens }: Plan, data: Data): Promise<void> {
-  if (tokensIn(JSON.stringify(data)) < SHORT_BRIEF_TOKENS) return;
+const ROOM_PER_ANSWER = 1500;
+const USUAL_CONTEXT_TOKENS = 64_000;
+
+/**
+ * Refuses a brief that some seat cannot read. Resolves to the characters that are left for an earlier conversation,
+ * once the smallest context also holds every member's answer and the reply.
+ */
+async function roomBeside({ members, chair, promptTokens }: Plan, data: Data): Promise<number | undefined> {
+  if (data.follows == null && tokensIn(JSON.stringify(data)) < SHORT_BRIEF_TOKENS) return undefined;
   const tokens = promptTokens();
   const models = [...members.values(), ...(chair ? [chair] : [])].map(({ model }) => model);
   const sizes = await Promise.all(models.map((model) => model.contextTokens()));
@@ -86,9 +93,10 @@ async function refuseUnreadable({ members, chair, promptTokens }: Plan, data: Da
     const size = sizes[index] ?? Number.POSITIVE_INFINITY;
     return size < tokens ? `${id} takes ${size.toLocaleString("en")}` : [];
   });
-  if (tooSmall.length === 0) return;
+  const free = Math.min(...sizes.map((size) => size ?? tokens + USUAL_CONTEXT_TOKENS)) - tokens;
+  if (tooSmall.length === 0) return Math.floor(3 * Math.max(free / 2, free - (members.size + 1) * ROOM_PER_ANSWER));
   const advice = "Give less, or seat a model with a larger context.";
-  refuse(
+  return refuse(
     "CANNOT_RUN",
     `The question and its files come to about ${counted(tokens, "token")}, and ${listed([...new Set(tooSmall)])}. ${advice}`,
   );
@@ -129,7 +137,8 @@ export async function completeBrief(catalog: Catalog, given: Data): Promise<Data
   const data = { ...withDefaultRoster(catalog, given) };
   const plan = await planOf(catalog, data);
   if (plan) {
-    await refuseUnreadable(plan, data);
+    const room = await roomBeside(plan, data);
+    if (data.follows != null) data.conversationRoom ??= room;
     const { members, thread } = plan;
     // A roster that the engine picks among those available is written out too, unless that would hide a fallback.
     const picked = data.protocol === "advisor" && data.advisors == null;

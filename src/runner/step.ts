@@ -14,7 +14,7 @@ import type { Progress, RunResult, SeatState } from "./run.js";
 import type { Seat, Seating } from "./seats.js";
 import type { Secrets } from "./secrets.js";
 import type { Semaphore } from "./semaphore.js";
-import { plainField, type TurnResult, takeTurn } from "./turn.js";
+import { type TurnResult, takeTurn } from "./turn.js";
 
 /** One runner at work on one thread. */
 export interface ActiveRun extends Pick<Asking, "costLimit" | "mayCall"> {
@@ -126,7 +126,7 @@ async function runTask(
       ...{ task, seat, secrets, deadline, attempts, costLimit, mayCall },
       earlier: task.resume ? conversationOf(events, task) : [],
       runnerFields: runnerFields(run, task, seat),
-      listen: plainField(task) ? textListener(run, task) : undefined,
+      listen: task.plainText ? textListener(run, task) : undefined,
       submit: (command) => submit(run, task, command),
       onRetry: (why) => report(seatProgress(threadId, task, "retrying", why)),
     });
@@ -179,9 +179,9 @@ export async function takeStep(
 ): Promise<Stop | undefined> {
   const { seating } = run;
   const [first] = tasks;
-  // A baseline's one answer needs no chair, whose tokens would be counted as the baseline's.
-  const isBaseline = events[0]?.data?.baseline === true && memberIds(fold(events)).length === 1;
-  if (first?.counted && (isBaseline || (first.packet.options && seating.chairName === undefined))) {
+  // A count needs no chair unless one was named. A lone answer, a panel's or a baseline's, needs none at all.
+  const isLone = first?.plainText || (events[0]?.data?.baseline === true && memberIds(fold(events)).length === 1);
+  if (first?.counted && (isLone || (first.packet.options && seating.chairName === undefined))) {
     return void (await mustStore(run, { type: first.type, task: first.key, data: {} }));
   }
   const seats = await Promise.all(

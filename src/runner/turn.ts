@@ -47,11 +47,9 @@ const accounts = (turn: Turn, attempts: readonly Attempt[]): { tokens: Envelope[
   call: callRecord(turn.task, turn.seat, systemOf(turn), attempts),
 });
 
-export const plainField = (task: Task): string | undefined => (task as { plainText?: string }).plainText;
-
 function read(task: Task, { text, truncated }: Received): Reading {
   if (truncated) return TRUNCATED;
-  const field = plainField(task);
+  const field = task.plainText;
   return field ? readPlainReply(text, field) : readReply(text, fieldsOf(task), task.packet);
 }
 
@@ -83,10 +81,14 @@ async function giveUp(turn: Turn, reason: SkipReason): Promise<TurnResult> {
   const { task, attempts, seat } = turn;
   const detail =
     reason === "timeout" ? `no reply in ${seat.model.timeoutSeconds} s` : attemptInWords(attempts.at(-1) as Attempt);
-  if (task.actor === CHAIR) return { ending: "failed", detail };
+  // A panel can do without its chair: the best-ranked answer then stands.
+  if (task.actor === CHAIR && !task.plainText) return { ending: "failed", detail };
   const { tokens, call } = accounts(turn, attempts);
-  const data = { scope: "member", member: task.actor, reason, detail, call };
-  const result = await turn.submit({ type: "skip", tokens, data });
+  const result = await turn.submit(
+    task.actor === CHAIR
+      ? { type: task.type, tokens, data: { call } }
+      : { type: "skip", tokens, data: { scope: "member", member: task.actor, reason, detail, call } },
+  );
   if (typeof result !== "string") throw new LedgerError(result.code, result.message, result.path);
   return result === "stored" ? { ending: "skipped", detail } : { ending: result };
 }
@@ -99,7 +101,7 @@ export async function takeTurn(turn: Turn): Promise<TurnResult> {
     role,
     text: secrets.fromText(text),
   }));
-  const schema = plainField(task) ? undefined : task.schema;
+  const schema = task.plainText ? undefined : task.schema;
   const request = { system: systemOf(turn), messages, schema, thinking: seat.profile?.thinking };
   for (let tries = 1; ; tries++) {
     const received = await ask({ ...turn, model: seat.model }, request);

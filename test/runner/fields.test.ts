@@ -69,6 +69,8 @@ const schema = object({
   residualDissent: text,
   changedMind: { type: "boolean" },
   endorse: { type: "boolean" },
+  suggestions: list(object({ change: { ...text, minLength: 1 }, impact: text })),
+  ranking: list({ type: "string", enum: ["A", "B"] }),
   critiques: list(object({ target: { type: "string", enum: ["A"] }, strongestObjection: text })),
   must_fix: list(object({ issue: text, why: text })),
   assumptions: list(object({ assumption: text, status: { type: "string", enum: ["verified"] } })),
@@ -98,6 +100,12 @@ test.each([
   [{ mustFix: "False claim" }, { must_fix: [{ issue: "False claim", why: "" }] }],
   [{ must_fix: [{ problem: "False claim" }] }, { must_fix: [{ problem: "False claim", why: "" }] }],
   [{ assumptions: [{ assumption: "Small", status: "unsure" }] }, { assumptions: [] }],
+  [
+    { must_fix: [{ issue: " ", why: "" }], risks: "None." },
+    { must_fix: [], risks: [] },
+  ],
+  [{ suggestions: [{ change: "", impact: "Much." }] }, { suggestions: [] }],
+  [{ ranking: "b > A, Z, B" }, { ranking: ["B", "A"] }],
   [{ endorse: "Yes." }, { endorse: true }],
   [{ endorse: "false" }, { endorse: false }],
   ...["yes, if tested", "not false", "y", 1, "ok", [], ["yes", "no"], "yes?"].map((endorse) => [

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { schemaIn, scriptedReply } from "./scripted-reply.mjs";
+import { schemaIn, scriptedText } from "./scripted-reply.mjs";
 import { conversationIn, formatAt } from "./wire-formats.mjs";
 
 function respond(response, call, format, script = {}) {
@@ -10,8 +10,7 @@ function respond(response, call, format, script = {}) {
     response.writeHead(script.status ?? 200, { "content-type": "application/json", ...script.headers });
     return response.end(typeof script.body === "string" ? script.body : JSON.stringify(script.body));
   }
-  const text =
-    "text" in script ? script.text : JSON.stringify({ ...scriptedReply(call.text, script.choice), ...script.fields });
+  const text = "text" in script ? script.text : scriptedText(call.text, script.choice, script.fields);
   // A fixed count would make a long prompt look cut short.
   const input = Math.ceil(call.text.length / 4);
   const usage =

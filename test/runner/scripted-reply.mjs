@@ -1,5 +1,15 @@
-/** The schema at the end of a task's prompt. */
-export const schemaIn = (text) => JSON.parse([...text.matchAll(/fit this JSON Schema:\n(.*)/g)].at(-1)[1]);
+/** The schema at the end of a task's prompt. One that asks for plain text has no fields. */
+export const schemaIn = (text) =>
+  JSON.parse(
+    [...text.matchAll(/^Reply with one JSON.*fit this JSON Schema:\n(.*)/gm)].at(-1)?.[1] ?? '{"properties": {}}',
+  );
+
+/** A valid reply as a model would write it. */
+export function scriptedText(text, choice = 0, fields = {}) {
+  if (Object.keys(schemaIn(text).properties).length > 0)
+    return JSON.stringify({ ...scriptedReply(text, choice), ...fields });
+  return text.includes("You chair this panel") ? "# Merged\n\nShard **later**." : `Take course ${choice}.`;
+}
 
 const allowed = (field) => (field.anyOf?.[0] ?? field).enum;
 const keysOf = (list, key) => list.items.properties[key].enum ?? [];
@@ -10,6 +20,10 @@ export function scriptedReply(text, choice = 0) {
   const asked = schemaIn(text).properties;
   const pick = (field) => allowed(field)?.[choice] ?? `Course ${choice}`;
   if (asked.endorse) return { endorse: true, confidence: 0.9, ...(asked.proceed && { proceed: true }) };
+  if (asked.ranking) {
+    const ranking = asked.ranking.items.enum.toSorted();
+    return { ranking, reviews: [{ target: ranking[0], errors: [], onlyHere: ["The query can be injected."] }] };
+  }
   if (asked.answer) return { rationale: "It is simpler.", answer: pick(asked.answer), confidence: 0.9 };
   if (asked.revisedAnswer) return { revisedAnswer: pick(asked.revisedAnswer), changedMind: false, critiques: [] };
   if (asked.convergence) return { majorityRationale: "Simpler.", convergence: "unanimous", decision: "Course 0" };

@@ -24,6 +24,8 @@ type SeatProgress = Extract<Progress, { kind: "seat" }>;
 interface Row extends SeatProgress {
   readonly since: number;
   readonly until: number | undefined;
+  /** How many characters of its answer have come. */
+  readonly written?: number;
 }
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -44,6 +46,7 @@ function rowInWords(row: Row, nameWidth: number, width: number): string {
   const figures = [
     row.state !== "queued" && `${(((row.until ?? now) - row.since) / 1000).toFixed(1)} s`,
     tokens && `${tokens.toLocaleString("en")} tokens`,
+    row.written && `${row.written.toLocaleString("en")} characters`,
   ];
   const start = `${row.actor.padEnd(nameWidth)}  ${row.step}  ${row.state.padEnd(8)}`;
   const cost = figures.filter(Boolean).join(" · ");
@@ -84,7 +87,11 @@ function liveView(): View {
   const timer = setInterval(draw, FRAME_MS).unref();
   return {
     show(progress) {
-      if (progress.kind === "text") return;
+      if (progress.kind === "text") {
+        const row = rows.get(progress.actor);
+        const written = progress.reset ? 0 : (row?.written ?? 0) + progress.text.length;
+        return void (row && rows.set(row.actor, { ...row, written }));
+      }
       if (progress.kind === "started") return settle(colours.dim(visible(progress.message)));
       if (progress.kind === "round") {
         const [heading = "", ...rest] = progress.lines.map(visible);

@@ -32,6 +32,22 @@ Examples:
 
 export function addRunnerVerbs(program: Command): void {
   program.commandsGroup("Models:");
+  defineVerb(program, "ask <question>", "have several models answer, review each other and merge the best")
+    .addOption(configOption())
+    .option("--file <path>", FILE_HELP, repeated)
+    .option("--follows <thread>", "carry on that conversation, with its members")
+    .option("--quick", "skip the review")
+    .option("--members <names>", "models, separated by commas (default: those from council init)", repeated)
+    .option("--chair <name>", "the model that writes the final answer (default: the first member)")
+    .option("--thread <id>", "the new thread's id")
+    .addOption(maxCostOption())
+    .option("--dry-run", DRY_RUN_HELP)
+    .addHelpText(
+      "after",
+      '\nExample:\n  git diff main | council ask "What could this change break?" --file - --file docs/',
+    )
+    .action(async (question, options) => (await import("../run/ask.js")).ask(question, options));
+
   defineVerb(program, "run [question]", "convene a council and have models deliberate")
     .addOption(configOption())
     .addOption(choice("--protocol <name>", "the kind of council", ["cross-model", "advisor", "specialist"]))

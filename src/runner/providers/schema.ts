@@ -15,7 +15,7 @@ const accepted: Readonly<Record<Provider, readonly string[]>> = {
   openai: [...EVERYWHERE, ...BOUNDS],
   google: [...EVERYWHERE, ...BOUNDS],
   "openai-compatible": [...EVERYWHERE, ...BOUNDS],
-  ollama: [...EVERYWHERE, ...BOUNDS],
+  ollama: [...EVERYWHERE, ...BOUNDS, "minLength"],
 };
 
 /** A task's schema, cut to the keywords that a provider's structured output takes. The prompt still has it whole. */

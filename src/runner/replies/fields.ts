@@ -10,7 +10,7 @@ import { matchChoice } from "./choice.js";
 const SIDE_FIELDS = new Set([
   ...["confidence", "rationale", "assumptions", "risks", "critiques", "target", "changedMind", "residualDissent"],
   ...["suggestions", "evidence", "sources", "challengeClaims", "changeMyMind", "outOfScopeFindings"],
-  ...["recommendationChanged", "reason", "majorityRationale"],
+  ...["recommendationChanged", "reason", "majorityRationale", "ranking"],
 ]);
 
 /** The engine wants these present in a list's item, but takes them empty. */
@@ -22,6 +22,11 @@ const POSITIONS = new Set(["answer", "revisedAnswer", "decision", "recommendatio
 const UNREADABLE = Symbol("unreadable");
 const isObject = (value: unknown): value is Data =>
   typeof value === "object" && value !== null && !Array.isArray(value);
+
+const NONE = /^(none|n\/a)\.?$/i;
+
+const saysNothing = (value: unknown): boolean =>
+  typeof value === "object" ? Object.values(value ?? {}).every(saysNothing) : String(value).trim() === "";
 
 function asText(value: unknown): string {
   if (Array.isArray(value)) return value.map(asText).join("\n");
@@ -90,7 +95,8 @@ function readItem(value: unknown, { properties = {} }: JsonSchema, name: string)
   const item = readObject(isObject(value) ? value : { [first]: value }, properties, side);
   if (item === UNREADABLE) return item;
   const blanks: Record<string, string> = {};
-  for (const [field, { type }] of Object.entries(properties)) {
+  for (const [field, { type, minLength }] of Object.entries(properties)) {
+    if (side && minLength && saysNothing(item[field] ?? null)) return UNREADABLE;
     if (item[field] != null || name === "critiques") continue;
     if (MAY_BE_BLANK.has(field) && type === "string") blanks[field] = "";
     else if (side && type !== "array") return UNREADABLE;
@@ -102,14 +108,17 @@ function read(value: unknown, field: JsonSchema, name: string): unknown {
   const schema = field.anyOf?.[0] ?? field;
   if (value === null) return null;
   if (schema.type === "array") {
-    const items = [value].flat().filter((item) => item !== null && item !== "");
+    const listed = name === "ranking" && typeof value === "string" ? value.split(/[,>\n]/) : [value].flat();
+    const items = listed.filter((item) => !saysNothing(item) && !(item === value && NONE.test(asText(item))));
     const readings = items.map((item) =>
       name === "critiques" && typeof item === "string" ? item : read(item, schema.items ?? {}, name),
     );
+    // A review with no known target is asked for again, unless it has no finding to lose.
+    if (name === "reviews") return readings.filter((review) => !saysNothing(review));
     if (!SIDE_FIELDS.has(name))
       return readings.map((reading, index) => (reading === UNREADABLE ? items[index] : reading));
     const most = name === "challengeClaims" ? (schema.maxItems as number) : undefined;
-    return readings.filter((reading) => reading !== UNREADABLE).slice(0, most);
+    return [...new Set(readings)].filter((reading) => reading !== UNREADABLE).slice(0, most);
   }
   const single = Array.isArray(value) && value.length === 1 && value[0] !== null ? value[0] : value;
   if (schema.type === "object") return readItem(single, schema, name);

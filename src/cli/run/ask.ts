@@ -1,0 +1,134 @@
+import { refuse } from "../../domain/errors.js";
+import { CHAIR, type Data } from "../../domain/vocabulary.js";
+import { requireEvents } from "../../handlers/storage.js";
+import { cautions, findings } from "../../projections/panel/blocks.js";
+import type { ConsultationRecord } from "../../projections/record-schema.js";
+import { visible } from "../../projections/visible.js";
+import { dollarWords, skipInWords, tokenWords } from "../../projections/wording.js";
+import { loadConfig } from "../../runner/config-file.js";
+import { CALLER, type Progress } from "../../runner/run.js";
+import { asMissingThread, asPrincipal, reading } from "../ledger.js";
+import { print, printJson, tell } from "../output.js";
+import { storeFlag } from "../show.js";
+import { colours } from "../terminal.js";
+import { filesIn, type RunFlags, rosterIn } from "./brief.js";
+import { openView } from "./live.js";
+import { preflight, reportStop } from "./run.js";
+import { withRunner } from "./session.js";
+
+interface AskFlags extends RunFlags {
+  readonly follows?: string;
+  readonly quick?: boolean;
+}
+
+type Panel = Extract<ConsultationRecord, { protocol: "panel" }>;
+
+/** Markdown needs its line breaks and tabs. Any other control character could rewrite the screen. */
+const printable = (text: string): string => text.replaceAll("\r", "").replace(/[^\n\t]+/g, visible);
+
+const note = (text: string): string => `> **Note:** ${visible(text)}\n\n`;
+
+/** What follows the answer, whatever the chair wrote. */
+function afterword(record: Panel): string {
+  const sections = findings(record)
+    .filter(([, points]) => points.length > 0)
+    .map(
+      ([heading, points]) =>
+        `## ${heading}\n\n${points.map((point) => `- ${visible(point.replace(/\s+/g, " "))}`).join("\n")}\n\n`,
+    );
+  const members = record.answers.map(({ member }) => member).join(", ");
+  return `\n\n${sections.join("")}---\n\nAnswered by ${members}. ${tokenWords(record)}, ${dollarWords(record.cost)}.`;
+}
+
+/** Shows the members' progress, and on a terminal then the final answer as it is written. */
+function openScreen(streams: boolean, author: string): { show(progress: Progress): void; close(): string } {
+  const view = openView();
+  const lost: string[] = [];
+  let shown: string | undefined;
+  return {
+    show(progress) {
+      if (progress.kind === "seat" && progress.state === "skipped") lost.push(note(`Lost: ${progress.actor}.`));
+      if (!streams || progress.kind !== "text" || progress.actor !== author)
+        return void (shown === undefined && view.show(progress));
+      if (shown === undefined) {
+        view.close();
+        process.stdout.write(`\n${colours.yellow(lost.join(""))}`);
+      }
+      shown = progress.reset ? "" : (shown ?? "") + progress.text;
+      process.stdout.write(
+        progress.reset ? `\n\n${note("That could not be used. It starts over.")}` : printable(progress.text),
+      );
+    },
+    close() {
+      view.close();
+      return shown ?? "";
+    },
+  };
+}
+
+/** The record's answer, or as much of it as the screen does not show yet. */
+function restOf(record: Panel, streamed: string): string {
+  const answer = record.answer ?? "";
+  if (
+    streamed !== "" &&
+    answer.startsWith(streamed.trimEnd()) &&
+    (record.answerBy === null || record.members.length === 1)
+  )
+    return printable(answer.slice(streamed.length));
+  const discarded = streamed === "" ? "" : `\n\n${note("The text above was not recorded.")}`;
+  return discarded + cautions(record).map(note).join("") + printable(answer);
+}
+
+/** A follow-up goes to the same members and chair, unless others are named. */
+async function seatsOf(threadId: string, flags: AskFlags): Promise<Data> {
+  let brief: Data = {};
+  await reading(flags, async ({ store }) => {
+    brief = (await requireEvents(store, threadId))[0]?.data ?? {};
+  }).catch(asMissingThread);
+  return { modelBindings: brief.modelBindings, chair: brief.chair };
+}
+
+export async function ask(question: string, flags: AskFlags): Promise<void> {
+  const { follows, json, maxCost } = flags;
+  const [files, config] = await Promise.all([filesIn(flags), loadConfig(flags.config)]);
+  const earlier = follows === undefined || flags.members ? {} : await seatsOf(follows, flags);
+  const given = {
+    protocol: "panel",
+    question,
+    files,
+    follows,
+    review: flags.quick ? false : undefined,
+    chair: flags.chair,
+    modelBindings: rosterIn(flags.members),
+  };
+  const data = Object.fromEntries(
+    [...Object.entries(earlier), ...Object.entries(given)].filter(([, value]) => value !== undefined),
+  );
+  if ((data.chair ?? config.chair) === CALLER)
+    refuse("INVALID_USAGE", "A model writes a panel's answer. Name one with --chair.");
+  const convening = { threadId: flags.thread, data };
+  if (!(await preflight(config, convening, flags))) return;
+
+  await withRunner(flags, config, "create", async (runner, signal) => {
+    const roster = (await runner.prepare(data)).modelBindings as { id: string }[];
+    const screen = openScreen(process.stdout.isTTY && !json, roster.length === 1 ? (roster[0]?.id as string) : CHAIR);
+    const result = await runner
+      .run(convening, { sender: asPrincipal, signal, maxCost, onProgress: screen.show })
+      .finally(screen.close);
+    const [record, streamed] = [result.record as Panel, screen.close()];
+    if (result.problem || record.answer === null) {
+      if (streamed !== "") await print(`\n\n${note("The text above was not recorded.")}`.trimEnd());
+      process.exitCode = 1;
+      if (result.problem) return reportStop(result, flags);
+      refuse(
+        "RUN_FAILED",
+        `There is no answer. ${record.skipped.map(skipInWords).join(" ")} To check the seats: council models`,
+      );
+    }
+    if (json) return void (await printJson(record));
+    await print(restOf(record, streamed) + afterword(record));
+    const flag = storeFlag(flags);
+    tell(`Every answer: council show ${record.threadId}${flag}`);
+    tell(`To follow up: council ask "…" --follows ${record.threadId}${flag}`);
+  });
+}
