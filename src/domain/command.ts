@@ -88,17 +88,20 @@ export type HaltData = z.infer<typeof haltSchema>;
 export type RuleData = z.infer<typeof ruleSchema>;
 export type ResolveData = z.infer<typeof resolveSchema>;
 
+/** What a command may say of itself beyond its type, thread and payload. `null` has become absent. */
+type Particulars = {
+  readonly [Field in Exclude<keyof Envelope, "type" | "threadId" | "data" | "tokens">]?:
+    | NonNullable<Envelope[Field]>
+    | undefined;
+};
+
 /** A command whose envelope is valid and complete. Its payload is still to be judged. */
-export interface Command {
+export interface Command extends Particulars {
   readonly type: CommandType;
   readonly threadId: string;
   readonly actor: string;
   readonly data: Data;
-  readonly id?: string | undefined;
-  readonly task?: string | undefined;
   readonly tokens?: Tokens | undefined;
-  readonly runId?: string | undefined;
-  readonly causedBy?: string | undefined;
 }
 
 /** What the way in vouches for. No command can say these things of itself. */
@@ -157,5 +160,5 @@ export function readCommand(value: unknown, newThreadId: () => string): Command 
     tokens: tokensOf(envelope),
     runId: envelope.runId ?? undefined,
     causedBy: envelope.causedBy ?? undefined,
-  };
+  } satisfies Record<keyof Envelope, unknown>;
 }
