@@ -1,69 +1,42 @@
 import { render, type VNode } from "preact";
-import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
+import { useEffect, useErrorBoundary } from "preact/hooks";
 import { messageOf } from "../src/domain/errors.js";
 import type { Caller } from "../src/http/tokens.js";
+import { isRefused } from "./api.js";
+import { Bar } from "./bar.js";
 import { ThreadList } from "./list/thread-list.js";
-import { useLive } from "./live.js";
-import { useGet } from "./loading.js";
+import { useConnection } from "./live.js";
+import { ConnectionContext, useGet } from "./loading.js";
 import { Alert } from "./parts.js";
-import { hrefOf, useRoute } from "./route.js";
-import { currentToken, signOut, startSession } from "./session.js";
+import { useRoute } from "./route.js";
+import { currentToken, startSession } from "./session.js";
 import { SignIn } from "./sign-in.js";
 import { ThreadPage } from "./thread/thread-page.js";
 
 function Viewer(): VNode {
-  const [route, change] = useRoute();
-  const { threadId, query } = route;
-  const live = useLive(threadId);
-  const { value: caller } = useGet<Caller>("me", live.connected);
+  const [{ threadId, query }, change] = useRoute();
+  const connection = useConnection(threadId);
+  const caller = useGet<Caller>("me").value;
   const [fault, recover] = useErrorBoundary();
-  const listHref = useRef("#/");
-  if (!threadId) listHref.current = hrefOf(route);
-  useEffect(() => {
-    recover();
-    scrollTo(0, 0);
-  }, [threadId]);
+  useEffect(recover, [threadId]);
 
   return (
-    <>
-      <header class="bar">
-        <a class="brand" href="#/">
-          <img src="icon.svg" alt="" width="24" height="24" />
-          <span>Council Ledger</span>
-        </a>
-        {threadId && (
-          <nav aria-label="Breadcrumb">
-            <a href={listHref.current}>Threads</a>
-            <code>{threadId}</code>
-          </nav>
-        )}
-        <span class={`live ${live.connected ? "good" : "caution"}`} role="status">
-          {live.connected ? "Live" : live.connected === false ? "Reconnecting" : "Connecting"}
-        </span>
-        {caller && (
-          <span class="caller">{caller.name === caller.role ? caller.role : `${caller.name} · ${caller.role}`}</span>
-        )}
-        <button type="button" class="quiet" onClick={signOut}>
-          Sign out
-        </button>
-      </header>
+    <ConnectionContext.Provider value={connection}>
+      <Bar crumb={threadId} connection={connection} caller={caller} />
       <main>
         {fault ? (
           <Alert message={`This page cannot be shown: ${messageOf(fault)}`} />
         ) : threadId ? (
-          <ThreadPage key={threadId} threadId={threadId} query={query} change={change} live={live} caller={caller} />
+          <ThreadPage key={threadId} threadId={threadId} query={query} change={change} caller={caller} />
         ) : (
-          <ThreadList query={query} change={change} version={live.version} />
+          <ThreadList query={query} change={change} />
         )}
       </main>
-    </>
+    </ConnectionContext.Provider>
   );
 }
 
-function show(): void {
+startSession(isRefused, () => {
   const token = currentToken();
   render(token ? <Viewer key={token} /> : <SignIn />, document.getElementById("app") as HTMLElement);
-}
-
-startSession(show);
-show();
+});

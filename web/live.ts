@@ -1,19 +1,45 @@
 import { useEffect, useState } from "preact/hooks";
-import { request } from "./api.js";
+import { get } from "./api.js";
 
-const CALM_MS = 400;
-const RETRY_MS = 1500;
+const POLL_MS = 1000;
+const TIMEOUT_MS = 3000;
+/** An edit behind the engine's back does not move the log's head, so the page is also read again on a timer. */
+const RECHECK_MS = 15_000;
 
-const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+/** `live` means that the server has just answered, and that the page has read all that it had to say. */
+export type Connection = "behind" | "live" | "offline";
 
-export interface Live {
-  /** Grows whenever the log may have changed. */
-  readonly version: number;
-  readonly connected: boolean | undefined;
-  refresh(): void;
+/** Each reads its part of the page again, and resolves to whether the server could answer. */
+export const readers = new Set<() => Promise<boolean>>();
+
+export const refresh = async (): Promise<boolean> =>
+  (await Promise.all([...readers].map((read) => read()))).every(Boolean);
+
+export const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** It polls, since a stream in each window would use up the browser's six connections to a host. */
+async function watch(path: string, signal: AbortSignal, report: (connection: Connection) => void): Promise<void> {
+  let read: { head: string | null; at: number; done: boolean } | undefined;
+  for (; !signal.aborted; await pause(POLL_MS)) {
+    const answer = await get<{ head: string | null }>(path, AbortSignal.timeout(TIMEOUT_MS)).catch(() => undefined);
+    if (signal.aborted) return;
+    if (!answer) {
+      read = undefined;
+      report("offline");
+      continue;
+    }
+    if (!read?.done) report("behind");
+    if (read && (!read.done || (read.head === answer.head && Date.now() - read.at < RECHECK_MS))) continue;
+    const current = { head: answer.head, at: Date.now(), done: false };
+    read = current;
+    void refresh().then((answered) => {
+      if (read !== current || signal.aborted) return;
+      read = answered ? { ...current, done: true } : undefined;
+      report(answered ? "live" : "behind");
+    });
+  }
 }
 
-/** A browser has only six connections to a host, so hidden tabs give theirs up. */
 function useVisible(): boolean {
   const [visible, setVisible] = useState(!document.hidden);
   useEffect(() => {
@@ -24,37 +50,15 @@ function useVisible(): boolean {
   return visible;
 }
 
-/**
- * Follows the log, or one thread of it. The stream only says when to read again. Its opening counts too, which
- * covers all that happened while it was closed. `EventSource` is of no use here, as it cannot send a token.
- */
-export function useLive(threadId: string | undefined): Live {
-  const [version, setVersion] = useState(0);
-  const [connected, setConnected] = useState<boolean | undefined>(undefined);
+/** Keeps the page current with the log, or with one thread of it. */
+export function useConnection(threadId: string | undefined): Connection {
+  const [connection, setConnection] = useState<Connection>("behind");
   const visible = useVisible();
-
   useEffect(() => {
-    if (!visible) return;
+    if (!visible) return setConnection("behind");
     const ending = new AbortController();
-    const { signal } = ending;
-    const follow = async (): Promise<void> => {
-      const { body } = await request(threadId ? `events?thread=${encodeURIComponent(threadId)}` : "events", { signal });
-      const reader = (body as ReadableStream).getReader();
-      setConnected(true);
-      while (!(await reader.read()).done) {
-        setVersion((last) => last + 1);
-        await pause(CALM_MS);
-      }
-    };
-    void (async () => {
-      while (!signal.aborted) {
-        await follow().catch(() => {});
-        if (!signal.aborted) setConnected(false);
-        await pause(RETRY_MS);
-      }
-    })();
+    void watch(threadId ? `head?thread=${encodeURIComponent(threadId)}` : "head", ending.signal, setConnection);
     return () => ending.abort();
   }, [threadId, visible]);
-
-  return { version, connected, refresh: () => setVersion((last) => last + 1) };
+  return connection;
 }

@@ -1,6 +1,10 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { createContext } from "preact";
+import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../src/domain/errors.js";
-import { get } from "./api.js";
+import { get, statusOf } from "./api.js";
+import { type Connection, readers } from "./live.js";
+
+export const ConnectionContext = createContext<Connection>("behind");
 
 export interface Loaded<Value> {
   /** The last value stays while the next one loads, so that the page does not flicker. */
@@ -10,43 +14,80 @@ export interface Loaded<Value> {
   readonly stale: boolean;
 }
 
-/** Loads anew when `key` changes, and again when `version` does. A new version lets the load under way finish. */
+/** Failures that say nothing of the request, and may pass by themselves. */
+const isOutage = (error: unknown): boolean => [0, 502, 503, 504].includes(statusOf(error) as number);
+
+/** Loads when `key` changes, and again whenever the log does. */
 export function useLoaded<Value>(
   key: string | undefined,
-  version: unknown,
   load: (signal: AbortSignal) => Promise<Value>,
 ): Loaded<Value> {
-  const [state, setState] = useState<{ key?: string; value?: Value; error?: string }>({});
-  const reload = useRef(() => {});
-  const latest = useRef({ load, version });
-  latest.current = { load, version };
+  const [state, setState] = useState<{ key?: string; value?: Value; error?: string | undefined }>({});
+  const latest = useRef(load);
+  latest.current = load;
 
   useEffect(() => {
     if (key === undefined) return setState({});
     const ending = new AbortController();
-    let busy = false;
-    let loaded: unknown = ending;
-    reload.current = async () => {
-      if (busy) return;
-      busy = true;
-      while (loaded !== latest.current.version && !ending.signal.aborted) {
-        loaded = latest.current.version;
-        try {
-          const value = await latest.current.load(ending.signal);
-          if (!ending.signal.aborted) setState({ key, value });
-        } catch (error) {
-          if (ending.signal.aborted) break;
-          setState((last) => ({ ...(last.key === key && last), key, error: messageOf(error) }));
-        }
+    let [started, shown] = [0, 0];
+    const read = async (): Promise<boolean> => {
+      const attempt = ++started;
+      const show: typeof setState = (next) => {
+        if (ending.signal.aborted || attempt < shown) return;
+        shown = attempt;
+        setState(next);
+      };
+      try {
+        show({ key, value: await latest.current(ending.signal) });
+        return true;
+      } catch (error) {
+        // In an outage the page keeps what it has, and the bar says that it is not current.
+        const kept = (last: typeof state): boolean => isOutage(error) && last.key === key && "value" in last;
+        show((last) => (kept(last) ? last : { key, error: messageOf(error) }));
+        return ending.signal.aborted || !isOutage(error);
       }
-      busy = false;
     };
-    return () => ending.abort();
+    readers.add(read);
+    void read();
+    return () => {
+      readers.delete(read);
+      ending.abort();
+    };
   }, [key]);
-  useEffect(() => void reload.current(), [key, version]);
 
   return { value: state.value, error: state.error, stale: state.key !== key };
 }
 
-export const useGet = <Body>(path: string | undefined, version?: unknown): Loaded<Body> =>
-  useLoaded(path, version, (signal) => get<Body>(path as string, signal));
+export const useGet = <Body>(path: string | undefined): Loaded<Body> =>
+  useLoaded(path, (signal) => get<Body>(path as string, signal));
+
+export interface Attempt {
+  readonly busy: boolean;
+  readonly error: string | undefined;
+  /** Resolves to whether the work succeeded. */
+  run(work: () => Promise<unknown>): Promise<boolean>;
+}
+
+/** Something that the reader set off. A refusal stays until the next try, and an outage until it is over. */
+export function useAttempt(): Attempt {
+  const [state, setState] = useState<{ busy: boolean; failure?: unknown }>({ busy: false });
+  const connection = useContext(ConnectionContext);
+  useEffect(() => {
+    if (connection === "live" && isOutage(state.failure)) setState({ busy: false });
+  }, [connection]);
+  return {
+    busy: state.busy,
+    error: state.failure === undefined ? undefined : messageOf(state.failure),
+    async run(work) {
+      setState({ busy: true });
+      try {
+        await work();
+        setState({ busy: false });
+        return true;
+      } catch (failure) {
+        setState({ busy: false, failure });
+        return false;
+      }
+    },
+  };
+}

@@ -68,6 +68,15 @@ export const Voice = ({ by, does, children }: Parent & { by: string; does?: Comp
   </div>
 );
 
+/** Who is behind the anonymous labels that occur in some texts. */
+export function LabelKey(props: { labels: ReadonlyMap<string, string> | undefined; usedIn: unknown }): VNode | null {
+  const text = JSON.stringify(props.usedIn);
+  const used = [...(props.labels ?? [])].filter(([, label]) => text.includes(label));
+  return used.length === 0 ? null : (
+    <p class="muted small">Key: {used.map(([member, label]) => `${label} is ${member}`).join(", ")}.</p>
+  );
+}
+
 export function Choices<Name extends string>(props: {
   label: string;
   names: readonly Name[];
@@ -85,20 +94,29 @@ export function Choices<Name extends string>(props: {
   );
 }
 
-/** The clearance as a headline. `pending` has two meanings, and only one of them asks something of the reader. */
-export function standingOf({ clearance, status }: Pick<CommonRecord, "clearance" | "status">): [string, Colour] {
-  if (status === "open") return ["In session", "busy"];
-  if (clearance === "pending") return ["Needs a ruling", "caution"];
-  return clearance === "go" ? ["Go", "good"] : ["No-go", "bad"];
-}
-
 export const confidenceWords = (confidence: CommonRecord["confidence"]): string | null =>
   confidence === null ? null : `${typeof confidence === "number" ? percent(confidence) : confidence.level} confidence`;
 
-const timeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const timeFormat = new Intl.DateTimeFormat(undefined, {
+  year: "numeric",
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "2-digit",
+  timeZoneName: "short",
+});
 
 export const Time = ({ at }: { at: string }): VNode => (
   <time dateTime={at} title={at}>
     {timeFormat.format(new Date(at))}
   </time>
+);
+
+const INSTANT = /(\d{4}-\d\d-\d\dT[\d:.]+Z)/;
+
+/** A sentence of the engine's, with its times in the reader's zone. */
+export const Dated = ({ text }: { text: string }): VNode => (
+  <>
+    {text.split(INSTANT).map((part, place) => (place % 2 && Date.parse(part) ? <Time key={place} at={part} /> : part))}
+  </>
 );

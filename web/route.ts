@@ -6,7 +6,7 @@ export interface Route {
   readonly query: URLSearchParams;
 }
 
-export type Changes = Record<string, string | number | undefined>;
+export type Changes = Record<string, string | readonly string[] | number | undefined>;
 
 function currentRoute(): Route {
   const [, threadId, query] = /^#\/(?:threads\/(\w[^?]*))?(?:\?(.*))?$/.exec(location.hash) ?? [];
@@ -16,8 +16,8 @@ function currentRoute(): Route {
 function changed(query: URLSearchParams, changes: Changes): URLSearchParams {
   const next = new URLSearchParams(query);
   for (const [name, value] of Object.entries(changes)) {
-    if (value === undefined || value === "") next.delete(name);
-    else next.set(name, String(value));
+    next.delete(name);
+    for (const one of [value ?? []].flat()) if (one !== "") next.append(name, String(one));
   }
   return next;
 }

@@ -1,14 +1,19 @@
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../src/domain/errors.js";
-import { ApiError, request } from "./api.js";
+import { useEffect, useRef } from "preact/hooks";
+import { isRefused, request } from "./api.js";
+import { useAttempt } from "./loading.js";
 import { Alert } from "./parts.js";
-import { signIn } from "./session.js";
+import { lastRefusal, type Refusal, signIn } from "./session.js";
 
-const UNKNOWN = "This server does not know that token.";
+export const refusalWords: Readonly<Record<Refusal, string>> = {
+  expired:
+    "The server no longer knows your token, as happens when it restarts. Open its new link, or paste a token. This page and what you typed are kept.",
+  "stale-link": "That sign-in link is out of date: this server does not know its token.",
+};
 
 export function SignIn(): VNode {
-  const [error, setError] = useState<string | undefined>(undefined);
+  const { error, run } = useAttempt();
+  const refusal = lastRefusal();
   const field = useRef<HTMLInputElement>(null);
   useEffect(() => {
     document.title = "Sign in · Council Ledger";
@@ -19,13 +24,11 @@ export function SignIn(): VNode {
     event.preventDefault();
     // People paste the whole link, too.
     const token = (field.current?.value ?? "").trim().replace(/^http.*#token=/, "");
-    if (!/^[!-~]+$/.test(token)) return setError(UNKNOWN);
-    try {
+    await run(async () => {
+      if (await isRefused(token)) throw new Error("This server does not know that token.");
       await request("me", {}, token);
       signIn(token);
-    } catch (failure) {
-      setError(failure instanceof ApiError && failure.status === 401 ? UNKNOWN : messageOf(failure));
-    }
+    });
   }
 
   return (
@@ -38,7 +41,7 @@ export function SignIn(): VNode {
           Token
           <input ref={field} type="password" autocomplete="current-password" required />
         </label>
-        <Alert message={error} />
+        <Alert message={error ?? (refusal && refusalWords[refusal])} />
         <button type="submit" class="primary">
           Sign in
         </button>

@@ -1,9 +1,14 @@
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
+import Database from "better-sqlite3";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { patiently, testServer, tokens } from "../http/support.js";
+import { testServer, tokens } from "../http/support.js";
 import { readLines, root } from "../support/files.js";
+
+export const patiently = { timeout: 30_000, interval: 25 };
 
 const OFF_THE_NETWORK = [
   "--disable-gpu",
@@ -14,12 +19,10 @@ const OFF_THE_NETWORK = [
   "--disable-sync",
 ];
 
-function findChromium() {
-  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-    process.env.PATH.split(delimiter).map((folder) => join(folder, name)),
-  );
-  const path = process.env.COUNCIL_TEST_CHROMIUM ?? candidates.find(existsSync);
-  if (!path) throw new Error("These tests need Chromium. Put it on PATH, or name it in COUNCIL_TEST_CHROMIUM.");
+export function findBrowser(variable, ...names) {
+  const candidates = names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
+  const path = process.env[variable] ?? candidates.find(existsSync);
+  if (!path) throw new Error(`These tests need ${names[0]}. Put it on PATH, or name it in ${variable}.`);
   return path;
 }
 
@@ -27,7 +30,8 @@ let browser: Browser;
 
 export function withChromium() {
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: findChromium(), args: OFF_THE_NETWORK });
+    const executablePath = findBrowser("COUNCIL_TEST_CHROMIUM", "chromium", "chromium-browser", "google-chrome");
+    browser = await chromium.launch({ executablePath, args: OFF_THE_NETWORK });
   });
   afterAll(() => browser?.close());
 }
@@ -40,7 +44,10 @@ export async function newPage(url, options = {}) {
   context.on("weberror", (failure) => faults.push(failure.error().message));
   context.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
   context.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
-  context.on("request", (request) => new URL(request.url()).origin !== url && faults.push(request.url()));
+  context.on(
+    "request",
+    (request) => ![url].flat().includes(new URL(request.url()).origin) && faults.push(request.url()),
+  );
   onTestFinished(async () => {
     await context.close();
     expect(faults).toEqual([]);
@@ -50,10 +57,36 @@ export async function newPage(url, options = {}) {
 
 const examples = ["1-outvoted-minority", "2-awaits-a-ruling", "3-advisors", "4-specialists"];
 
+export const demoCommands = examples.flatMap((name) => readLines(join(root, `examples/${name}.jsonl`)));
+
+export async function demoServer() {
+  const api = await testServer();
+  await api.ledger.play(...demoCommands);
+  return api;
+}
+
+/** Edits the ledger's file behind the engine's back. */
+export function tamper(store, sql) {
+  const db = new Database(store);
+  db.exec(sql);
+  db.close();
+}
+
+/** Stands in for someone else's site, and notes every request that reaches it. */
+export async function otherSite() {
+  const requests = [];
+  const server = createServer((request, response) => {
+    requests.push(request.url);
+    response.writeHead(200, { "content-type": "text/html", connection: "close" }).end("Elsewhere");
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  return { requests, url: `http://127.0.0.1:${server.address().port}` };
+}
+
 /** A server with the demo's councils, and a page that is signed in to it. */
 export async function testViewer(role = "principal", options = {}) {
-  const api = await testServer();
-  await api.ledger.play(...examples.flatMap((name) => readLines(join(root, `examples/${name}.jsonl`))));
+  const api = await demoServer();
   const page = await newPage(api.url, options);
   await page.goto(`${api.url}/#token=${tokens[role]}`);
   await page.locator(".row").first().waitFor();

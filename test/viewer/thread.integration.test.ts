@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { expect, test } from "vitest";
 import { testCli } from "../support/cli.js";
 import * as say from "../support/commands.js";
 import { forecastFiles, readLines } from "../support/files.js";
+import { largeCouncil } from "./councils.js";
 import { shows, showsAll, testViewer, withChromium } from "./support.js";
 
 withChromium();
@@ -34,11 +34,11 @@ test("a cross-model thread shows the decision, its clearance and the dissent wit
     "the nightly backup 70%",
     "the nightly backup 75%",
   ]);
-  await shows(page.locator(".evidence"), "Verified");
 
   const download = page.waitForEvent("download");
   await page.getByRole("button", { name: "Download evidence" }).click();
   expect(JSON.parse(readFileSync(await (await download).path(), "utf8")).events).toHaveLength(9);
+  await shows(region("How to check"), "council verify --bundle demo-outage.bundle.json --key");
 });
 
 test("an advisor thread shows the claim matrix, the memo and what is still in dispute", async () => {
@@ -53,12 +53,18 @@ test("an advisor thread shows the claim matrix, the memo and what is still in di
   await shows(region("Memo"), "It ends the lost jobs", "A peak above 1,000");
 
   await ledger.play(
-    ...[say.conveneAdvisors(), say.report("north"), say.report("south"), say.matrix(say.claim("c1", ["south"]))],
+    ...[
+      say.conveneAdvisors({ scope: "Reads only." }),
+      say.report("north"),
+      say.report("south"),
+      say.matrix(say.claim("c1", ["south"])),
+    ],
     say.rejoin("south", { c1: "reject" }),
     say.memo({ feedback: [{ claimId: "c1", verdict: "accepted", reason: "It holds." }] }),
   );
   await open("t");
   await shows(region("Still in dispute"), "The chair accepted this over an objection", "Text of c1", "south rejects");
+  await shows(region("Scope"), "Reads only.");
 });
 
 test("a specialist thread shows the draft against the artifact, and each item's fate", async () => {
@@ -95,6 +101,8 @@ test("the slider winds the whole page back, by pointer and by keyboard", async (
   await shows(region("Decision"), "In session", "waits for model-c", "None yet");
   await showsAll(page.locator(".cell"), ["drop it 90%", "keep it 60%", "turn owed"]);
   await shows(region("Event detail"), "model-b proposed", "such as the tax report");
+  await shows(page.locator(".heading"), "1 round");
+  expect(await page.content()).not.toMatch(/would fail loudly|changed its mind|Needs a ruling|signed off|summed up/);
   expect(await page.getByRole("form").count()).toBe(0);
   for (const key of ["ArrowRight", "]", "]"]) await page.keyboard.press(key);
   await page.reload();
@@ -121,7 +129,8 @@ test("what a member saw is marked as reconstructed unless its hash matches", asy
   await page.getByRole("button", { name: "Prompt" }).click();
   expect(await region("Event detail").locator("pre").textContent()).toBe(prompt);
   await page.getByRole("button", { name: "What was said" }).click();
-  await shows(region("Event detail"), `${target} (birch)`);
+  await shows(region("Event detail"), `${target} (birch)`, `${target} is birch`);
+  await shows(region("Who held what").locator("tbody th").nth(1), target);
 });
 
 test("a live thread advances on the page, and its text leaves the page when it is erased", async () => {
@@ -143,52 +152,6 @@ test("a live thread advances on the page, and its text leaves the page when it i
   expect(await page.content()).not.toMatch(/Which colour|Why Blue|Why Red/);
   await page.getByRole("button", { name: "Now" }).click();
   await shows(region("Minority report"), "cedar holds position 2", "(erased)");
-});
-
-test("a principal rules on a T3 decision by keyboard", async () => {
-  const { page, open, region, ledger } = await testViewer();
-  await open("demo-drop-table");
-  await shows(region("Decision"), "Risk tier T3 needs a person's ruling", "DROP TABLE legacy_orders");
-  await page.getByRole("radio", { name: "Approve" }).press("Space");
-  await page.getByRole("button", { name: "Approve as on-call" }).waitFor();
-  await page.keyboard.press("Tab");
-  await page.keyboard.type("The [rollback] job is known to work.");
-  await page.keyboard.press("Tab");
-  await page.keyboard.press("Enter");
-  await shows(region("Decision"), "Go Approved by on-call.", "The [rollback] job is known to work.");
-  expect(await ledger.record("demo-drop-table")).toMatchObject({
-    clearance: "go",
-    ruling: { verdict: "approve", by: "on-call" },
-  });
-});
-
-test.each([
-  ["Override", "go", "Green", "What goes ahead instead Green"],
-  ["Reject", "no-go", null, "No-go Rejected by on-call."],
-])("a split council cannot be approved, and takes %s", async (verdict, clearance, clearedDecision, shown) => {
-  const { page, open, region, ledger } = await testViewer();
-  await ledger.play(...say.wholeCouncil(["Red", "Blue"]));
-  await open("t");
-  expect(await page.getByRole("radio", { name: "Approve" }).isDisabled()).toBe(true);
-  await page.getByRole("radio", { name: verdict }).check();
-  if (clearedDecision) await page.getByLabel("What is to go ahead instead").fill(clearedDecision);
-  await page.getByLabel("Reason").fill(" ");
-  await page.getByRole("button", { name: `${verdict} as` }).click();
-  await shows(page.getByRole("alert"), "must not be blank");
-  await page.getByLabel("Reason").fill("Neither will do.");
-  await page.getByRole("button", { name: `${verdict} as` }).click();
-  await shows(region("Decision"), shown);
-  expect(await ledger.record()).toMatchObject({ clearance, clearedDecision });
-});
-
-test("an auditor is offered no ruling, and is warned of a thread that was tampered with", async () => {
-  const { page, open, region, store } = await testViewer("auditor");
-  const db = new Database(store);
-  db.exec("UPDATE texts SET data = replace(data, 'tax report', 'tax return')");
-  db.close();
-  await open("demo-drop-table");
-  await shows(region("Decision"), "Only a principal may rule");
-  await shows(page.getByRole("alert"), "does not verify", "Event 2:");
 });
 
 test("skipped, imported, forked, abandoned and missing threads say what they are", async () => {
@@ -252,4 +215,62 @@ test("long dissent is never cut short, and a long position that was given up unf
   await showsAll(page.locator(".excerpt"), [long("Given up.")]);
   await page.getByRole("button", { name: "Read all" }).click();
   await showsAll(page.locator(".excerpt"), []);
+});
+
+test("sums, paths and list numbers read as they were written, and the exact text is one click away", async () => {
+  const { page, open, ledger, region } = await testViewer();
+  const rationale = "**Sum:** 0.85*0.56 + 0.05*0.70 in __init__.py\n\n3. c\n7. g\n\nهذه فقرة عربية.\n\nEnglish again.";
+  await ledger.play(say.convene(), say.propose("ash", "Red", { rationale, call: { usd: null } }));
+  await open("t");
+  await shows(
+    region("Event detail"),
+    "Sum: 0.85*0.56 + 0.05*0.70 in __init__.py 3. c 7. g",
+    "cost unknown",
+    "usd unknown",
+  );
+  const direction = (text) => page.getByText(text).evaluate((element) => getComputedStyle(element).direction);
+  expect([await direction("هذه فقرة"), await direction("English again.")]).toEqual(["rtl", "ltr"]);
+  await page.getByRole("button", { name: "Exact text" }).click();
+  expect(await region("Event detail").locator(".prose .verbatim").textContent()).toBe(rationale);
+});
+
+test("an unfinished revision is not called final, and what was deferred stays so after erasure", async () => {
+  const { open, region, ledger } = await testViewer();
+  await ledger.play(
+    ...[say.conveneSpecialists({ highStakes: true }), say.review("legal", "fail", 1), say.review("style", "pass")],
+    say.cooperate("style", "legal/1/fix-1"),
+    say.foldBack({ materiallyChanged: false, deferred: say.deferring("legal/1/fix-1") }),
+    say.skipCouncil(),
+  );
+  await open("t");
+  await shows(region("What changed"), "never finished");
+  await open("demo-launch-post");
+  await ledger.play({ type: "erase", threadId: "demo-launch-post", data: { reason: "privacy" } });
+  await showsAll(region("Each item's fate").locator("td:last-child"), ["applied", "applied", "deferred"]);
+  await shows(region("Decision"), "History", "clears nothing");
+});
+
+test("a board of 16 members and 5 rounds of free text can be read at 1,280 px and on a phone", async () => {
+  const { page, open, region, ledger } = await testViewer();
+  await ledger.play(...largeCouncil());
+  await open("t");
+  const board = region("Who held what");
+  const scroller = board.locator(".scrolls");
+  expect(await scroller.evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
+  expect((await board.locator(".cell").first().boundingBox()).width).toBeGreaterThan(140);
+  expect(await board.locator(".cell.plain").count()).toBe(0);
+  await shows(board, "Round 5", "Sign-off", "ended with the majority", "later given up");
+
+  await page.setViewportSize({ width: 360, height: 740 });
+  const spills = await board.locator("thead th").evaluateAll((all) => all.map((th) => th.scrollWidth - th.clientWidth));
+  expect(Math.max(...spills)).toBe(0);
+  const cell = page.getByTitle("model-9, round 5");
+  await cell.scrollIntoViewIfNeeded();
+  expect((await board.locator("tbody th > span").nth(9).boundingBox()).x).toBeGreaterThan(0);
+  await cell.click();
+  await shows(region("Event detail"), "model-9 critiqued · Round 5");
+  await shows(region("Event detail").locator("strong").first(), "Migrate");
+  await page.getByRole("button", { name: "Back to the board" }).click();
+  expect(await cell.evaluate((button) => button === document.activeElement)).toBe(true);
+  expect((await cell.boundingBox()).y).toBeLessThan(740);
 });

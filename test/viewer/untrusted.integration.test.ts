@@ -1,19 +1,8 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import * as say from "../support/commands.js";
-import { shows, testViewer, withChromium } from "./support.js";
+import { otherSite, shows, testViewer, withChromium } from "./support.js";
 
 withChromium();
-
-/** Stands in for someone else's site, and notes every request that reaches it. */
-async function otherSite() {
-  const requests = [];
-  const server = createServer((request, response) => requests.push(request.url) && response.end());
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  return { requests, url: `http://127.0.0.1:${server.address().port}` };
-}
 
 const markupFor = (url) =>
   [
@@ -32,7 +21,7 @@ function councilsSaying(text) {
   const fix = { must_fix: [{ issue: text, why: text, evidence: text }], suggestions: [{ change: text, impact: text }] };
   return {
     models: [
-      say.convene({ ...brief, options: [text, "Blue"] }),
+      say.convene({ ...brief, options: [text, "Blue"], proceedOn: [text], files: [{ name: "<img src=x>", text }] }),
       ...say.proposals([text, text, "Blue"], { rationale: text, [text]: [text] }),
       ...say.critiques([text, text, "Blue"], { residualDissent: text, critiques: [text] }),
       say.synthesize({ majorityRationale: text, minorityReport: { summary: text, strongestPoint: text } }),
@@ -43,7 +32,13 @@ function councilsSaying(text) {
       ...["north", "south"].map((actor) => say.report(actor, { recommendation: text, confidence })),
       say.matrix(say.claim(text, ["north"], { why: text })),
       say.rejoin("north", { [text]: "reject" }, { recommendationChanged: { changed: true, reason: text } }),
-      say.memo({ recommendation: text, rationale: text, confidence, ownerDecisions: [text] }),
+      say.memo({
+        recommendation: text,
+        rationale: text,
+        confidence,
+        feedback: [{ claimId: text, verdict: "accepted", reason: text }],
+      }),
+      ...say.signOffs(["north", "south"], { endorse: false, proceed: false, reason: text }),
     ],
     specialists: [
       say.conveneSpecialists({ task: text, draft: text, coordination: "centralized" }),

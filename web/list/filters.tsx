@@ -3,54 +3,68 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { gateActions, riskTiers, statuses } from "../../src/domain/vocabulary.js";
 import { useKeys } from "../keys.js";
 import type { Changes } from "../route.js";
+import { apiFilters, filterNames, isWholeTag, splitTags } from "./query.js";
 
 const TYPING_MS = 200;
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+const asNamed = (values: readonly string[]): Record<string, string> => Object.fromEntries(values.map((v) => [v, v]));
 
 const menus = [
-  ["status", "Status", statuses],
-  ["gate", "Gate", gateActions],
-  ["tier", "Tier", riskTiers],
+  ["awaiting", "Ruling", { true: "awaits a ruling", false: "awaits none" }],
+  ["unresolved", "Outcome", { true: "no outcome yet", false: "none to record" }],
+  ["status", "Status", asNamed(statuses)],
+  ["gate", "Gate", asNamed(gateActions)],
+  ["tier", "Tier", asNamed(riskTiers)],
 ] as const;
 
 const fields = [
   ["member", "Member or model", "text"],
-  ["tag", "Tags (key=value)", "text"],
+  ["tag", "Tags (key=value, …)", "text"],
   ["run", "Run", "text"],
-  ["since", "Since (UTC)", "date"],
-  ["until", "Until (UTC)", "date"],
+  ["since", `Since (${zone})`, "date"],
+  ["until", `Until (${zone})`, "date"],
 ] as const;
-
-const names = ["search", ...[...menus, ...fields].map(([name]) => name)];
-
-/** The filters of the page's address, as the API takes them. */
-export function apiFilters(query: URLSearchParams): URLSearchParams {
-  const pairs = names.flatMap((name) => {
-    const value = query.get(name)?.trim() ?? "";
-    return (name === "tag" ? value.split(/[\s,]+/) : [value]).filter(Boolean).map((one) => [name, one]);
-  });
-  return new URLSearchParams(pairs);
-}
 
 export function Filters({ query, change }: { query: URLSearchParams; change(changes: Changes): void }): VNode {
   const search = useRef<HTMLInputElement>(null);
   const [expanded, setExpanded] = useState(false);
-  const [typed, setTyped] = useState<Changes>({});
+  // The field in use keeps its own text, which the address would tidy under the reader's hands.
+  const [typed, setTyped] = useState<{ name: string; text: string } | undefined>(undefined);
+  const timer = useRef<ReturnType<typeof setTimeout> | undefined>(undefined);
   useKeys({ "/": () => search.current?.focus() });
+  useEffect(() => () => clearTimeout(timer.current), []);
 
-  const apply = (changes: Changes): void => {
-    change({ ...typed, ...changes });
-    setTyped({});
+  const apply = (changes: Changes): void => change({ ...changes, page: undefined, queue: undefined });
+  const applyText = (name: string, text: string): void => {
+    timer.current = undefined;
+    apply({ [name]: name === "tag" ? splitTags(text) : text });
   };
-  useEffect(() => {
-    if (Object.keys(typed).length === 0) return;
-    const timer = setTimeout(() => apply({}), TYPING_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
-  const bound = (name: string): { value: string | number; onInput(event: Event): void } => ({
-    value: typed[name] ?? query.get(name) ?? "",
-    onInput: ({ target }) => setTyped({ ...typed, [name]: (target as HTMLInputElement).value }),
+  const bound = (name: string): object => ({
+    value: typed?.name === name ? typed.text : query.getAll(name).join(", "),
+    onInput({ target }: Event) {
+      const text = (target as HTMLInputElement).value;
+      setTyped({ name, text });
+      clearTimeout(timer.current);
+      timer.current = setTimeout(applyText, TYPING_MS, name, text);
+    },
+    onBlur({ target }: Event) {
+      clearTimeout(timer.current);
+      if (timer.current) applyText(name, (target as HTMLInputElement).value);
+      setTyped(undefined);
+    },
+    onKeyDown(event: KeyboardEvent) {
+      if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
+      event.preventDefault();
+      document.querySelector<HTMLElement>(".results")?.focus({ preventScroll: true });
+    },
   });
+  const filters = apiFilters(query);
   const inUse = fields.some(([name]) => query.has(name));
+  const unlisted = filterNames.filter(
+    (name) => filters.has(name) && ![["search"], ...menus, ...fields].some(([own]) => own === name),
+  );
+  const unfinished = query.getAll("tag").find((tag) => !isWholeTag(tag));
 
   return (
     <search class="filters">
@@ -60,13 +74,15 @@ export function Filters({ query, change }: { query: URLSearchParams; change(chan
           <select
             key={name}
             aria-label={label}
-            class={query.has(name) ? "set" : undefined}
-            value={query.get(name) ?? ""}
+            class={filters.has(name) ? "set" : undefined}
+            value={filters.get(name) ?? ""}
             onChange={({ currentTarget }) => apply({ [name]: currentTarget.value })}
           >
             <option value="">Any {label.toLowerCase()}</option>
-            {options.map((option) => (
-              <option key={option}>{option}</option>
+            {Object.entries(options).map(([value, words]) => (
+              <option key={value} value={value}>
+                {words}
+              </option>
             ))}
           </select>
         ))}
@@ -75,8 +91,8 @@ export function Filters({ query, change }: { query: URLSearchParams; change(chan
             {expanded ? "Fewer filters" : "More filters"}
           </button>
         )}
-        {apiFilters(query).size > 0 && (
-          <button type="button" onClick={() => apply(Object.fromEntries(names.map((name) => [name, undefined])))}>
+        {(filters.size > 0 || inUse) && (
+          <button type="button" onClick={() => apply(Object.fromEntries(filterNames.map((name) => [name, undefined])))}>
             Clear
           </button>
         )}
@@ -86,11 +102,15 @@ export function Filters({ query, change }: { query: URLSearchParams; change(chan
           {fields.map(([name, label, type]) => (
             <label key={name}>
               {label}
-              <input type={type as "text"} {...bound(name)} />
+              <input type={type as "text"} max={type === "date" ? "9999-12-31" : undefined} {...bound(name)} />
             </label>
           ))}
         </div>
       )}
+      {unlisted.length > 0 && (
+        <p class="muted small">Also filtered by {unlisted.map((name) => `${name}=${query.get(name)}`).join(", ")}.</p>
+      )}
+      {unfinished && <p class="muted small">“{unfinished}” does not filter yet. Write a tag as key=value.</p>}
     </search>
   );
 }

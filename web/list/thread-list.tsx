@@ -1,64 +1,61 @@
-import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import type { Summary } from "../../src/projections/summary.js";
-import { get } from "../api.js";
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect } from "preact/hooks";
+import { counted } from "../../src/projections/blocks.js";
+import { gist } from "../../src/projections/visible.js";
+import { useNow } from "../clock.js";
 import { useKeys } from "../keys.js";
-import { type Loaded, useLoaded } from "../loading.js";
+import type { Loaded } from "../loading.js";
 import { Alert } from "../parts.js";
-import type { Changes } from "../route.js";
-import { apiFilters, Filters } from "./filters.js";
+import { useListPlace } from "../place.js";
+import { type Changes, hrefOf, linkTo } from "../route.js";
+import { Filters } from "./filters.js";
+import { type Page, QUEUE, usePage } from "./pages.js";
+import { apiFilters } from "./query.js";
 import { ThreadRow } from "./thread-row.js";
 
-interface Page {
-  readonly threads: Summary[];
-  readonly cursor: string | null;
-}
+const QUEUE_ROWS = 10;
+const ROWS = 40;
 
-interface Paged extends Loaded<Page> {
-  readonly newer: (() => void) | undefined;
-  readonly older: (() => void) | undefined;
-}
-
-/** One page at a time, so that keeping it live costs the same however far back the reader goes. */
-function usePaged(filters: URLSearchParams, awaiting: boolean, limit: number, version: number): Paged {
-  const first = `threads?${filters}&awaiting=${awaiting}&order=newest&limit=${limit}`;
-  const [trail, setTrail] = useState({ first, cursors: [] as string[] });
-  const cursors = trail.first === first ? trail.cursors : [];
-  const path = cursors.length > 0 ? `${first}&cursor=${cursors.at(-1)}` : first;
-  const page = useLoaded(path, version, (signal) => get<Page>(path, signal));
-  const next = page.value?.cursor;
-  const turn = (to: string[]) => (): void => void (page.stale || setTrail({ first, cursors: to }));
-  return {
-    ...page,
-    newer: cursors.length > 0 ? turn(cursors.slice(0, -1)) : undefined,
-    older: next ? turn([...cursors, next]) : undefined,
-  };
-}
-
-const isEmpty = ({ value, newer }: Paged): boolean => value?.threads.length === 0 && !newer;
-
-function Group({ title, page }: { title: string; page: Paged }): VNode | null {
-  if (!page.value || isEmpty(page)) return null;
-  const turn = (go: (() => void) | undefined) => (event: Event) => {
-    go?.();
+function Group(props: {
+  title: string;
+  order: string;
+  page: Loaded<Page>;
+  turn(number: number): void;
+  children?: ComponentChildren;
+}): VNode | null {
+  const now = useNow();
+  if (!props.page.value?.total) return null;
+  const { threads, total, number, pages } = props.page.value;
+  const turn = (to: number) => (event: Event) => {
+    if (to < 1 || to > pages) return;
+    props.turn(to);
     const group = (event.target as Element).closest("section") as Element;
     if (group.getBoundingClientRect().top < 0) group.scrollIntoView();
   };
   return (
-    <section class="group" aria-label={title} aria-busy={page.stale}>
-      <h2>{title}</h2>
+    <section class="group" aria-label={props.title} aria-busy={props.page.stale}>
+      <header>
+        <h2>{props.title}</h2>
+        <span class="muted">
+          {counted(total, "thread")}, {props.order}
+        </span>
+      </header>
       <ul class="card rows">
-        {page.value.threads.map((thread) => (
-          <ThreadRow key={thread.threadId} thread={thread} />
+        {threads.map((thread) => (
+          <ThreadRow key={thread.threadId} thread={thread} now={now} />
         ))}
       </ul>
-      {(page.newer || page.older) && (
+      {pages > 1 && (
         <div class="pager">
-          <button type="button" disabled={!page.newer} onClick={turn(page.newer)}>
-            Newer
+          {props.children}
+          <span class="muted">
+            Page {number} of {pages}
+          </span>
+          <button type="button" aria-disabled={number === 1} onClick={turn(number - 1)}>
+            Previous
           </button>
-          <button type="button" disabled={!page.older} onClick={turn(page.older)}>
-            Older
+          <button type="button" aria-disabled={number === pages} onClick={turn(number + 1)}>
+            Next
           </button>
         </div>
       )}
@@ -66,43 +63,81 @@ function Group({ title, page }: { title: string; page: Paged }): VNode | null {
   );
 }
 
+/** A thread joins the queue at its end, which may be on another page. */
+function LastToJoin({ filters }: { filters: URLSearchParams }): VNode | null {
+  const last = usePage(`${filters}&awaiting=true&sort=closed&order=newest`, 1).value?.threads[0];
+  return last ? (
+    <p class="latest muted">
+      Last to join: <a href={linkTo(last.threadId)}>{gist(last.question ?? last.threadId, 80)}</a>
+    </p>
+  ) : null;
+}
+
 function focusRow(step: number): void {
   const rows = [...document.querySelectorAll<HTMLElement>("a.row")];
   rows[Math.max(0, rows.indexOf(document.activeElement as HTMLElement) + step)]?.focus();
 }
 
-export function ThreadList(props: { query: URLSearchParams; change(changes: Changes): void; version: number }): VNode {
-  const filters = apiFilters(props.query);
-  const awaiting = usePaged(filters, true, 6, props.version);
-  const others = usePaged(filters, false, 40, props.version);
+const pageIn = (query: URLSearchParams, name: string): number =>
+  Number(/^[1-9]\d{0,6}$/.exec(query.get(name) ?? "") ?? 1);
+
+export function ThreadList({ query, change }: { query: URLSearchParams; change(changes: Changes): void }): VNode {
+  const filters = apiFilters(query);
+  const filtered = filters.size > 0;
+  const awaiting = filters.get("awaiting");
+  filters.delete("awaiting");
+  const queueQuery = awaiting === "false" ? undefined : `${filters}&${QUEUE}`;
+  const othersQuery = awaiting === "true" ? undefined : `${filters}&awaiting=false&order=newest`;
+  const queue = usePage(queueQuery, othersQuery ? QUEUE_ROWS : ROWS, pageIn(query, "queue"));
+  const others = usePage(othersQuery, ROWS, pageIn(query, "page"));
+  const [waiting, error] = [queue.value?.total ?? 0, queue.error ?? others.error];
+  const loaded = [queueQuery && queue, othersQuery && others].every((page) => !page || page.value || page.error);
+  useListPlace(hrefOf({ threadId: undefined, query }), loaded);
   useKeys({ j: () => focusRow(1), k: () => focusRow(-1) });
   useEffect(() => {
-    document.title = "Threads · Council Ledger";
-  }, []);
+    document.title = `${waiting > 0 ? `(${waiting}) ` : ""}Threads · Council Ledger`;
+  }, [waiting]);
 
   return (
     <>
       <h1>Threads</h1>
-      <Filters query={props.query} change={props.change} />
-      <Alert message={awaiting.error ?? others.error} />
-      {!awaiting.value && !awaiting.error && (
-        <p class="muted loading">Loading… A large ledger is indexed on first use, which takes a while.</p>
-      )}
-      <Group title="Awaiting a ruling" page={awaiting} />
-      {awaiting.value && (
-        <Group title={isEmpty(awaiting) ? "Newest first" : "All others, newest first"} page={others} />
-      )}
-      {isEmpty(awaiting) && isEmpty(others) && (
-        <p class="card empty">
-          {filters.size > 0 ? (
-            "No thread fits these filters."
-          ) : (
-            <>
-              No council has sat yet. Run <code>council demo</code>, and its threads will appear here.
-            </>
-          )}
-        </p>
-      )}
+      <Filters query={query} change={change} />
+      <Alert message={error} />
+      <div class="results" tabIndex={-1}>
+        {loaded ? (
+          <>
+            <Group
+              title="Awaiting a ruling"
+              order="longest wait first"
+              page={queue}
+              turn={(to) => change({ queue: to })}
+            >
+              <LastToJoin filters={filters} />
+            </Group>
+            <Group
+              title={waiting > 0 ? "All others" : "Councils"}
+              order="newest first"
+              page={others}
+              turn={(page) => change({ page })}
+            />
+          </>
+        ) : (
+          <p class="muted loading">Loading… A large ledger is indexed on first use, which takes a while.</p>
+        )}
+        {loaded && !error && waiting === 0 && !others.value?.total && (
+          <p class="card empty">
+            {awaiting === "true" && filters.size === 0 ? (
+              "No thread awaits a ruling."
+            ) : filtered ? (
+              "No thread fits these filters."
+            ) : (
+              <>
+                No council has sat yet. Run <code>council demo</code>, and its threads will appear here.
+              </>
+            )}
+          </p>
+        )}
+      </div>
     </>
   );
 }

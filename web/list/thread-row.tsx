@@ -1,9 +1,11 @@
 import type { VNode } from "preact";
-import { ERASED } from "../../src/projections/blocks.js";
+import { counted, ERASED } from "../../src/projections/blocks.js";
 import type { Summary } from "../../src/projections/summary.js";
 import { gist } from "../../src/projections/visible.js";
-import { Chip, confidenceWords, standingOf, Time } from "../parts.js";
+import { actionText, dollarWords } from "../../src/projections/wording.js";
+import { Chip, confidenceWords, Time } from "../parts.js";
 import { linkTo } from "../route.js";
+import { standingOf } from "../standing.js";
 import { preview } from "../text/plain.js";
 
 function resultOf({ status, decision, clearedDecision, erased }: Summary): string {
@@ -12,22 +14,33 @@ function resultOf({ status, decision, clearedDecision, erased }: Summary): strin
   return preview(clearedDecision ?? decision ?? (erased ? ERASED : "No decision"), 120);
 }
 
-export function ThreadRow({ thread }: { thread: Summary }): VNode {
+function waitWords(since: string, now: string): string {
+  const minutes = Math.floor((Date.parse(now) - Date.parse(since)) / 60_000);
+  if (minutes < 60) return minutes < 1 ? "under 1 min" : `${minutes} min`;
+  return minutes < 48 * 60 ? counted(Math.floor(minutes / 60), "hour") : counted(Math.floor(minutes / 1440), "day");
+}
+
+export function ThreadRow({ thread, now }: { thread: Summary; now: string }): VNode {
   const { threadId, question, protocol, riskTier, gate, decision, clearedDecision, dissenters, erased } = thread;
-  const [standing, colour] = standingOf(thread);
+  const [standing, colour] = standingOf(thread, now);
   const overridden = clearedDecision !== null && clearedDecision !== decision;
   return (
     <li>
       <a class="row" href={linkTo(threadId)}>
         <span class="standing">
           <Chip colour={colour}>{standing}</Chip>
+          {thread.awaitingRuling && thread.closedAt && (
+            <small class="muted">waiting {waitWords(thread.closedAt, now)}</small>
+          )}
         </span>
         <span class="subject">
           <b dir="auto">{gist(question ?? (erased ? ERASED : "(no question recorded)"), 220)}</b>
+          {thread.action && <code class="gated">{gist(actionText(thread.action), 160)}</code>}
           <span class="meta">
             <code>{threadId}</code>
             <span>{protocol ?? "no council"}</span>
             {riskTier && <span>{riskTier}</span>}
+            {thread.cost.usd !== null && <span>{dollarWords(thread.cost)}</span>}
             <Time at={thread.convenedAt} />
           </span>
         </span>
@@ -40,6 +53,7 @@ export function ThreadRow({ thread }: { thread: Summary }): VNode {
               decision !== null && <span>{confidenceWords(thread.confidence)}</span>
             )}
             {gate && <span>{gate.action}</span>}
+            {thread.relayed && <span>relayed</span>}
           </span>
         </span>
         <span class="objectors" title={dissenters.join(", ")}>

@@ -21,7 +21,7 @@ function cellOf({ actor, seq, kind, facts }: LedgerEvent, events: readonly Ledge
     seq,
     text: reports ? (recommendation ?? ERASED) : later,
     colour: "plain",
-    confidence: reports ? `${facts.level} confidence` : facts.freshContext ? "fresh context" : null,
+    confidence: reports ? `${facts.level ?? "unknown"} confidence` : facts.freshContext ? "fresh context" : null,
     changed: !!facts.changed,
   };
 }
@@ -60,7 +60,6 @@ function dissentOf(record: Shown, events: readonly LedgerEvent[]): Dissent {
     : "No memo says yet what is left unresolved.";
   const body = (
     <>
-      {!stands && <p class="muted">{calm}</p>}
       {unresolved.map((claim, place) => {
         const label = claim.kind === "owner-decision" ? "Left to the owner" : "Unresolved";
         return <Dispute key={place} label={label} claim={claim} answers={lastAnswers(claim)} />;
@@ -84,7 +83,13 @@ function dissentOf(record: Shown, events: readonly LedgerEvent[]): Dissent {
       )}
     </>
   );
-  return { title: stands ? "Still in dispute" : "Dissent", stands, quoted: [unresolved, overruled], body };
+  return {
+    title: stands ? "Still in dispute" : "Dissent",
+    stands,
+    calm: stands ? undefined : calm,
+    quoted: [unresolved, overruled],
+    body,
+  };
 }
 
 function Memo({ record }: { record: Shown }): VNode | null {
@@ -108,6 +113,15 @@ function Memo({ record }: { record: Shown }): VNode | null {
   );
 }
 
+const Scope = ({ record: { scope, nonGoals, evidenceTargets } }: { record: Shown }): VNode | null =>
+  scope || nonGoals?.length || evidenceTargets?.length ? (
+    <Card title="Scope">
+      {scope && <Markdown text={scope} />}
+      <Points label="Not to be considered" texts={nonGoals} />
+      <Points label="Evidence to look at" texts={evidenceTargets} />
+    </Card>
+  ) : null;
+
 export const advisorView = (record: Shown, events: readonly LedgerEvent[]): ProtocolView => ({
   agreement: record.stopReason && `${stopWords[record.stopReason]}.`,
   board: {
@@ -117,6 +131,11 @@ export const advisorView = (record: Shown, events: readonly LedgerEvent[]): Prot
     roleOf: (id) => (record.fallbacks.includes(id) ? "fallback" : undefined),
   },
   dissent: dissentOf(record, events),
-  account: <Memo record={record} />,
+  account: (
+    <>
+      <Memo record={record} />
+      <Scope record={record} />
+    </>
+  ),
   details: <ClaimMatrix record={record} />,
 });

@@ -1,14 +1,18 @@
 import type { VNode } from "preact";
+import type { Council } from "../../src/domain/cross-model/standing.js";
 import type { LedgerEvent } from "../../src/domain/facts.js";
-import { CHAIR } from "../../src/domain/vocabulary.js";
-import { agreementWords, answerWords } from "../../src/projections/cross-model/blocks.js";
-import { Card, confidenceWords, Labelled, Passage, Voice } from "../parts.js";
+import { labelsOf } from "../../src/domain/labels.js";
+import { fold } from "../../src/domain/thread.js";
+import { CHAIR, ENGINE } from "../../src/domain/vocabulary.js";
+import { agreementWords, answerWords, learnedGateWords } from "../../src/projections/cross-model/blocks.js";
+import { Card, confidenceWords, LabelKey, Labelled, Passage, Voice } from "../parts.js";
 import { Excerpt } from "../text/excerpt.js";
 import { Markdown } from "../text/markdown.js";
 import { Plain } from "../text/plain.js";
 import { type Cell, type Dissent, memberTurns, owedRoundOf, type ProtocolView, type RecordOf } from "./view.js";
 
 type Shown = RecordOf<"cross-model">;
+type Labels = ReadonlyMap<string, string>;
 type Held = Shown["history"][number];
 
 const HUES = 6;
@@ -20,12 +24,28 @@ function colourOf({ position }: Held, { options, history, erased }: Shown): stri
   return position === null || !(options || shared || erased) ? "plain" : `hue-${position % HUES}`;
 }
 
+const sides = { "hue-0": "ended with the majority", dissent: "ended outside it", "hue-3": "later given up" } as const;
+
+/** In free text, equal positions are rare. A turn is coloured instead by what became of it. */
+function sideOf(turn: LedgerEvent, record: Shown, turns: readonly LedgerEvent[]): keyof typeof sides | "plain" {
+  if (turns.some(({ actor, seq, facts }) => actor === turn.actor && seq > turn.seq && facts.changed)) return "hue-3";
+  if (turn.facts.position === null || (record.convergence !== "majority" && record.convergence !== "unanimous"))
+    return "plain";
+  return record.minorityReport?.raisedBy.includes(turn.actor) ? "dissent" : "hue-0";
+}
+
+const isColouredBySide = (record: Shown): boolean =>
+  record.history.some((held) => held.position !== null && colourOf(held, record) === "plain");
+
 function cellsOf(record: Shown, events: readonly LedgerEvent[]): Cell[] {
-  return memberTurns(events).flatMap(({ actor, seq, facts }) => {
+  const turns = memberTurns(events);
+  const bySide = isColouredBySide(record);
+  return turns.flatMap((turn) => {
+    const { actor, seq, facts } = turn;
     const held = record.history.find(({ member, round }) => member === actor && round === facts.round);
-    return held
-      ? { ...held, seq, text: answerWords(held), colour: colourOf(held, record), changed: !!facts.changed }
-      : [];
+    if (!held) return [];
+    const colour = bySide ? sideOf(turn, record, turns) : colourOf(held, record);
+    return { ...held, seq, text: answerWords(held), colour, changed: !!facts.changed };
   });
 }
 
@@ -41,12 +61,12 @@ function Position(props: {
   // Only a position that was given up may be cut short.
   const Words = verb === "holds" ? Markdown : Excerpt;
   const answer = answerWords(held);
-  const short = answer.length <= SHORT_ANSWER;
+  const short = answer.length <= SHORT_ANSWER && (record.options !== null || !/\*\*|`|\n/.test(answer));
   const does = (
     <>
       {held.position !== null && `${verb} `}
       {short && (
-        <span class={`answer ${colourOf(held, record)}`}>
+        <span class={`answer ${isColouredBySide(record) ? "plain" : colourOf(held, record)}`}>
           <Plain text={answer} />
         </span>
       )}{" "}
@@ -70,19 +90,19 @@ function nobodyDissents({ status, convergence, abandoned, positions }: Shown): s
   return abandoned.length > 0 ? "Nobody dissents now, but the members did not begin in agreement." : "Nobody dissents.";
 }
 
-function dissentOf(record: Shown, events: readonly LedgerEvent[]): Dissent {
+function dissentOf(record: Shown, events: readonly LedgerEvent[], labels: Labels): Dissent {
   const { minorityReport, positions, abandoned, convergence } = record;
   const outside = minorityReport?.verbatim ?? [];
   const doubters = positions.filter(
     ({ member, residualDissent }) => residualDissent && !minorityReport?.raisedBy.includes(member),
   );
   // The record fills these in from the dissenters' own words, which are quoted already.
-  const chairs = (events.find(({ facts }) => facts.gate)?.data?.minorityReport ?? {}) as Record<string, string | null>;
+  const chairs = (events.findLast(({ kind, actor }) => kind === "council_synthesis" && actor !== ENGINE)?.data
+    ?.minorityReport ?? {}) as Record<string, string | null>;
   const body = (
     <>
-      {outside.length === 0 && <p class="muted">{nobodyDissents(record)}</p>}
-      {outside.map(({ member, rationale, residualDissent }) => {
-        const held = positions.find((position) => position.member === member) as Held;
+      {outside.map(({ member, rationale }) => {
+        const held = positions.find((position) => position.member === member) as Shown["positions"][number];
         return (
           <Position
             key={member}
@@ -90,7 +110,7 @@ function dissentOf(record: Shown, events: readonly LedgerEvent[]): Dissent {
             held={held}
             verb="holds"
             rationale={rationale}
-            disputes={residualDissent}
+            disputes={held.residualDissent}
           />
         );
       })}
@@ -109,23 +129,43 @@ function dissentOf(record: Shown, events: readonly LedgerEvent[]): Dissent {
           })}
         </Labelled>
       )}
+      <LabelKey labels={labels} usedIn={[minorityReport, doubters]} />
     </>
   );
   const title = outside.length === 0 ? "Dissent" : convergence === "majority" ? "Minority report" : "Each position";
-  return { title, stands: outside.length + doubters.length > 0, quoted: [outside, doubters, abandoned], body };
+  const stands = outside.length + doubters.length > 0;
+  return {
+    title,
+    stands,
+    calm: stands ? undefined : nobodyDissents(record),
+    quoted: [outside, doubters, abandoned],
+    body,
+  };
 }
 
-function Account({ record, events }: { record: Shown; events: readonly LedgerEvent[] }): VNode | null {
-  const { majorityRationale: text, decision } = record;
+function Account({
+  record,
+  events,
+  labels,
+}: {
+  record: Shown;
+  events: readonly LedgerEvent[];
+  labels: Labels;
+}): VNode | null {
+  const { majorityRationale: text, decision, minorityReport } = record;
   if (!text) return null;
   // Where the chair gave no reasons, the record borrows a member's.
-  const author = events.findLast(({ data }) => data?.majorityRationale === text || data?.rationale === text)?.actor;
+  const author = events.findLast(
+    ({ actor, data }) =>
+      data?.majorityRationale === text || (data?.rationale === text && !minorityReport?.raisedBy.includes(actor)),
+  )?.actor;
   return (
     <Card
       title={decision === null ? "The chair's account" : "The case for the decision"}
       aside={author && <span class="muted small">in the words of {author === CHAIR ? "the chair" : author}</span>}
     >
       <Excerpt text={text} />
+      <LabelKey labels={labels} usedIn={text} />
     </Card>
   );
 }
@@ -137,10 +177,15 @@ export function crossModelView(record: Shown, events: readonly LedgerEvent[]): P
     const model = members.find((member) => member.id === id)?.model;
     return model && !id.includes(model) ? model : undefined;
   };
+  const labels = labelsOf(fold(events) as Council);
+  const dissent = dissentOf(record, events, labels);
+  const legend = isColouredBySide(record) ? sides : {};
   return {
+    labels: record.rounds > 1 ? labels : undefined,
+    estimate: learnedGateWords(record),
     agreement: convergence === "unknown" ? null : agreementWords(record),
-    board: { unit: "Round", cells: cellsOf(record, events), owedRound: owedRoundOf(events), roleOf },
-    dissent: dissentOf(record, events),
-    account: <Account record={record} events={events} />,
+    board: { unit: "Round", cells: cellsOf(record, events), owedRound: owedRoundOf(events), roleOf, legend },
+    dissent,
+    account: <Account record={record} events={events} labels={labels} />,
   };
 }

@@ -1,4 +1,7 @@
 import type { VNode } from "preact";
+import type { LedgerEvent } from "../../src/domain/facts.js";
+import { type Council, dueItems } from "../../src/domain/specialist/items.js";
+import { fold } from "../../src/domain/thread.js";
 import { stanceWords } from "../../src/projections/specialist/blocks.js";
 import { Card, Chip, type Colour, Passage } from "../parts.js";
 import { Markdown } from "../text/markdown.js";
@@ -20,7 +23,21 @@ export interface Item {
   readonly peers: readonly (Shown["consulted"][number]["addresses"][number] & { by: string })[];
 }
 
-export function itemsOf(record: Shown): Item[] {
+/**
+ * The owner applies or defers every item that is due, so the facts tell which were deferred when the words are gone.
+ * They cannot where it left the artifact as it was, since nothing then counts as applied.
+ */
+function deferredIds(events: readonly LedgerEvent[]): Map<string, string> {
+  return new Map(
+    (fold(events) as Council).syntheses.flatMap(({ seq, facts: { foldBack, round } }) => {
+      const due = foldBack ? dueItems(fold(events.slice(0, seq)) as Council, round) : [];
+      return due.map(({ id }) => [id, foldBack?.changed ? "deferred" : "deferred or left undone"] as const);
+    }),
+  );
+}
+
+export function itemsOf(record: Shown, events: readonly LedgerEvent[]): Item[] {
+  const deferred = record.deferred ? new Map(record.deferred.map(({ id }) => [id, "deferred"])) : deferredIds(events);
   const applied = new Set(record.applied);
   const deferrals = new Map(record.deferred?.map(({ id, reason }) => [id, reason]));
   const resolutions = new Map(record.conflicts?.map(({ id, resolution }) => [id, resolution]));
@@ -29,8 +46,8 @@ export function itemsOf(record: Shown): Item[] {
   );
   const fateOf = (id: string, blocks: boolean, setAside: boolean): Item["fate"] => {
     if (applied.has(id)) return ["applied", "good"];
-    if (blocks) return [deferrals.has(id) ? "deferred, still open" : "still open", "bad"];
-    return [deferrals.has(id) ? "deferred" : setAside ? "set aside" : "not applied", "plain"];
+    if (blocks) return [deferred.has(id) ? `${deferred.get(id)}, still open` : "still open", "bad"];
+    return [deferred.get(id) ?? (setAside ? "set aside" : "not applied"), "plain"];
   };
 
   return [...record.consulted, ...(record.adversary ? [record.adversary] : [])]

@@ -6,7 +6,7 @@ import { Changes } from "../text/changes.js";
 import { Markdown } from "../text/markdown.js";
 import { Plain } from "../text/plain.js";
 import { type Item, Items, itemsOf } from "./items.js";
-import { AFTER_THE_ROUNDS, type Cell, type Dissent, owedRoundOf, type ProtocolView, type RecordOf } from "./view.js";
+import { type Cell, type Dissent, owedRoundOf, type ProtocolView, type RecordOf, turnColumn } from "./view.js";
 
 type Shown = RecordOf<"specialist">;
 
@@ -14,15 +14,18 @@ const FITS_A_COLUMN = 800;
 
 const colours: Readonly<Record<string, string>> = { pass: "good", "needs-work": "caution", fail: "bad" };
 
-const cellOf = ({ actor, seq, facts }: LedgerEvent): Cell => ({
-  member: actor,
-  round: facts.stage ? AFTER_THE_ROUNDS : (facts.round as number),
-  seq,
-  text: `${facts.verdict}${facts.fixes ? `, ${facts.fixes} to fix` : ""}`,
-  colour: colours[String(facts.verdict)] ?? "plain",
-  confidence: facts.confidence as number,
-  changed: false,
-});
+function cellOf(review: LedgerEvent): Cell {
+  const { actor, seq, facts } = review;
+  return {
+    member: actor,
+    round: turnColumn(review) as number,
+    seq,
+    text: `${facts.verdict}${facts.fixes ? `, ${facts.fixes} to fix` : ""}`,
+    colour: colours[String(facts.verdict)] ?? "plain",
+    confidence: typeof facts.confidence === "number" ? facts.confidence : null,
+    changed: false,
+  };
+}
 
 /** Objections that no open item carries. */
 function bareObjections({ consulted, adversary }: Shown): [by: string, does: string][] {
@@ -49,7 +52,6 @@ function dissentOf(record: Shown, items: readonly Item[]): Dissent {
   const none = `No specialist has raised a must-fix${record.status === "open" ? " yet" : ""}.`;
   const body = (
     <>
-      {!stands && <p class="muted">{raised ? "The owner applied every must-fix. No objection stands." : none}</p>}
       {open.map(({ id, by, text, why, evidence, deferral }) => (
         <Voice key={id} by={by} does="says that this must be fixed">
           <div class="point">
@@ -73,8 +75,16 @@ function dissentOf(record: Shown, items: readonly Item[]): Dissent {
       ))}
     </>
   );
-  return { title: stands ? "Objections that stand" : "Dissent", stands, quoted: [open, overruled], body };
+  const calm = stands ? undefined : raised ? "The owner applied every must-fix. No objection stands." : none;
+  return { calm, title: stands ? "Objections that stand" : "Dissent", stands, quoted: [open, overruled], body };
 }
+
+const revisionWords: Readonly<Record<Shown["status"], string>> = {
+  open: "Revised so far",
+  skipped: "Last revision, never finished",
+  escalated: "Last revision",
+  decided: "Final artifact",
+};
 
 function Artifact({ record: { draft, artifact, status } }: { record: Shown }): VNode | null {
   if (draft === null || artifact === null) return null;
@@ -84,13 +94,13 @@ function Artifact({ record: { draft, artifact, status } }: { record: Shown }): V
     </Card>
   ) : (
     <Card title="What changed">
-      <Changes before={draft} after={artifact} labels={["Draft", status === "open" ? "Revised" : "Final artifact"]} />
+      <Changes before={draft} after={artifact} labels={["Draft", revisionWords[status]]} />
     </Card>
   );
 }
 
 export function specialistView(record: Shown, events: readonly LedgerEvent[]): ProtocolView {
-  const items = itemsOf(record);
+  const items = itemsOf(record, events);
   const fixes = items.filter(({ blocks }) => blocks);
   const done = fixes.filter(({ fate }) => fate[0] === "applied").length;
   const short = (record.draft?.length ?? 0) + (record.artifact?.length ?? 0) <= FITS_A_COLUMN;

@@ -1,20 +1,23 @@
 import type { LedgerEvent } from "../../src/domain/facts.js";
+import type { ProtocolName } from "../../src/domain/vocabulary.js";
 import type { ConsultationRecord } from "../../src/projections/record-schema.js";
 import { advisorView } from "./advisor.js";
 import { crossModelView } from "./cross-model.js";
+import { withSignOff } from "./sign-off.js";
 import { specialistView } from "./specialist.js";
-import type { ProtocolView } from "./view.js";
+import type { ProtocolView, RecordOf } from "./view.js";
+
+type Events = readonly LedgerEvent[];
+
+const views: { readonly [Name in ProtocolName]: (record: RecordOf<Name>, events: Events) => ProtocolView } = {
+  "cross-model": crossModelView,
+  advisor: advisorView,
+  specialist: specialistView,
+};
+
+const ownView = <Name extends ProtocolName>(name: Name, record: RecordOf<Name>, events: Events): ProtocolView =>
+  views[name](record, events);
 
 /** `events` are those that the record was made from. A council that was never convened has no view. */
-export function viewOf(record: ConsultationRecord, events: readonly LedgerEvent[]): ProtocolView | undefined {
-  switch (record.protocol) {
-    case "cross-model":
-      return crossModelView(record, events);
-    case "advisor":
-      return advisorView(record, events);
-    case "specialist":
-      return specialistView(record, events);
-    default:
-      return undefined;
-  }
-}
+export const viewOf = (record: ConsultationRecord, events: Events): ProtocolView | undefined =>
+  record.protocol === null ? undefined : withSignOff(ownView(record.protocol, record, events), record, events);

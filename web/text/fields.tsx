@@ -8,12 +8,17 @@ const FIRST =
   `id claimId label target question task answer revisedAnswer recommendation verdict decision disposition stance
   issue change claim assumption text level confidence changedMind residualDissent rationale reason why getsRight
   strongestObjection context options`.split(/\s+/);
-const VERBATIM = new Set("id claimId answer revisedAnswer decision action options sources draft artifact".split(" "));
+const VERBATIM = new Set("id claimId decision action options sources draft artifact".split(" "));
 const MOST_ITEMS = 200;
 
 const rankOf = (key: string): number => (key === "call" ? Infinity : FIRST.includes(key) ? FIRST.indexOf(key) : 1000);
 const labelOf = (key: string): string => shown(key.replace(/(?<=[a-z])(?=[A-Z])|_/g, " ").toLowerCase());
 const isEmpty = (value: unknown): boolean => typeof value === "object" && Object.keys(value ?? {}).length === 0;
+
+function absenceWords(name: string, value: unknown): string {
+  if (value === null && /answer/i.test(name)) return "abstains";
+  return value === null && /cost|usd|tokens|confidence|^(?:input|output|thinking|ms)$/i.test(name) ? "unknown" : "none";
+}
 
 /** `aliases` names the member behind each anonymous label. */
 type Aliases = ReadonlyMap<string, string>;
@@ -29,7 +34,7 @@ function Value({ name, value, aliases }: { name: string; value: unknown; aliases
   }
   if (typeof value === "boolean") return <>{value ? "yes" : "no"}</>;
   if (typeof value === "number") return <>{name === "confidence" && value <= 1 ? percent(value) : value}</>;
-  if (isEmpty(value)) return <span class="muted">{value === null && /answer/i.test(name) ? "abstains" : "none"}</span>;
+  if (isEmpty(value)) return <span class="muted">{absenceWords(name, value)}</span>;
   if (Object.keys(value as object).length > MOST_ITEMS) return <Plain text={JSON.stringify(value)} />;
   if (!Array.isArray(value)) return <Fields value={value as object} aliases={aliases} />;
   if (value.length === 1 && typeof value[0] === "string")

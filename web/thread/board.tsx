@@ -1,19 +1,29 @@
 import type { VNode } from "preact";
-import { percent } from "../../src/projections/blocks.js";
+import { counted, percent } from "../../src/projections/blocks.js";
 import type { CommonRecord } from "../../src/projections/common-schema.js";
 import { Card } from "../parts.js";
-import { AFTER_THE_ROUNDS, type BoardModel, type Cell } from "../protocols/view.js";
+import { type BoardModel, type Cell, columnName, type ProtocolView } from "../protocols/view.js";
 import { preview } from "../text/plain.js";
 
-function Turn({ cell, label, open }: { cell: Cell; label: string; open(seq: number): void }): VNode {
+const SHORT_CELL = 24;
+const COLUMNS_THAT_FIT = 6;
+
+type Open = (seq: number, opener: HTMLElement) => void;
+
+const columnsOf = ({ cells, owedRound }: BoardModel): number[] =>
+  [...new Set([...cells.map(({ round }) => round), ...(owedRound ? [owedRound] : [])])].sort((a, b) => a - b);
+
+export const needsWholeWidth = (board: BoardModel): boolean => columnsOf(board).length > 2;
+
+function Turn({ cell, label, open }: { cell: Cell; label: string; open: Open }): VNode {
   const { seq, text, colour, confidence, changed } = cell;
   return (
     <button
       type="button"
-      class={`cell ${colour} ${changed ? "changed" : ""}`}
+      class={`cell ${colour} ${changed ? "changed" : ""} ${text.length > SHORT_CELL ? "wordy" : ""}`}
       title={`${label}. Read this turn.`}
       style={{ "--sure": typeof confidence === "number" ? percent(confidence) : "0%" }}
-      onClick={() => open(seq)}
+      onClick={({ currentTarget }) => open(seq, currentTarget)}
     >
       <bdi>{preview(text, 120)}</bdi>
       {typeof confidence === "number" ? <small>{percent(confidence)}</small> : confidence && <em>{confidence}</em>}
@@ -23,16 +33,29 @@ function Turn({ cell, label, open }: { cell: Cell; label: string; open(seq: numb
 }
 
 /** Who held which position in each round. */
-export function Board(props: { record: CommonRecord; board: BoardModel; open(seq: number): void }): VNode | null {
-  const { members, waitingFor } = props.record;
-  const { unit, cells, owedRound, roleOf } = props.board;
-  const rounds = [...new Set([...cells.map(({ round }) => round), ...(owedRound ? [owedRound] : [])])];
+export function Board({ record, view, open }: { record: CommonRecord; view: ProtocolView; open: Open }): VNode | null {
+  const { members, waitingFor } = record;
+  const { unit, cells, owedRound, roleOf, legend = {} } = view.board;
+  const rounds = columnsOf(view.board);
   if (rounds.length === 0) return null;
-  rounds.sort((a, b) => a - b);
-  const nameOf = (round: number): string => (round === AFTER_THE_ROUNDS ? "Last look" : `${unit} ${round}`);
+  const keyed = Object.entries(legend).filter(([colour]) => cells.some((cell) => cell.colour === colour));
+  const aside = (
+    <p class="legend">
+      {rounds.length > 2 && (
+        <span class={`muted small ${rounds.length > COLUMNS_THAT_FIT ? "" : "on-phones"}`}>
+          {counted(rounds.length, "column")}: scroll sideways
+        </span>
+      )}
+      {keyed.map(([colour, meaning]) => (
+        <span key={colour} class={`chip ${colour}`}>
+          {meaning}
+        </span>
+      ))}
+    </p>
+  );
 
   return (
-    <Card title="Who held what" kind="positions">
+    <Card title="Who held what" kind="positions" aside={aside}>
       <div class="scrolls">
         <table class="board" style={{ "--rounds": rounds.length }}>
           <thead>
@@ -40,7 +63,7 @@ export function Board(props: { record: CommonRecord; board: BoardModel; open(seq
               <td />
               {rounds.map((round) => (
                 <th key={round} scope="col">
-                  {nameOf(round)} {round === 1 && <span>· independent</span>}
+                  {columnName(unit, round)} {round === 1 && <span>(independent)</span>}
                 </th>
               ))}
             </tr>
@@ -49,10 +72,12 @@ export function Board(props: { record: CommonRecord; board: BoardModel; open(seq
             {members.map(({ id, state }) => (
               <tr key={id}>
                 <th scope="row">
-                  {id}
-                  <small class="role">
-                    {[roleOf(id), state === "skipped" && "skipped"].filter(Boolean).join(", ")}
-                  </small>
+                  <span>
+                    {id}
+                    <small class="role">
+                      {[view.labels?.get(id), roleOf(id), state === "skipped" && "skipped"].filter(Boolean).join(", ")}
+                    </small>
+                  </span>
                 </th>
                 {rounds.map((round) => {
                   const cell = cells.find((one) => one.member === id && one.round === round);
@@ -60,7 +85,7 @@ export function Board(props: { record: CommonRecord; board: BoardModel; open(seq
                   return (
                     <td key={round}>
                       {cell ? (
-                        <Turn cell={cell} label={`${id}, ${nameOf(round).toLowerCase()}`} open={props.open} />
+                        <Turn cell={cell} label={`${id}, ${columnName(unit, round).toLowerCase()}`} open={open} />
                       ) : (
                         <span class={`cell vacant ${owed ? "busy" : ""}`}>{owed ? "turn owed" : "no turn"}</span>
                       )}

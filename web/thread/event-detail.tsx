@@ -1,23 +1,23 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import { labelsOf } from "../../src/domain/cross-model/labels.js";
-import type { Council } from "../../src/domain/cross-model/standing.js";
 import type { LedgerEvent } from "../../src/domain/facts.js";
-import { fold } from "../../src/domain/thread.js";
 import { CHAIR } from "../../src/domain/vocabulary.js";
 import type { Seen } from "../../src/http/seen.js";
 import type { ConsultationRecord } from "../../src/projections/record-schema.js";
+import { dollarWords } from "../../src/projections/wording.js";
 import { threadPath } from "../api.js";
 import { useGet } from "../loading.js";
-import { Alert, Choices, type Colour, Time } from "../parts.js";
+import { Alert, Choices, type Colour, LabelKey, Time } from "../parts.js";
 import { Fields } from "../text/fields.js";
 import { Plain, shown } from "../text/plain.js";
-import { deedOf, isTurn } from "./event-words.js";
+import { deedOf, isTurn, senderWords } from "./event-words.js";
 
 interface Props {
   readonly record: ConsultationRecord;
-  readonly events: readonly LedgerEvent[];
   readonly event: LedgerEvent;
+  readonly round: string | undefined;
+  readonly labels: ReadonlyMap<string, string> | undefined;
+  readonly children: ComponentChildren;
 }
 
 const fidelity: Readonly<Record<Seen["prompt"] | "imported", readonly [Colour, string, string]>> = {
@@ -35,13 +35,7 @@ const fidelity: Readonly<Record<Seen["prompt"] | "imported", readonly [Colour, s
   ],
 };
 
-function aliasesOf(events: readonly LedgerEvent[]): Map<string, string> {
-  const thread = fold(events);
-  const labels = thread.brief?.protocol === "cross-model" ? labelsOf(thread as Council) : [];
-  return new Map([...labels].map(([member, label]) => [label, member]));
-}
-
-function WhatItSaw({ record, event }: Pick<Props, "record" | "event">): VNode {
+function WhatItSaw({ record, event, labels }: Pick<Props, "record" | "event" | "labels">): VNode {
   const { value, error, stale } = useGet<Seen>(`${threadPath(event.threadId)}/events/${event.seq}/task`);
   const [form, setForm] = useState<"Packet" | "Prompt">("Packet");
   if (stale || !value) return stale ? <p class="muted">Loading…</p> : <Alert message={error} />;
@@ -60,17 +54,23 @@ function WhatItSaw({ record, event }: Pick<Props, "record" | "event">): VNode {
       ) : (
         <Fields value={value.task.packet} aliases={new Map()} />
       )}
+      <LabelKey labels={labels} usedIn={value.task.packet} />
     </>
   );
 }
 
-function WhatItSaid({ events, event: { data } }: Pick<Props, "event" | "events">): VNode {
+function WhatItSaid({ labels, event: { data } }: Pick<Props, "event" | "labels">): VNode {
   if (!data) return <Plain text={null} />;
   if (Object.keys(data).length === 0) return <p class="muted">It added no words. The engine worked out the result.</p>;
-  return <Fields value={data} aliases={aliasesOf(events)} />;
+  return (
+    <>
+      <Fields value={data} aliases={new Map([...(labels ?? [])].map(([member, label]) => [label, member]))} />
+      <LabelKey labels={labels} usedIn={data} />
+    </>
+  );
 }
 
-export function EventDetail({ record, events, event }: Props): VNode {
+export function EventDetail({ record, event, round, labels, children }: Props): VNode {
   const { actor, kind, t, tokens, facts } = event;
   const [chosen, setChosen] = useState(0);
   const saw = `What did ${kind === "council_synthesis" ? `the ${CHAIR}` : "this member"} see?`;
@@ -83,21 +83,21 @@ export function EventDetail({ record, events, event }: Props): VNode {
 
   return (
     <section class="detail" aria-label="Event detail" tabIndex={-1}>
+      {children}
       <h3>
-        <b>{actor}</b> {deedOf(event)}
+        <b>{actor}</b> {deedOf(event)} {round && <span class="muted">· {round}</span>}
       </h3>
       <p class="meta">
         <Time at={t} />
-        <span>
-          sent by a {facts.role} through {facts.via}
-        </span>
+        <span>{senderWords(event)}</span>
         {tokens?.model && <span>{tokens.model}</span>}
         {counts.length > 0 && <span>tokens: {counts.join(", ")}</span>}
+        {isTurn(event) && <span>{dollarWords({ usd: tokens?.usd ?? null, partial: tokens?.partial ?? false })}</span>}
         {facts.supplied && <span>supplied by the importer</span>}
       </p>
       <Choices label="View" names={offered} chosen={tab} choose={(name) => setChosen(tabs.indexOf(name))} />
-      {tab === saw && <WhatItSaw record={record} event={event} />}
-      {tab === tabs[0] && <WhatItSaid events={events} event={event} />}
+      {tab === saw && <WhatItSaw record={record} event={event} labels={labels} />}
+      {tab === tabs[0] && <WhatItSaid labels={labels} event={event} />}
       {tab === tabs[2] && <pre>{shown(JSON.stringify(event, null, 2))}</pre>}
     </section>
   );

@@ -1,8 +1,13 @@
 import type { LedgerEvent } from "../../src/domain/facts.js";
-import { ENGINE, type SkipReason } from "../../src/domain/vocabulary.js";
-import { skipWords } from "../../src/projections/wording.js";
+import { type Data, ENGINE, type HaltReason, SIGN_OFF, type SkipReason } from "../../src/domain/vocabulary.js";
+import { haltWords, objects, signOffWords, skipWords } from "../../src/projections/wording.js";
 
 const stages: Readonly<Record<string, string>> = { matrix: "drew up the claims", memo: "wrote the memo" };
+
+const wordOf = ({ endorse, proceed = null }: Data): Parameters<typeof objects>[0] => ({
+  endorse: endorse === true,
+  proceed: proceed as boolean | null,
+});
 
 /** What its actor did. It reads only facts, so it holds after erasure. */
 export function deedOf({ kind, actor, facts }: LedgerEvent): string {
@@ -12,6 +17,7 @@ export function deedOf({ kind, actor, facts }: LedgerEvent): string {
     case "council_proposal":
       return "verdict" in facts ? "reviewed" : "level" in facts ? "reported" : "proposed";
     case "council_critique":
+      if (facts.stage === SIGN_OFF) return objects(wordOf(facts)) ? "objected" : "signed off";
       return "addresses" in facts ? "answered its peers" : "responses" in facts ? "answered the claims" : "critiqued";
     case "council_synthesis":
       if (actor === ENGINE) return "closed the thread";
@@ -20,6 +26,12 @@ export function deedOf({ kind, actor, facts }: LedgerEvent): string {
       return `skipped ${facts.member ?? { round: "further rounds", cap: "some rounds" }[String(facts.scope)] ?? "the council"}`;
     case "council_ruled":
       return `ruled: ${facts.verdict}`;
+    case "council_redeemed":
+      return "redeemed the action";
+    case "council_expired":
+      return "noted that nobody ruled in time";
+    case "council_halted":
+      return "noted that the run stopped";
     case "council_resolved":
       return "recorded the outcome";
     case "council_erased":
@@ -30,9 +42,21 @@ export function deedOf({ kind, actor, facts }: LedgerEvent): string {
 /** The heart of an event, for one line of a list. */
 export function pointOf({ kind, facts, data }: LedgerEvent): string | undefined {
   if (kind === "council_skipped") return skipWords[facts.reason as SkipReason];
+  if (kind === "council_halted") return haltWords[facts.reason as HaltReason];
+  if (kind === "council_critique" && facts.stage === SIGN_OFF) return signOffWords(wordOf(facts));
   const said = ["answer", "revisedAnswer", "recommendation", "decision", "reason", "verdict"].map((key) => data?.[key]);
   return said.find((value) => typeof value === "string");
 }
+
+export function senderWords({ facts: { by, role, runner, via } }: LedgerEvent): string {
+  return runner
+    ? "sent by the engine's runner"
+    : `sent by ${by ? `${by}, ` : ""}a ${role}${by ? "," : ""} through ${via}`;
+}
+
+/** True too where the decision has since been erased. */
+export const hasDecision = (events: readonly LedgerEvent[]): boolean =>
+  events.some(({ facts }) => facts.gate && facts.hasDecision);
 
 export const isTurn = ({ kind, actor }: LedgerEvent): boolean =>
   actor !== ENGINE && (kind === "council_proposal" || kind === "council_critique" || kind === "council_synthesis");

@@ -1,54 +1,17 @@
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import type { z } from "zod";
-import { messageOf } from "../../src/domain/errors.js";
-import type { shapes } from "../../src/http/shapes.js";
+import type { ComponentChildren, VNode } from "preact";
 import { counted } from "../../src/projections/blocks.js";
 import { costWords, originWords } from "../../src/projections/present.js";
 import type { ConsultationRecord } from "../../src/projections/record-schema.js";
 import { gist } from "../../src/projections/visible.js";
-import { request, threadPath } from "../api.js";
-import { useGet } from "../loading.js";
-import { Alert, Chip, Time } from "../parts.js";
+import { Time } from "../parts.js";
 import { linkTo } from "../route.js";
 import { Markdown } from "../text/markdown.js";
-import { Plain } from "../text/plain.js";
+import { Plain, shown } from "../text/plain.js";
 
 const LONG_QUESTION = 300;
 
-type Check = z.infer<(typeof shapes)["Check"]>;
-
-const checkWords = ({ events, sealed }: Check): string =>
-  `The server checked each event's hash, text and schema, and the chain. A signed checkpoint covered ${sealed} of ${counted(events, "event")}. To check without trusting the server, download the evidence.`;
-
-async function saveBundle(threadId: string): Promise<void> {
-  const href = URL.createObjectURL(await (await request(`${threadPath(threadId)}/bundle`)).blob());
-  Object.assign(document.createElement("a"), { href, download: `${threadId}.bundle.json` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
-function Faults({ problems }: Check): VNode {
-  return (
-    <div class="notice bad" role="alert">
-      <b>This thread does not verify. Do not rely on what this page shows.</b>
-      <ul>
-        {problems.slice(0, 10).map(({ seq, message }, place) => (
-          <li key={place}>{seq === null ? message : `Event ${seq}: ${message}`}</li>
-        ))}
-      </ul>
-    </div>
-  );
-}
-
-export function Heading({ record }: { record: ConsultationRecord }): VNode {
-  const { threadId, protocol, question, context, riskTier, runId, origin, erased } = record;
-  const check = useGet<Check>(`${threadPath(threadId)}/verify`, record.head);
-  const [failure, setFailure] = useState<string | undefined>(undefined);
-  const save = (): Promise<void> =>
-    saveBundle(threadId).then(
-      () => setFailure(undefined),
-      (error) => setFailure(messageOf(error)),
-    );
+export function Heading({ record, evidence }: { record: ConsultationRecord; evidence: ComponentChildren }): VNode {
+  const { protocol, question, context, riskTier, runId, origin, erased } = record;
   const title = question ?? (erased ? null : "(no question recorded)");
   const long = title !== null && title.length > LONG_QUESTION;
 
@@ -58,20 +21,11 @@ export function Heading({ record }: { record: ConsultationRecord }): VNode {
         <p class="meta">
           <span>{protocol ? `${protocol} council` : "no council"}</span>
           <Time at={record.convenedAt} />
+          {record.convenedBy && <span>by {record.convenedBy}</span>}
           {protocol && <span>{counted(record.rounds, "round")}</span>}
-          {record.rounds > 0 && <span>{costWords(record)}</span>}
+          {(record.rounds > 0 || record.cost.usd !== null) && <span>{costWords(record)}</span>}
         </p>
-        <div class="evidence">
-          {check.error ? <Chip colour="caution">Not checked</Chip> : !check.value && <Chip>Checking…</Chip>}
-          {!check.error && check.value && (
-            <span title={checkWords(check.value)}>
-              <Chip colour={check.value.ok ? "good" : "bad"}>{check.value.ok ? "Verified" : "Does not verify"}</Chip>
-            </span>
-          )}
-          <button type="button" class="quiet" onClick={save}>
-            Download evidence
-          </button>
-        </div>
+        {evidence}
       </div>
       <h1>
         <Plain text={long ? gist(title, LONG_QUESTION) : title} />
@@ -84,6 +38,11 @@ export function Heading({ record }: { record: ConsultationRecord }): VNode {
             {tag.join("=")}
           </a>
         ))}
+        {record.files?.map((name) => (
+          <span key={name} class="file">
+            <Plain text={name} />
+          </span>
+        ))}
         {(context || long) && (
           <details>
             <summary>{long ? "The whole question" : "Context"}</summary>
@@ -92,12 +51,10 @@ export function Heading({ record }: { record: ConsultationRecord }): VNode {
           </details>
         )}
       </div>
-      {check.value?.ok === false && <Faults {...check.value} />}
-      <Alert message={failure ?? check.error} />
       {erased && <p class="notice plain">This thread's text was erased. Who, when, the counts and the gate remain.</p>}
       {origin && (
         <p class="notice plain">
-          {originWords(record)}{" "}
+          {shown(originWords(record) ?? "")}{" "}
           {origin.kind === "fork" && <a href={linkTo(origin.parent, { at: origin.seq })}>Open the parent there</a>}
         </p>
       )}

@@ -1,20 +1,25 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { LedgerEvent } from "../../src/domain/facts.js";
+import type { ThreadView } from "../../src/http/thread-view.js";
 import type { Caller } from "../../src/http/tokens.js";
+import { recordAt } from "../../src/projections/moment.js";
 import type { ConsultationRecord } from "../../src/projections/record-schema.js";
 import { gist } from "../../src/projections/visible.js";
-import { get, threadPath } from "../api.js";
-import type { Live } from "../live.js";
-import { useGet, useLoaded } from "../loading.js";
+import { threadPath } from "../api.js";
+import { useGet } from "../loading.js";
 import { Alert, Card } from "../parts.js";
+import { useThreadPlace } from "../place.js";
+import type { ProtocolView } from "../protocols/view.js";
 import { viewOf } from "../protocols/views.js";
 import type { Changes } from "../route.js";
-import { Board } from "./board.js";
+import { Board, needsWholeWidth } from "./board.js";
 import { isTurn } from "./event-words.js";
+import { Evidence, Faults } from "./evidence.js";
 import { Heading } from "./heading.js";
+import { OutcomeForm } from "./outcome.js";
 import { Ruling } from "./ruling.js";
-import { Runner } from "./runner.js";
+import { RunState } from "./run-state.js";
 import { Slider } from "./slider.js";
 import { Trace } from "./trace.js";
 import { Verdict } from "./verdict.js";
@@ -25,20 +30,27 @@ const LONG_DISSENT = 700;
 interface Props {
   readonly threadId: string;
   readonly query: URLSearchParams;
-  readonly live: Live;
   readonly caller: Caller | undefined;
   change(changes: Changes): void;
 }
 
-interface Present {
+/** A thread as it stood after one event. The page shows nothing that came later. */
+interface Moment {
   readonly record: ConsultationRecord;
   readonly events: readonly LedgerEvent[];
+  readonly view: ProtocolView | undefined;
 }
 
-/** The record is asked for at the last of the events, so that the two agree even while the thread moves. */
-async function loadPresent(path: string, signal: AbortSignal): Promise<Present> {
-  const { events } = await get<Pick<Present, "events">>(`${path}/events`, signal);
-  return { events, record: await get(`${path}?at=${events.length - 1}`, signal) };
+/** It is made here from the events that the server checked, so that the badge speaks of all that is shown. */
+function momentOf({ events: all, check }: ThreadView, at: number | undefined): Moment | undefined {
+  try {
+    const record = recordAt(all, at);
+    const events = all.slice(0, record.events);
+    return { record, events, view: viewOf(record, events) };
+  } catch (error) {
+    if (check.ok) throw error;
+    return undefined;
+  }
 }
 
 function seqIn(query: URLSearchParams, name: string, end: number): number | undefined {
@@ -46,66 +58,75 @@ function seqIn(query: URLSearchParams, name: string, end: number): number | unde
   return /^\d+$/.test(text) && Number(text) < end ? Number(text) : undefined;
 }
 
-function Thread({ present, threadId, query, change, live, caller }: Props & { present: Present }): VNode {
-  const { events } = present;
-  const last = events.length - 1;
+function Thread({ checked, threadId, query, change, caller }: Props & { checked: ThreadView }): VNode {
+  const { check } = checked;
+  const last = checked.events.length - 1;
   const at = seqIn(query, "at", last);
-  const past = useGet<ConsultationRecord>(at === undefined ? at : `${threadPath(threadId)}?at=${at}`, last);
-  // A past that was loaded before an erasure still holds the text.
-  const usable = at !== undefined && past.value?.erased === present.record.erased;
-  const record = (usable && past.value) || present.record;
-  const view = viewOf(record, events.slice(0, record.events));
+  const moment = useMemo(() => momentOf(checked, at), [checked, at]);
+  const [opener, setOpener] = useState<{ element: HTMLElement } | undefined>(undefined);
+  useThreadPlace();
+  if (!moment) return <Faults {...check} />;
+
+  const { record, events, view } = moment;
+  const present = events.length > last;
   const selected = seqIn(query, "event", events.length) ?? at ?? events.find(isTurn)?.seq ?? 0;
-  const [summoned, setSummoned] = useState(0);
-  const open = (seq: number): void => {
+  const open = (seq: number, element: HTMLElement): void => {
     change({ event: seq });
-    setSummoned(summoned + 1);
+    setOpener({ element });
   };
-  const board = view && <Board record={record} board={view.board} open={open} />;
+  const board = view && <Board record={record} view={view} open={open} />;
   const dissentIsLong = JSON.stringify(view?.dissent.quoted ?? "").length > LONG_DISSENT;
-  const hasDecision = events.some(({ seq, facts }) => seq < record.events && facts.gate && facts.hasDecision);
+  const boardPlace = view && needsWholeWidth(view.board) ? "below" : dissentIsLong ? "left" : "right";
 
   return (
     <article class="thread">
-      <Heading record={present.record} />
-      <Alert message={past.error} />
-      {record.events <= last && (
+      <Heading record={record} evidence={<Evidence threadId={threadId} check={check} />} />
+      {!check.ok && <Faults {...check} />}
+      {!present && (
         <p class="notice busy" role="status">
-          You are looking at the past: this is how it stood after event {record.events - 1}.
+          You are looking at the past: this is how it stood after event {events.length - 1}.
         </p>
       )}
       <div class="columns">
         <div>
-          <Verdict record={record} hasDecision={hasDecision} agreement={view?.agreement ?? null}>
-            {at === undefined && record.awaitingRuling && caller && (
-              <Ruling record={record} caller={caller} onSent={live.refresh} />
-            )}
-            {at === undefined && record.status === "open" && <Runner threadId={threadId} version={live.version} />}
+          <Verdict
+            record={record}
+            events={events}
+            verified={check.ok}
+            asOf={present ? undefined : events.at(-1)?.t}
+            view={view}
+          >
+            {present && check.ok && caller && <Ruling record={record} events={events} caller={caller} />}
+            {present && check.ok && caller?.role === "principal" && <OutcomeForm record={record} />}
+            {present && <RunState run={checked.run} />}
           </Verdict>
-          {dissentIsLong && board}
+          {boardPlace === "left" && board}
           {view?.account}
         </div>
         {view && (
           <div>
             <Card title={view.dissent.title} kind={view.dissent.stands ? "minority stands" : "minority"}>
+              {view.dissent.calm && <p class="muted">{view.dissent.calm}</p>}
               {view.dissent.body}
             </Card>
-            {!dissentIsLong && board}
+            {boardPlace === "right" && board}
           </div>
         )}
       </div>
+      {boardPlace === "below" && board}
       {view?.details}
       <Trace
-        record={present.record}
+        record={record}
         events={events}
-        known={record.events}
+        view={view}
+        later={last + 1 - events.length}
         selected={selected}
-        summoned={summoned}
+        opener={opener}
         select={(seq) => change({ event: seq })}
       />
       {last > 0 && (
         <Slider
-          events={events}
+          events={checked.events}
           at={at ?? last}
           move={(seq) => change({ at: seq < last ? seq : undefined, event: seq })}
         />
@@ -115,16 +136,11 @@ function Thread({ present, threadId, query, change, live, caller }: Props & { pr
 }
 
 export function ThreadPage(props: Props): VNode {
-  const path = threadPath(props.threadId);
-  const { value: present, error } = useLoaded(path, props.live.version, (signal) => loadPresent(path, signal));
+  const { value: checked, error } = useGet<ThreadView>(`${threadPath(props.threadId)}/view`);
   // The id and not the question, as a title stays in the browser's history, where no erasure reaches.
   useEffect(() => {
     document.title = `${gist(props.threadId, 60)} · Council Ledger`;
   }, [props.threadId]);
-  return (
-    <>
-      <Alert message={error} />
-      {present ? <Thread {...props} present={present} /> : !error && <p class="muted loading">Loading…</p>}
-    </>
-  );
+  if (checked) return <Thread {...props} checked={checked} />;
+  return error ? <Alert message={error} /> : <p class="muted loading">Loading…</p>;
 }

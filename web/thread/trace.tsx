@@ -1,9 +1,11 @@
 import { Fragment, type VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { LedgerEvent } from "../../src/domain/facts.js";
+import { counted } from "../../src/projections/blocks.js";
 import type { ConsultationRecord } from "../../src/projections/record-schema.js";
 import { useKeys } from "../keys.js";
 import { Card } from "../parts.js";
+import { columnName, type ProtocolView, turnColumn } from "../protocols/view.js";
 import { preview } from "../text/plain.js";
 import { EventDetail } from "./event-detail.js";
 import { deedOf, pointOf } from "./event-words.js";
@@ -11,52 +13,65 @@ import { deedOf, pointOf } from "./event-words.js";
 interface Props {
   readonly record: ConsultationRecord;
   readonly events: readonly LedgerEvent[];
-  /** How many events the rest of the page shows. Later ones are dimmed. */
-  readonly known: number;
+  readonly view: ProtocolView | undefined;
+  /** How many events the slider holds back. */
+  readonly later: number;
   readonly selected: number;
-  /** Grows when the reader picks an event from elsewhere on the page. */
-  readonly summoned: number;
+  /** A new object each time that the reader picks an event from elsewhere on the page. */
+  readonly opener: { readonly element: HTMLElement } | undefined;
   select(seq: number): void;
 }
 
-export function Trace({ record, events, known, selected, summoned, select }: Props): VNode {
+export function Trace({ record, events, view, later, selected, opener, select }: Props): VNode {
   const frame = useRef<HTMLDivElement>(null);
-  const reveal = (): void => {
+  const [cameFrom, setCameFrom] = useState<HTMLElement | undefined>(undefined);
+  const reveal = (from: HTMLElement): void => {
     const pane = frame.current?.querySelector<HTMLElement>(".detail");
     pane?.focus({ preventScroll: true });
     pane?.scrollIntoView();
+    setCameFrom(from);
   };
-  useEffect(() => void (summoned > 0 && reveal()), [summoned]);
+  useEffect(() => opener && reveal(opener.element), [opener]);
+  const goBack = (): void => {
+    cameFrom?.focus({ preventScroll: true });
+    cameFrom?.scrollIntoView({ block: "center", inline: "nearest" });
+    setCameFrom(undefined);
+  };
   const step = (by: number) => (): void => {
     const button = frame.current?.querySelectorAll<HTMLElement>(".events button")[selected + by];
     button?.focus();
     if (button) select(selected + by);
   };
-  useKeys({ j: step(1), k: step(-1) });
-  const pick = (seq: number): void => {
+  useKeys({ j: step(1), k: step(-1), Escape: goBack });
+  const pick = (seq: number, button: HTMLElement): void => {
     select(seq);
     const top = frame.current?.querySelector(".detail")?.getBoundingClientRect().top ?? 0;
-    if (top < 0 || top > innerHeight - 160) requestAnimationFrame(reveal);
+    if (top < 0 || top > innerHeight - 160) requestAnimationFrame(() => reveal(button));
   };
 
-  let round: unknown;
+  const roundOf = (event: LedgerEvent): string | undefined => {
+    const column = turnColumn(event);
+    return view && column !== undefined ? columnName(view.board.unit, column) : undefined;
+  };
+  const chosen = events[selected] as LedgerEvent;
+  let round: string | undefined;
   return (
     <Card title="Every event" kind="trace">
       <div ref={frame} class="panes">
         <ol class="events">
           {events.map((event) => {
-            const { seq, actor, facts } = event;
-            const begins = facts.round !== undefined && facts.round !== round;
-            round = facts.round ?? round;
+            const { seq, actor } = event;
+            const begins = (roundOf(event) ?? round) !== round;
+            round = roundOf(event) ?? round;
             return (
               <Fragment key={seq}>
-                {begins && (
-                  <li class="round">
-                    {record.protocol === "advisor" ? "Pass" : "Round"} {String(round)}
-                  </li>
-                )}
-                <li class={seq >= known ? "later" : undefined}>
-                  <button type="button" aria-current={seq === selected} onClick={() => pick(seq)}>
+                {begins && <li class="round">{round}</li>}
+                <li>
+                  <button
+                    type="button"
+                    aria-current={seq === selected}
+                    onClick={({ currentTarget }) => pick(seq, currentTarget)}
+                  >
                     <span class="seq">{seq}</span>
                     <span>
                       <b>{actor}</b> {deedOf(event)}
@@ -67,8 +82,15 @@ export function Trace({ record, events, known, selected, summoned, select }: Pro
               </Fragment>
             );
           })}
+          {later > 0 && <li class="round">{counted(later, "later event")}</li>}
         </ol>
-        <EventDetail record={record} events={events} event={events[selected] as LedgerEvent} />
+        <EventDetail record={record} event={chosen} round={roundOf(chosen)} labels={view?.labels}>
+          {cameFrom?.isConnected && (
+            <button type="button" class="more back" onClick={goBack}>
+              ↑ Back to {cameFrom.closest(".board") ? "the board" : "the events"}
+            </button>
+          )}
+        </EventDetail>
       </div>
     </Card>
   );

@@ -1,10 +1,15 @@
 import type { ComponentChildren, VNode } from "preact";
-import { outcomeWords } from "../../src/projections/present.js";
+import type { LedgerEvent } from "../../src/domain/facts.js";
 import type { ConsultationRecord } from "../../src/projections/record-schema.js";
-import { clearanceWords, gateWords, inPlainWords, skipInWords } from "../../src/projections/wording.js";
-import { Chip, confidenceWords, Labelled, standingOf, Time } from "../parts.js";
+import { gateWords, inPlainWords, RELAYED_WORDS, skipInWords } from "../../src/projections/wording.js";
+import { confidenceWords, Labelled, Time } from "../parts.js";
+import type { ProtocolView } from "../protocols/view.js";
+import { linkTo } from "../route.js";
 import { Markdown } from "../text/markdown.js";
 import { Plain, shown } from "../text/plain.js";
+import { Clearance } from "./clearance.js";
+import { hasDecision } from "./event-words.js";
+import { Outcome } from "./outcome.js";
 
 const SHORT_DECISION = 90;
 const ESSAY = 400;
@@ -24,27 +29,6 @@ function Decision({ text }: { text: string | null }): VNode {
   );
 }
 
-/** Only where the outcome does not say so itself. */
-function provedRight({ outcome, decision, ...record }: ConsultationRecord): boolean | undefined {
-  const comparable = record.protocol === "cross-model" && record.options && decision !== null && outcome?.answer;
-  return comparable && outcome.correct == null ? outcome.answer === decision : undefined;
-}
-
-function Outcome({ record }: { record: ConsultationRecord }): VNode | null {
-  const words = outcomeWords(record);
-  const right = provedRight(record);
-  return words === null ? null : (
-    <Labelled label="Outcome">
-      <p>
-        <Plain text={words} />{" "}
-        {right !== undefined && (
-          <Chip colour={right ? "good" : "bad"}>The council was {right ? "right" : "wrong"}</Chip>
-        )}
-      </p>
-    </Labelled>
-  );
-}
-
 const Sentences = ({ texts }: { texts: readonly string[] }): VNode => (
   <ul class="reasons">
     {texts.map((text, place) => (
@@ -56,58 +40,54 @@ const Sentences = ({ texts }: { texts: readonly string[] }): VNode => (
 /** What was decided, whether it may go ahead, and why. */
 export function Verdict(props: {
   record: ConsultationRecord;
-  /** True too where the decision has since been erased. */
-  hasDecision: boolean;
-  agreement: string | null;
+  events: readonly LedgerEvent[];
+  verified: boolean;
+  /** The time of the past that is shown. */
+  asOf: string | undefined;
+  view: ProtocolView | undefined;
   children: ComponentChildren;
 }): VNode {
-  const { record, hasDecision, agreement } = props;
-  const { protocol, status, decision, confidence, gate, ruling, action } = record;
-  const [standing, colour] = standingOf(record);
-  const flagged = record.clearance === "go" && !ruling && gate?.action === "adopt-flagged";
+  const { record, events, verified, view } = props;
+  const decided = hasDecision(events);
+  const { protocol, status, decision, confidence, gate, ruling, askedAgain } = record;
+  const proposed = gate?.reasons.includes("not-endorsed");
   const overridden = ruling?.verdict === "override";
   const notes = [...record.notes.map((note) => inPlainWords(protocol, note)), ...record.skipped.map(skipInWords)];
 
   return (
     <section class="card verdict" aria-label="Decision">
-      <p class={`clearance ${colour}`} role="status">
-        <strong>
-          {standing}
-          {flagged && ", with reservations"}
-        </strong>{" "}
-        <span>{clearanceWords(record)}</span>
-      </p>
+      <Clearance record={record} verified={verified} asOf={props.asOf} />
       {overridden && (
-        <Labelled label="What goes ahead instead">
+        <Labelled label="Decided instead">
           <Decision text={ruling.decision ?? null} />
         </Labelled>
       )}
       <div class={overridden || ruling?.verdict === "reject" ? "set-aside" : undefined}>
-        <Labelled label={ruling ? "The council's decision" : "Decision"}>
-          {hasDecision ? (
+        <Labelled label={proposed ? "Proposed, and not signed off" : ruling ? "The council's decision" : "Decision"}>
+          {decided ? (
             <Decision text={decision} />
           ) : (
             <p class="decision muted">{status === "open" ? "None yet" : "None"}</p>
           )}
           <p class="meta">
-            {hasDecision && confidence !== null && <span>{confidenceWords(confidence)}</span>}
-            {agreement && <span>{agreement}</span>}
+            {decided && confidence !== null && <span>{confidenceWords(confidence)}</span>}
+            {view?.agreement && <span>{view.agreement}</span>}
           </p>
         </Labelled>
       </div>
-      {action && (
-        <Labelled label="The action that this gates">
-          <p class="action">
-            <Plain text={action} />
-          </p>
-        </Labelled>
+      {record.relayed && (
+        <p class="notice caution">
+          <b>Relayed.</b> {RELAYED_WORDS}
+        </p>
       )}
       {gate && (
         <Labelled label="Gate">
           <p>{gateWords[gate.action]}</p>
           {gate.reasons.length > 0 && <Sentences texts={gate.reasons.map((code) => inPlainWords(protocol, code))} />}
+          {askedAgain && <a href={linkTo(askedAgain)}>Open the earlier thread</a>}
         </Labelled>
       )}
+      {view?.estimate && <Labelled label="Estimate">{view.estimate}</Labelled>}
       {notes.length > 0 && (
         <Labelled label="Notes">
           <Sentences texts={notes} />
@@ -123,7 +103,7 @@ export function Verdict(props: {
         </Labelled>
       )}
       <Outcome record={record} />
-      {props.children}
+      <div class="deeds">{props.children}</div>
     </section>
   );
 }

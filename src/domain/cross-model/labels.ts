@@ -1,1 +1,0 @@
-export { labelsOf } from "../labels.js";
