@@ -2,6 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { provenanceLines } from "../../src/projections/exports/provenance.js";
+import { study } from "../../src/research/study/study.js";
 import { scratch } from "../support/files.js";
 import { importInto, researchLedger } from "./support.js";
 
@@ -29,79 +31,93 @@ async function imported(...messages) {
   expect(result.refused).toEqual([]);
   expect(await ledger.import(conversation(...messages), { format })).toMatchObject({ unchanged: result.imported });
   const rankings = async (id = "c-1") =>
-    (await ledger.said(id)).flatMap(({ data }) => (data.ranking ? [data.ranking] : []));
+    (await ledger.log(id)).flatMap(({ facts }) => (facts.ranking ? [facts.ranking] : []));
   return { ledger, result, rankings, record: result.imported > 0 && (await ledger.record("c-1")) };
 }
 
-test("keeps the decision, and invents no agreement, confidence or cost", async () => {
+test("a question becomes a panel, with no ranking of oneself and no invented cost", async () => {
   expect((await imported(user(), reply())).record).toMatchObject({
+    protocol: "panel",
     question: "Which road?",
-    decision: "Either.",
-    convergence: "unknown",
-    confidence: null,
-    minorityReport: null,
+    answer: "Either.",
+    answers: [{ member: "x/one", answer: "The road of x/one." }, { member: "y/two" }],
+    ranking: [{ rankedBy: 1 }, { rankedBy: 1 }],
+    gate: null,
     clearance: "no-go",
-    awaitingRuling: false,
     supplied: [],
     tokensSpent: { unknownTurns: 4 },
     origin: { format, at: "2025-11-22T23:30:00.123Z" },
   });
 });
 
-test("labels follow each message's own answers, and each question stands alone", async () => {
+test("labels follow each message's own answers, and a follow-up is erased with its question", async () => {
   const later = reply({ stage1: [says("y/two"), says("w/three")], stage2: [ranks("y/two", "B", "A")] });
-  const { rankings, ledger } = await imported(user(), reply(), user("And then?"), later);
-  expect(await rankings()).toEqual([
-    ["y/two", "x/one"],
-    ["x/one", "y/two"],
-  ]);
-  expect(await rankings("c-2")).toEqual([["w/three", "y/two"]]);
-  expect(await ledger.record("c-2")).toMatchObject({
+  const { rankings, ledger } = await imported(user(), reply(), user("Lost?"), user("And then?"), later);
+  expect([await rankings(), await rankings("c-3")]).toEqual([[["y/two"], ["x/one"]], [["w/three"]]]);
+  expect(await ledger.record("c-3")).toMatchObject({
     question: "And then?",
-    context: null,
+    follows: "c-1",
     skipped: [{ member: "w/three" }],
   });
+
+  const exported = [await ledger.log("c-1"), await ledger.log("c-3")].flatMap(provenanceLines).join("\n");
+  await ledger.import(exported, { format: "provenance", prefix: "copy-" });
+  expect((await ledger.record("copy-c-3")).follows).toBe("copy-c-1");
+  await ledger.send({ threadId: "c-1", type: "erase", data: { reason: "privacy" } });
+  expect([(await ledger.record("c-3")).erased, (await ledger.record("copy-c-3")).erased].map(Boolean)).toEqual([
+    true,
+    false,
+  ]);
 });
+
+const three = [says("x/one"), says("y/two"), says("w/three")];
 
 test.each([
   [[], []],
-  [["B"], ["y/two"]],
   [
-    ["B", "B", "A", "B"],
-    ["y/two", "x/one"],
+    ["C", "C", "A", "B", "C"],
+    ["w/three", "y/two"],
   ],
-  [["Q", "A"], ["x/one"]],
-])("the ranking %j names %j, and is kept as parsed too", async (letters, members) => {
+  [["Q", "B"], ["y/two"]],
+])("the ranking %j names %j, and is kept as written too", async (letters, members) => {
   const review = ranks("x/one", ...letters);
-  const { ledger } = await imported(user(), reply({ stage2: [review] }));
-  expect((await ledger.said("c-1"))[3].data).toMatchObject({
-    ranking: members,
+  const { ledger, rankings } = await imported(user(), reply({ stage1: three, stage2: [review] }));
+  expect(await rankings()).toEqual([members]);
+  expect((await ledger.said("c-1"))[4].data).toMatchObject({
     parsedRanking: review.parsed_ranking,
-    critiques: [review.ranking],
+    text: review.ranking,
   });
 });
 
-test("a reviewer that gave no answer is seated, holds no position and shifts no label", async () => {
-  const { record, rankings } = await imported(
-    user(),
-    reply({ stage2: [ranks("w/late", "A", "C"), ranks("x/one"), ranks("y/two")] }),
-  );
-  expect(record).toMatchObject({ supplied: [3], positions: [{}, {}, { member: "w/late", answer: null }] });
-  expect((await rankings())[0]).toEqual(["x/one"]);
+test("a study counts how the members were ranked", async () => {
+  const stage2 = [ranks("x/one", "C", "B"), ranks("y/two", "B", "C", "A"), ranks("w/three", "A", "B")];
+  const { ledger } = await imported(user(), reply({ stage1: three, stage2 }));
+  expect((await study(ledger.engine)).groups.all.panel).toMatchObject({
+    threads: 1,
+    merged: 1,
+    members: { "w/three": { meanRank: 1, rankedFirst: { count: 2, of: 2 } }, "x/one": { meanRank: 1.5 } },
+  });
 });
 
-test.each(["", null, " "])("the response %j is no answer, but keeps its label", async (response) => {
-  const { record, rankings } = await imported(user(), reply({ stage1: [says("x/one", response), says("y/two")] }));
-  expect(record.positions[0].answer).toBeNull();
-  expect((await rankings())[0]).toEqual(["y/two", "x/one"]);
+test.each(["", null, " "])("the response %j loses its seat, but keeps its label and its review", async (response) => {
+  const stage2 = [ranks("x/one", "B"), ranks("y/two", "A", "C"), ranks("v/late", "C")];
+  const { record, rankings } = await imported(
+    user(),
+    reply({ stage1: three.with(0, says("x/one", response)), stage2 }),
+  );
+  expect(record).toMatchObject({
+    answers: [{ member: "y/two" }, {}],
+    metadata: { otherReviews: [stage2[0], stage2[2]] },
+  });
+  expect(await rankings()).toEqual([["w/three"]]);
 });
 
 test.each(["Error: Unable to generate final synthesis.", "", null])(
-  "the chair's %j is never a decision",
+  "the chair's %j is never the answer",
   async (response) => {
     const { record, ledger } = await imported(user(), reply({ stage3: says("z/chair", response) }));
-    expect(record).toMatchObject({ status: "skipped", decision: null, rounds: 2, supplied: [5] });
-    expect(JSON.stringify(await ledger.log())).not.toMatch(/Unable to generate|council_synthesis/);
+    expect(record).toMatchObject({ answer: `The road of ${record.answerBy}.`, supplied: [5, 6] });
+    expect(JSON.stringify(await ledger.log())).not.toContain("Unable to generate");
   },
 );
 
@@ -121,7 +137,7 @@ test.each([
 test("a question with no reply was interrupted, and the next keeps its own", async () => {
   const { record, ledger } = await imported(user("Lost?"), user(), reply());
   expect(record).toMatchObject({ question: "Lost?", skipped: [{ reason: "interrupted" }] });
-  expect((await ledger.record("c-2")).decision).toBe("Either.");
+  expect((await ledger.record("c-2")).answer).toBe("Either.");
 });
 
 test("a conversation with no messages has no threads", async () => {
@@ -147,13 +163,9 @@ test("keeps the names of a question's files, and says so", async () => {
 
 test("takes one survivor, no reviews, equal answers and a model seated twice", async () => {
   const alone = await imported(user(), reply({ stage1: [says("x/one")], stage2: [ranks("x/one", "A")] }));
-  expect(alone.record.gate.reasons).toContain("no-quorum");
+  expect(alone.record.answer).toBe("Either.");
   const twins = await imported(user(), reply({ stage1: [says("x/one"), says("x/one")], stage2: [] }));
-  expect(twins.record).toMatchObject({
-    convergence: "unanimous",
-    decision: "Either.",
-    members: [{ id: "x/one" }, { id: "x/one#2" }],
-  });
+  expect(twins.record).toMatchObject({ skipped: [], members: [{ id: "x/one" }, { id: "x/one#2" }] });
 });
 
 test("reads a folder, and goes on past a file that is broken", async () => {

@@ -2,9 +2,10 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { checked } from "../../domain/check.js";
-import { type Council, isCountable, standings } from "../../domain/cross-model/standing.js";
 import { refuse } from "../../domain/errors.js";
 import { words } from "../../domain/fields.js";
+import { labelsOf } from "../../domain/labels.js";
+import type { Convened } from "../../domain/thread.js";
 import { identifierFor, memberIdFor, threadIdFor } from "../../projections/names.js";
 import type { Draft } from "../draft.js";
 import { isObject, jsonDocument } from "../text-file.js";
@@ -46,8 +47,11 @@ function askedIn({ content, files }: z.infer<typeof questionSchema>): Asked {
   return { question: content, metadata: names.length > 0 ? { files: names } : undefined };
 }
 
+type Review = z.infer<typeof review>;
+type Seated<Entry> = { id: string; model: string; entry: Entry };
+
 /** One seat for each entry. A model that is listed twice has two, and its reviews follow the same order. */
-function seatsOf<Entry extends { model: string }>(entries: readonly Entry[], job: Job) {
+function seatsOf<Entry extends { model: string }>(entries: readonly Entry[], job: Job): Seated<Entry>[] {
   return entries.map((entry, place) => {
     const before = entries.slice(0, place).filter(({ model }) => model === entry.model).length;
     const id = job.named(entry.model, memberIdFor(entry.model));
@@ -55,66 +59,81 @@ function seatsOf<Entry extends { model: string }>(entries: readonly Entry[], job
   });
 }
 
-function conclude(draft: Draft, chair: Answer["stage3"]): void {
-  const text = chair?.response?.trim();
-  if (!text || text === CHAIR_FAILED || text === ALL_FAILED || chair?.model === "error") {
-    const reason = text ? "provider-error" : "invalid-reply";
-    draft.add(suppliedSkip("council", reason, "The chair gave no synthesis.", { chair: chair?.model }));
-    return;
+const isText = (text: string | null | undefined): text is string => Boolean(text?.trim());
+
+const chairsAnswer = (chair: Answer["stage3"]): string | undefined =>
+  isText(chair?.response) && chair.model !== "error" && ![CHAIR_FAILED, ALL_FAILED].includes(chair.response.trim())
+    ? chair.response
+    : undefined;
+
+function addReviews(draft: Draft, authors: readonly string[], reviews: readonly Seated<Review>[]): void {
+  const labels = labelsOf(draft.thread as Convened);
+  const answered = draft.thread.proposals.map(({ actor }) => actor);
+  for (const id of draft.thread.step?.type === "critique" ? draft.thread.step.actors : []) {
+    const review = reviews.find((seat) => seat.id === id);
+    if (!review) {
+      draft.add(suppliedSkip("member", "provider-error", "This member gave no review.", { member: id }));
+      continue;
+    }
+    const { ranking: text, parsed_ranking: parsedRanking } = review.entry;
+    // Labels are not saved: they follow the order of this message's answers. A panel counts no vote for oneself.
+    const named = (parsedRanking ?? []).map((label) =>
+      authors.find((_, at) => label === `Response ${String.fromCharCode(65 + at)}`),
+    );
+    const peers = [...new Set(named)].filter((peer) => peer !== undefined && peer !== id && answered.includes(peer));
+    const data = { ranking: peers.map((peer) => labels.get(peer as string)), text, parsedRanking };
+    draft.add({ type: "critique", actor: id, tokens: { model: review.model }, data }, "stage2");
   }
-  // Nobody assessed agreement, so it is unknown unless the engine can count it.
-  const council = draft.thread as Council;
-  const convergence = isCountable(council, standings(council)) ? undefined : "unknown";
-  const tokens = chair?.model ? { model: identifierFor(chair.model) } : undefined;
-  draft.add({ type: "synthesize", tokens, data: { decision: chair?.response, convergence } }, "stage3");
 }
 
-function draftCouncil(draft: Draft, { question, metadata }: Asked, { stage1, stage2, stage3 }: Answer, job: Job): void {
-  if (stage1.length === 0) {
-    // With no answer before it, what the chair wrote is no council's decision.
-    const rest = stage2?.length ? { stage2 } : {};
-    const text = stage3?.response?.trim();
-    const chair = text && text !== CHAIR_FAILED && text !== ALL_FAILED ? { stage3 } : {};
-    draft.add(suppliedSkip("council", "no-answers", "No member answered.", { question, metadata, ...rest, ...chair }));
+function draftPanel(
+  draft: Draft,
+  { question, metadata }: Asked,
+  answer: Answer,
+  follows: string | undefined,
+  job: Job,
+): void {
+  const { stage1, stage2, stage3 } = answer;
+  const merged = chairsAnswer(stage3);
+  if (!stage1.some(({ response }) => isText(response))) {
+    // With no answer before it, what the chair wrote is no panel's answer.
+    const rest = { stage2: stage2?.length ? stage2 : undefined, stage3: merged && stage3 };
+    draft.add(suppliedSkip("council", "no-answers", "No member answered.", { question, metadata, ...rest }));
     return;
   }
   if (stage1.length + (stage2?.length ?? 0) > 64) refuse("ROSTER_INVALID", "This council has too many members.");
-  const [authors, reviewers] = [seatsOf(stage1, job), seatsOf(stage2 ?? [], job)];
-  const latecomers = reviewers.filter(({ id }) => !authors.some((author) => author.id === id));
-  const roster = [...authors, ...latecomers].map(({ id, model }) => ({ id, model }));
-  const answers = new Map(authors.map(({ id, entry }) => [id, entry.response?.trim() ? entry.response : null]));
-  // Labels are not saved: they follow the order of this message's answers.
-  const labels = Object.fromEntries(
-    authors.map(({ id }, place) => [`Response ${String.fromCharCode(65 + place)}`, id]),
-  );
-
-  const asked = question.trim() ? question : "(The question was empty.)";
-  const data = {
-    question: asked,
-    modelBindings: roster,
-    maxRounds: 2,
-    metadata: { ...metadata, sourceLabels: labels },
+  const [authors, reviews] = [seatsOf(stage1, job), seatsOf(stage2 ?? [], job)];
+  const answered = authors.filter(({ entry }) => isText(entry.response)).map(({ id }) => id);
+  // A panel takes reviews only from those who answered, and only of two answers or more.
+  const unheard = reviews.filter(({ id }) => answered.length < 2 || !answered.includes(id)).map(({ entry }) => entry);
+  const brief = {
+    protocol: "panel",
+    question: isText(question) ? question : "(The question was empty.)",
+    modelBindings: authors.map(({ id, model }) => ({ id, model })),
+    review: reviews.length > 0,
+    follows,
+    metadata:
+      metadata || unheard.length > 0
+        ? { ...metadata, otherReviews: unheard.length > 0 ? unheard : undefined }
+        : undefined,
   };
-  draft.add({ type: "convene", data, supplied: asked !== question || undefined });
-  for (const { id, model } of roster) {
-    const source = answers.has(id) ? { tokens: { model } } : { supplied: true as const };
-    draft.add({ type: "propose", actor: id, data: { answer: answers.get(id) ?? null }, ...source }, "stage1");
+  draft.add({ type: "convene", data: brief, supplied: brief.question !== question || undefined });
+  for (const { id, model, entry } of authors) {
+    if (!answered.includes(id))
+      draft.add(suppliedSkip("member", "invalid-reply", "Its answer was empty.", { member: id }));
+    else draft.add({ type: "propose", actor: id, tokens: { model }, data: { answer: entry.response } }, "stage1");
   }
-  for (const { id, model, entry } of reviewers) {
-    const named = (entry.parsed_ranking ?? []).filter((label) => Object.hasOwn(labels, label));
-    const critique = {
-      critiques: entry.ranking?.trim() ? [entry.ranking] : [],
-      // Reviewers are never asked to revise.
-      revisedAnswer: answers.get(id) ?? null,
-      changedMind: false,
-      ranking: [...new Set(named)].map((label) => labels[label]),
-      parsedRanking: entry.parsed_ranking ?? undefined,
-    };
-    draft.add({ type: "critique", actor: id, tokens: { model }, data: critique }, "stage2");
-  }
-  for (const { id } of roster.filter(({ id }) => !reviewers.some((reviewer) => reviewer.id === id)))
-    draft.add(suppliedSkip("member", "provider-error", "This member gave no review.", { member: id }));
-  conclude(draft, stage3);
+  addReviews(
+    draft,
+    authors.map(({ id }) => id),
+    reviews,
+  );
+  const tokens = stage3?.model && stage3.model !== "error" ? { model: identifierFor(stage3.model) } : undefined;
+  if (!merged) draft.add({ type: "halt", supplied: true, tokens, data: { reason: "chair-failed" } });
+  draft.add(
+    merged ? { type: "synthesize", tokens, data: { answer: merged } } : { type: "synthesize", supplied: true },
+    "stage3",
+  );
 }
 
 /** One fork of llm-council keeps its councils under `council_deliberation`. */
@@ -138,6 +157,7 @@ async function* readConversation(file: string, job: Job): AsyncGenerator<Candida
   const isAnswer = (message: unknown): boolean => isObject(message) && message.role === "assistant";
   const { prefix = "" } = job.options;
   let questions = 0;
+  let follows: string | undefined;
   for (const [place, message] of messages.entries()) {
     if (isAnswer(message) && place > 0 && !isAnswer(messages[place - 1])) continue;
     const threadId = threadIdFor(`${saved.id}-${++questions}`, prefix);
@@ -150,8 +170,9 @@ async function* readConversation(file: string, job: Job): AsyncGenerator<Candida
       const made = newDraft(job, { file, threadId, at: instantOf(saved.created_at, "created_at") });
       const next = messages[place + 1];
       if (isAnswer(next))
-        draftCouncil(made, asked, checked(answerSchema, next, `messages[${place + 1}]`, "INVALID_INPUT"), job);
+        draftPanel(made, asked, checked(answerSchema, next, `messages[${place + 1}]`, "INVALID_INPUT"), follows, job);
       else made.add(suppliedSkip("council", "interrupted", "No reply was saved.", asked));
+      if (made.thread.brief) follows = threadId;
       return made;
     };
     yield { file, threadId, draft };

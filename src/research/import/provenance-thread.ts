@@ -7,7 +7,7 @@ import { refuse } from "../../domain/errors.js";
 import { settingsSchema } from "../../domain/settings.js";
 import { roundWasSkipped, type Thread } from "../../domain/thread.js";
 import { type CommandType, type Data, ENGINE, RULES_VERSION } from "../../domain/vocabulary.js";
-import { identifierFor, memberIdFor } from "../../projections/names.js";
+import { identifierFor, memberIdFor, threadIdFor } from "../../projections/names.js";
 import type { Draft, Move } from "../draft.js";
 import {
   briefFrom,
@@ -127,7 +127,9 @@ export function draftLogged(threadId: string, lines: readonly Line[], isWhole: b
     seed === undefined ? newDraft(job, start) : newDraft(job, { ...start, signsOff }, { seed, settings, recorded });
   const lastTurn = lines.findLast(({ type }) => type !== "resolve");
   for (const line of lines) {
-    const { ledger, ...data } = line.data;
+    const { ledger, ...data }: Record<string, unknown> = line.data;
+    if (line.type === "convene" && typeof data.follows === "string")
+      data.follows = threadIdFor(data.follows, job.options.prefix);
     try {
       if (isExported) {
         const { supplied, shadowed } = checked(markSchema, ledger ?? {}, "data.ledger");

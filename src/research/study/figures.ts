@@ -1,9 +1,9 @@
 import { listed, quoted, refuse } from "../../domain/errors.js";
-import type { GateAction } from "../../domain/vocabulary.js";
 import type { Collection } from "./collect.js";
 import type { Cost } from "./cost.js";
 import { DEFAULT_FLOOR } from "./observation.js";
 import { EVERYTHING, type StudyOptions } from "./options.js";
+import { panelFigures } from "./panels.js";
 import { type Case, type DetailOf, ITEM, isVoted, type Voted } from "./protocols.js";
 import { advisorFigures, specialistFigures } from "./reviews.js";
 import { byName, type Contrast, contrast, groupBy, mean, pairsOf, type Rate, rateOf, sum, tidy } from "./statistics.js";
@@ -13,19 +13,19 @@ import { finalRight, type VoteFigures, voteFigures } from "./votes.js";
 
 const MAX_GROUPS = 5000;
 
-type Unvoted = Exclude<Case["protocol"], "cross-model">;
+export type Unvoted = Exclude<Case["protocol"], "cross-model">;
 
 /** The figures of each protocol that has no vote. They stand in a group under its name, if it has such threads. */
 const unvoted = {
   advisor: advisorFigures,
   specialist: specialistFigures,
-  panel: (cases) => ({ threads: cases.length }),
+  panel: panelFigures,
 } satisfies { [Name in Unvoted]: (cases: readonly Case<DetailOf<Name>>[]) => object };
 
 interface WhatIfFigures {
   undetermined: number;
   undeterminedThreads: string[];
-  changedGate: { threadId: string; from: GateAction; to: GateAction }[];
+  changedGate: { threadId: string; from: Case["gate"]; to: Case["gate"] }[];
   /** The replayed final vote against the recorded one. */
   versusRecorded: Contrast;
   /** The same threads as they took place. */

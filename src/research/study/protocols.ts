@@ -4,6 +4,7 @@ import { type GateAction, type ProtocolName, SIGN_OFF } from "../../domain/vocab
 import { type Cost, costOf } from "./cost.js";
 import { observe, type Vote } from "./observation.js";
 import { tagOf } from "./options.js";
+import { observePanel } from "./panels.js";
 import { observeAdvisors, observeSpecialists } from "./reviews.js";
 import type { Row } from "./statistics.js";
 
@@ -12,7 +13,7 @@ const observers = {
   "cross-model": observe,
   advisor: observeAdvisors,
   specialist: observeSpecialists,
-  panel: () => ({}),
+  panel: observePanel,
 } satisfies Record<ProtocolName, (thread: never) => object>;
 
 export type DetailOf<Name extends ProtocolName> = ReturnType<(typeof observers)[Name]>;
@@ -24,7 +25,8 @@ export interface Case<Detail = object> extends Row, Cost {
   readonly group: string;
   /** The file that it was imported from. */
   readonly source: string | undefined;
-  readonly gate: GateAction;
+  /** A panel has none. */
+  readonly gate: GateAction | undefined;
   /** If a sign-off was held: whether it carried, and for each member that signed, whether it objected. */
   readonly signOff: { readonly carried: boolean; readonly objections: readonly boolean[] } | undefined;
   readonly detail: Detail;
@@ -57,7 +59,7 @@ export function endingOf(thread: Thread, entries: readonly Entry[]): Pick<Case, 
   const objections = thread.signOffs.map(({ facts }) => !facts.endorse || facts.proceed === false);
   const signOff =
     stage === SIGN_OFF ? { carried: !votedDown && !gate?.reasons.includes("not-endorsed"), objections } : undefined;
-  return { gate: gate?.action as GateAction, signOff, ...costOf(entries.filter(isTurn), others) };
+  return { gate: gate?.action, signOff, ...costOf(entries.filter(isTurn), others) };
 }
 
 export function caseOf(events: readonly LedgerEvent[], group: string, thread = fold(events)): Case {

@@ -7,7 +7,10 @@ import { byName, type Rate, type Row, rateOf, sum } from "./statistics.js";
 
 // Sign-offs, and the councils that have no vote. Of these a study counts what became of each objection.
 
-const countsOf = <Key extends string>(keys: readonly Key[], values: readonly Key[]): Record<Key, number> =>
+const countsOf = <Key extends string>(
+  keys: readonly Key[],
+  values: readonly (Key | undefined)[],
+): Record<Key, number> =>
   Object.fromEntries(keys.map((key) => [key, sum(values, (value) => value === key)])) as Record<Key, number>;
 
 export interface SignOffFigures {

@@ -1,6 +1,7 @@
 import { counted, percent } from "../../../projections/blocks.js";
 import { dollarWords } from "../../../projections/wording.js";
-import type { Group, Study } from "../figures.js";
+import type { Group, Study, Unvoted } from "../figures.js";
+import { sum } from "../statistics.js";
 import { amount, fixed, outOf, pEquals, percentage, pointRange, points, some, type Test } from "./numbers.js";
 
 // The figures in plain sentences. Each function gives none where it has nothing to say.
@@ -179,23 +180,28 @@ function whatIf(group: Group): string[] {
   return [passage, ...(dropsTurns ? [`With fewer turns ${effects.join(", ")}.`] : []), ...leftOut];
 }
 
-function reviews({ advisor, specialist }: Group): string[] {
-  const sentences: string[] = [];
-  if (advisor) {
-    const answered = Object.values(advisor.dispositions).reduce<number>((sum, count) => sum + Number(count), 0);
+const unvoted: { [Name in Unvoted]: (figures: NonNullable<Group[Name]>) => string } = {
+  advisor({ dispositions, converged, threads }) {
+    const answered = Object.values(dispositions).reduce<number>((total, count) => total + Number(count), 0);
     const accepted =
-      answered > 0 ? `, and advisors accepted ${outOf(advisor.dispositions.accept, answered)} relayed claims` : "";
-    sentences.push(`${outOf(advisor.converged.count, advisor.threads)} advisor councils converged${accepted}.`);
-  }
-  if (specialist) {
-    const sum = (fate: "raised" | "applied"): number =>
-      Object.values(specialist.specialists).reduce((total, { fixes }) => total + fixes[fate], 0);
+      answered > 0 ? `, and advisors accepted ${outOf(dispositions.accept, answered)} relayed claims` : "";
+    return `${outOf(converged.count, threads)} advisor councils converged${accepted}.`;
+  },
+  specialist({ specialists, threads }) {
+    const total = (fate: "raised" | "applied"): number => sum(Object.values(specialists), ({ fixes }) => fixes[fate]);
     const fixes =
-      sum("raised") > 0 ? `${outOf(sum("applied"), sum("raised"))} required fixes were applied` : "no fix was required";
-    sentences.push(`In ${counted(specialist.threads, "specialist council")} ${fixes}.`);
-  }
-  return sentences;
-}
+      total("raised") > 0
+        ? `${outOf(total("applied"), total("raised"))} required fixes were applied`
+        : "no fix was required";
+    return `In ${counted(threads, "specialist council")} ${fixes}.`;
+  },
+  panel: ({ merged, threads }) => `The chair merged the answers in ${outOf(merged, threads)} panels.`,
+};
+
+const unvotedNames = Object.keys(unvoted) as Unvoted[];
+
+const reviews = (group: Group): string[] =>
+  unvotedNames.flatMap((name) => (group[name] ? unvoted[name](group[name] as never) : []));
 
 /** What a reader must know of a group. */
 export function headlines(group: Group): string[] {
@@ -225,9 +231,9 @@ export function comparison({ compare }: Study): string[] {
 
 /** What was studied, and what was not. */
 export function scope({ by, tags = {}, policy, groups, leftOut }: Study): string {
-  const threads = Object.values(groups).reduce(
-    (sum, { threads, advisor, specialist }) => sum + threads + (advisor?.threads ?? 0) + (specialist?.threads ?? 0),
-    0,
+  const threads = sum(
+    Object.values(groups),
+    (group) => group.threads + sum(unvotedNames, (name) => group[name]?.threads),
   );
   const tagged = Object.entries(tags).map((pair) => pair.join("="));
   const omitted = [

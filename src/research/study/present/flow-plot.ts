@@ -2,8 +2,8 @@ import * as Plot from "@observablehq/plot";
 import type { Group } from "../figures.js";
 import { type Stance, stances } from "../votes.js";
 import type { NamedGroup } from "./blocks.js";
+import { BLUE, type Chart, chart, GREY, VERMILION } from "./chart.js";
 import { amount } from "./numbers.js";
-import { BLUE, GREY, type Panel, panel, VERMILION } from "./panel.js";
 
 type Flow = NonNullable<Group["flows"]>[number];
 
@@ -31,7 +31,7 @@ function stack(
   return { tops, nodes, bottom };
 }
 
-function flowPanel(name: string, flows: readonly Flow[], width: number): Panel {
+function flowChart(name: string, flows: readonly Flow[], width: number): Chart {
   const gap = flows.reduce((sum, { seats }) => sum + seats, 0) * 0.15;
   const sides = [stack(flows, "from", gap), stack(flows, "to", gap)];
   const ribbon = (flow: Flow): Plot.Markish =>
@@ -48,7 +48,7 @@ function flowPanel(name: string, flows: readonly Flow[], width: number): Panel {
     );
   const moved = (from: Stance, to: Stance): string =>
     `${amount(flows.find((flow) => flow.from === from && flow.to === to)?.seats ?? 0)} ${from} to ${to}`;
-  return panel(name, width, [], {
+  return chart(name, width, [], {
     marginLeft: 66,
     marginRight: 66,
     x: { axis: null, domain: [0, 1] },
@@ -77,11 +77,11 @@ function flowPanel(name: string, flows: readonly Flow[], width: number): Panel {
   });
 }
 
-export const flowPanels = (groups: readonly NamedGroup[], width: number): Panel[] =>
+export const flowCharts = (groups: readonly NamedGroup[], width: number): Chart[] =>
   groups.flatMap(([name, { flows, deliberated }]) =>
     flows && deliberated > 0
       ? [
-          flowPanel(
+          flowChart(
             name,
             flows.filter(({ seats }) => seats > 0),
             width,

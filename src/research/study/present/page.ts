@@ -2,10 +2,10 @@ import { html, raw } from "hono/html";
 import type { Block } from "../../../projections/blocks.js";
 import type { Study } from "../figures.js";
 import { inDetail, type NamedGroup, overviewOf, titleOf } from "./blocks.js";
+import type { Chart } from "./chart.js";
 import { acrossGroups, comparison, headlines, remarks, scope } from "./findings.js";
-import { flowPanels } from "./flow-plot.js";
-import type { Panel } from "./panel.js";
-import { calibrationPanels, costPanels, coveragePanels, roundPanels } from "./plots.js";
+import { flowCharts } from "./flow-plot.js";
+import { calibrationCharts, costCharts, coverageCharts, roundCharts } from "./plots.js";
 import { STYLE } from "./style.js";
 import { tablesOf } from "./tables.js";
 
@@ -15,7 +15,7 @@ interface Figure {
   readonly title: string;
   readonly caption: string;
   readonly needs: string;
-  readonly draw: (groups: readonly NamedGroup[], width: number) => Panel[];
+  readonly draw: (groups: readonly NamedGroup[], width: number) => Chart[];
 }
 
 const FIGURES: readonly Figure[] = [
@@ -24,32 +24,32 @@ const FIGURES: readonly Figure[] = [
     caption:
       "A thread that ended sooner keeps its last vote. A thread with no majority counts as not right. A baseline is drawn where it rests on nearly the same threads.",
     needs: "outcomes",
-    draw: roundPanels,
+    draw: roundCharts,
   },
   {
     title: "Calibration",
     caption:
       "The council's closing confidence, and each model's in round 1, in bins of ten points; nearly empty bins are left out. Below the diagonal is overconfident.",
     needs: "outcomes and confidences",
-    draw: calibrationPanels,
+    draw: calibrationCharts,
   },
   {
     title: "Error against the share that goes ahead",
     caption: "A line lets through every vote above a falling threshold. The points are the gates themselves.",
     needs: "outcomes",
-    draw: coveragePanels,
+    draw: coverageCharts,
   },
   {
     title: "Accuracy against cost",
     caption: "One point a round, with the cost so far; for a what-if, the end of each version.",
     needs: "outcomes and token counts",
-    draw: (groups) => costPanels(groups, groups.length > 1 ? 620 : 440),
+    draw: (groups) => costCharts(groups, groups.length > 1 ? 620 : 440),
   },
   {
     title: "Flows between positions",
     caption: "Each member's answer in round 1 and at the end. Dark bands are the members who moved.",
     needs: "outcomes and a round of critique",
-    draw: flowPanels,
+    draw: flowCharts,
   },
 ];
 
@@ -64,10 +64,10 @@ function set(block: Block): Html {
 const list = (sentences: readonly string[]): Html =>
   sentences.length > 0 ? html`<ul>${sentences.map((sentence) => html`<li>${sentence}</li>`)}</ul>` : html``;
 
-function panelOf({ name, svg }: Panel, title: string): Html {
+function chartOf({ name, svg }: Chart, title: string): Html {
   const label = `${title} ${name}`.trim();
   const file = `${label.toLowerCase().replace(/[^a-z0-9]+/g, "-")}.svg`;
-  return html`<div class="panel"><div role="img" aria-label="${label}">${raw(svg)}</div><a download="${file}" href="data:image/svg+xml,${encodeURIComponent(svg)}">Save SVG</a></div>`;
+  return html`<div class="chart"><div role="img" aria-label="${label}">${raw(svg)}</div><a download="${file}" href="data:image/svg+xml,${encodeURIComponent(svg)}">Save SVG</a></div>`;
 }
 
 function figures(study: Study, groups: readonly NamedGroup[]): Html {
@@ -75,18 +75,18 @@ function figures(study: Study, groups: readonly NamedGroup[]): Html {
     .filter(([, { threads }]) => threads > 0)
     .map(([name, group]): NamedGroup => [study.by === undefined ? "" : name, group]);
   if (named.length === 0) return html``;
-  const all = FIGURES.map((figure) => ({ ...figure, panels: figure.draw(named, named.length > 2 ? 310 : 440) }));
+  const all = FIGURES.map((figure) => ({ ...figure, charts: figure.draw(named, named.length > 2 ? 310 : 440) }));
   const drawn = all
-    .filter(({ panels }) => panels.length > 0)
+    .filter(({ charts }) => charts.length > 0)
     .map(
       (
-        { title, caption, panels },
+        { title, caption, charts },
         place,
-      ) => html`<figure><div class="panels">${panels.map((panel) => panelOf(panel, title))}</div>
+      ) => html`<figure><div class="charts">${charts.map((chart) => chartOf(chart, title))}</div>
 <figcaption><b>Figure ${place + 1}. ${title}.</b> ${caption}</figcaption></figure>`,
     );
   const missing = all
-    .filter(({ panels }) => panels.length === 0)
+    .filter(({ charts }) => charts.length === 0)
     .map(({ title, needs }) => html`<p class="aside">${title} is not drawn: it needs ${needs}.</p>`);
   return html`<h2>Figures</h2><div class="${named.length === 1 ? "two-up" : ""}">${drawn}</div>${missing}`;
 }

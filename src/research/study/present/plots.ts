@@ -1,19 +1,19 @@
 import * as Plot from "@observablehq/plot";
 import type { Group } from "../figures.js";
 import type { NamedGroup } from "./blocks.js";
-import type { Rate } from "./numbers.js";
 import {
   BLUE,
+  type Chart,
+  chart,
   GREY,
   INK,
-  type Panel,
-  panel,
   pointStyle,
   type Series,
   seriesAt,
   shareAxis,
   VERMILION,
-} from "./panel.js";
+} from "./chart.js";
+import type { Rate } from "./numbers.js";
 
 interface Estimate {
   readonly x: number;
@@ -33,7 +33,7 @@ const bars = (estimates: readonly Estimate[], series: Series): Plot.Markish => [
 const joined = (estimates: readonly Estimate[], { colour }: Series): Plot.Markish =>
   Plot.line(estimates, { x: "x", y: "y", stroke: colour, strokeWidth: 1.2 });
 
-/** A range of shares that holds all of these, ending on multiples of 5%. Panels share it, so that they can be compared. */
+/** A range of shares that holds all of these, ending on multiples of 5%. Charts share it, so that they can be compared. */
 function spanning(shares: readonly number[]): number[] {
   const [low, high] = [Math.min(...shares) - 0.005, Math.max(...shares) + 0.005];
   return [Math.max(0, Math.floor(low * 20) / 20), Math.min(1, Math.ceil(high * 20) / 20)];
@@ -41,7 +41,7 @@ function spanning(shares: readonly number[]): number[] {
 
 const VOTE: Series = { label: "Vote", colour: INK };
 
-export function roundPanels(groups: readonly NamedGroup[], width: number): Panel[] {
+export function roundCharts(groups: readonly NamedGroup[], width: number): Chart[] {
   const drawn = groups.map(([name, { byRound, baselines, threads, resolved, oneMember }]) => {
     const council = oneMember < threads ? baselines : null;
     const levels = council
@@ -65,7 +65,7 @@ export function roundPanels(groups: readonly NamedGroup[], width: number): Panel
   return drawn
     .filter(({ votes }) => votes.length > 0)
     .map(({ name, rounds, votes, levels }) =>
-      panel(name, width, [VOTE, ...levels], {
+      chart(name, width, [VOTE, ...levels], {
         x: { label: "Round", type: "point", domain: rounds, tickFormat: String },
         y: shareAxis("Accuracy", domain),
         marks: [
@@ -81,7 +81,7 @@ export function roundPanels(groups: readonly NamedGroup[], width: number): Panel
 
 const MOST_MODELS = 6;
 
-export function calibrationPanels(groups: readonly NamedGroup[], width: number): Panel[] {
+export function calibrationCharts(groups: readonly NamedGroup[], width: number): Chart[] {
   const models = [...new Set(groups.flatMap(([, { members }]) => Object.keys(members)))];
   const pointsOf = (calibration: NamedGroup[1]["calibration"]): Estimate[] =>
     calibration?.bins
@@ -106,7 +106,7 @@ export function calibrationPanels(groups: readonly NamedGroup[], width: number):
   return drawn
     .filter(({ council, alone }) => council.length + alone.length > 0)
     .map(({ name, council, alone }) =>
-      panel(name, width, [...(council.length > 0 ? [VOTE] : []), ...alone], {
+      chart(name, width, [...(council.length > 0 ? [VOTE] : []), ...alone], {
         x: shareAxis("Stated confidence", [from, 1]),
         y: shareAxis("Accuracy", [0, 1]),
         marks: [
@@ -132,7 +132,7 @@ const BY_CONFIDENCE: Series = { label: "Threshold on confidence", colour: INK, d
 const BY_ESTIMATE: Series = { label: "Threshold on the learned estimate", colour: VERMILION, dashes: "16 0" };
 const PROMISE: Series = { label: "Promise", colour: GREY, dashes: "3 3" };
 
-export function coveragePanels(groups: readonly NamedGroup[], width: number): Panel[] {
+export function coverageCharts(groups: readonly NamedGroup[], width: number): Chart[] {
   const drawn = groups.flatMap(([name, { coverage, goesAhead, learnedGates, recorded, right }]) => {
     const graded = right?.accuracy.final.of;
     if (!graded) return [];
@@ -167,7 +167,7 @@ export function coveragePanels(groups: readonly NamedGroup[], width: number): Pa
   );
   const top = ({ high }: Estimate): number => Math.min(high, domain[1] as number);
   return drawn.map(({ name, gates, curves, promised }) =>
-    panel(
+    chart(
       name,
       width,
       [...[...curves, ...gates].filter(({ points }) => points.length > 0), ...(promised.length > 0 ? [PROMISE] : [])],
@@ -189,7 +189,7 @@ export function coveragePanels(groups: readonly NamedGroup[], width: number): Pa
   );
 }
 
-export function costPanels(groups: readonly NamedGroup[], width: number): Panel[] {
+export function costCharts(groups: readonly NamedGroup[], width: number): Chart[] {
   // Unknown is not zero. Where no first round has a cost, the axis counts from the end of that round.
   const beyondFirst = groups.every(([, { byRound, recorded }]) => !byRound[0]?.tokens && !recorded);
   const drawn = groups.flatMap(([name, group], place) =>
@@ -208,7 +208,7 @@ export function costPanels(groups: readonly NamedGroup[], width: number): Panel[
   const all = drawn.flatMap(({ points }) => points);
   if (all.length === 0) return [];
   return [
-    panel("", width, drawn, {
+    chart("", width, drawn, {
       x: {
         label: `Known tokens per thread${beyondFirst ? ", beyond round 1" : ""}`,
         domain: [0, Math.max(...all.map(({ x }) => x))],

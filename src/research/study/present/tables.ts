@@ -175,7 +175,7 @@ function subsets({ subsets }: Group): Block[] {
 const changedGates = ({ changedGate = [] }: Group): Block[] =>
   longTable(
     ["gate changed", "as recorded", "under this policy"],
-    changedGate.map(({ threadId, from, to }) => [threadId, from, to]),
+    changedGate.map(({ threadId, from, to }) => [threadId, `${from}`, `${to}`]),
   );
 
 function reviews({ advisor, specialist }: Group): Block[] {
@@ -218,8 +218,21 @@ function reviews({ advisor, specialist }: Group): Block[] {
   ];
 }
 
+const panels = ({ panel }: Group): Block[] =>
+  longTable(
+    ["on panels", "answers", "mean rank", "ranked first (95% CI)", "tokens", "price"],
+    Object.entries(panel?.members ?? {}).map(([model, member]) => [
+      model,
+      outOf(member.answers, member.seats),
+      fixed(member.meanRank, 2),
+      withRange(member.rankedFirst),
+      knownTokens(member),
+      dollarWords(member.cost),
+    ]),
+  );
+
 export const tablesOf = (group: Group): Block[] =>
-  [accuracy, scores, moves, endings, members, subsets, changedGates, reviews].flatMap((make) => make(group));
+  [accuracy, scores, moves, endings, members, subsets, changedGates, reviews, panels].flatMap((make) => make(group));
 
 /** One row a group. */
 export const overview = (groups: readonly (readonly [string, Group])[]): Block[] =>

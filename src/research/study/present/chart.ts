@@ -3,7 +3,7 @@ import { parseHTML } from "linkedom";
 import { gist } from "../../../projections/visible.js";
 
 /** One plot: an SVG file that stands alone, with its title and legend inside it. */
-export interface Panel {
+export interface Chart {
   readonly name: string;
   readonly svg: string;
 }
@@ -66,12 +66,12 @@ export const shareAxis = (label: string, domain: readonly number[]): Plot.ScaleO
   labelArrow: "none",
 });
 
-export function panel(
+export function chart(
   name: string,
   width: number,
   legend: readonly Series[],
   { marks = [], ...options }: Plot.PlotOptions,
-): Panel {
+): Chart {
   const top = name ? 28 : 12;
   const below = AXIS + (legend.length > 0 ? 8 + legend.length * LEGEND_ROW : 0);
   const svg = Plot.plot({
