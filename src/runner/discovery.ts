@@ -69,7 +69,7 @@ export function createDiscovery({ config, profiles }: Pick<Catalog, "config" | "
   }
 
   async function report(provider: string): Promise<ProviderReport> {
-    const listed = await listFor(provider, definitionOf({} as Config, `${provider}/any`) as ApiDefinition);
+    const listed = await listFor("It", definitionOf({} as Config, `${provider}/any`) as ApiDefinition);
     if ("failure" in listed) return { provider, models: [], problem: inWords(listed) };
     const names = listed
       .filter(({ id }) => !NOT_FOR_CHAT.test(id))

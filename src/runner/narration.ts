@@ -34,7 +34,7 @@ export function seatProgress(
 export function opening(events: readonly LedgerEvent[], chair: string | undefined, concurrency: number): string[] {
   const thread = fold(events) as Convened;
   const { threadId, data } = events[0] as LedgerEvent;
-  const [rounds, { budget }] = [roundsOf(thread), thread.brief as Caps];
+  const [rounds, { budget, options }] = [roundsOf(thread), thread.brief as Caps];
   const members = thread.brief.roster.map(({ id, model }: RosterEntry) => {
     const name = model && !id.includes(model) ? `${id} (${model})` : id;
     return isSeated(thread, id) ? name : `${name} [skipped]`;
@@ -47,7 +47,7 @@ export function opening(events: readonly LedgerEvent[], chair: string | undefine
   return [
     `Thread ${threadId}, ${thread.brief.protocol} council.`,
     ...(thread.brief.action ? [`It gates the action: ${gist(actionText(data?.action as Action), 300)}`] : []),
-    `Members: ${members.join(", ")}. Chair: ${chair === CALLER ? "you" : (chair ?? "the count, or else the first member's model")}.`,
+    `Members: ${members.join(", ")}. Chair: ${chair === CALLER ? "you" : (chair ?? (options ? "none, as the engine counts" : "the first member's model"))}.`,
     `At most ${caps.filter(Boolean).join(", ")}.`,
   ];
 }
@@ -75,7 +75,9 @@ export function stepSummary(events: readonly LedgerEvent[], task: Task, owed: re
   turns.sort((a, b) => roster.indexOf(a.actor) - roster.indexOf(b.actor));
   const camps = new Map<string, string[]>();
   for (const { answer, actor } of turns) if (answer !== null) camps.set(answer, [...(camps.get(answer) ?? []), actor]);
-  const positions = [...camps].map(([answer, members]) => `"${gist(answer, 50)}": ${members.join(", ")}.`);
+  const positions = [...(thread.brief?.advice ? [] : camps)].map(
+    ([answer, members]) => `"${gist(answer, 50)}": ${members.join(", ")}.`,
+  );
   const asked = new Set([...turns.map(({ actor }) => actor), ...owed]).size;
   const heading = task.stage === SIGN_OFF ? "Sign-off" : `Round ${task.round}, ${stepName(task)}`;
   return [`${heading}: ${turns.length} of ${asked} answered.`, ...positions, after];

@@ -81,6 +81,22 @@ describe.skipIf(!folder)("a real Ollama", { timeout: 600_000 }, () => {
     expect([attempts[0].outcome, attempts.at(-1).outcome]).toEqual(["thinking-refused", "ok"]);
   });
 
+  test("streams a panel's answer", async () => {
+    const ash = { provider: "ollama", baseURL: url, model: "smol", temperature: 0, providerOptions: { stop: ["."] } };
+    const { run } = await testRunner(undefined, { models: { ash } });
+    const pieces = [];
+    const onProgress = ({ kind, text }) => kind === "text" && pieces.push(text);
+    const { record } = await run(
+      { protocol: "panel", question: "What is a shard?", modelBindings: ["ash"] },
+      { onProgress },
+    );
+    expect([pieces.length > 1, pieces.join("").trim(), record.cost]).toEqual([
+      true,
+      record.answer,
+      { usd: 0, partial: false },
+    ]);
+  });
+
   test("has no vote when its /v1 cuts the prompt", async () => {
     const attempts = await ashAnswers(notes(200), { provider: "openai-compatible", baseURL: `${url}/v1` });
     expect(attempts).toMatchObject([{ outcome: "prompt-cut", usage: { input: 2048 } }]);

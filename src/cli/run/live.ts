@@ -106,6 +106,7 @@ function liveView(): View {
     },
     close() {
       clearInterval(timer);
+      for (const { actor, until } of rows.values()) if (until === undefined) rows.delete(actor);
       settle();
     },
   };
