@@ -98,5 +98,3 @@ export function checkConfig(value: unknown): Config {
   }
   return checked(configSchema, value, "config", "INVALID_CONFIG");
 }
-
-export { loadConfig } from "./config-file.js";

@@ -88,6 +88,8 @@ export async function readFiles(paths: readonly string[], options: FileOptions =
   async function add(path: string, name: string): Promise<void> {
     if (files.has(path)) return;
     const text = await readText(path);
+    if (path === "-" && text.trim() === "")
+      refuse("INVALID_INPUT", "Standard input is empty. Check the command that feeds it.");
     bytes += Buffer.byteLength(text + name);
     if (bytes > MAX_COMMAND_BYTES) refuse("TOO_LARGE", `With ${name}, the files come to over ${LIMIT}. Name fewer.`);
     files.set(path, { name, text });

@@ -114,3 +114,10 @@ test.each([
   expect((await cli.run(["ask", "Q?", "--members", "ash", "--file", "file"])).stderr).toMatch(why);
   expect([mock.calls, existsSync(cli.store)]).toEqual([[], false]);
 });
+
+test("an empty pipe is refused, since the command before it has probably failed", async () => {
+  const { cli } = await runnerCli();
+  expect((await cli.run(["ask", "Q?", "--members", "ash", "--file", "-"], "")).stderr).toContain(
+    "Standard input is empty",
+  );
+});
