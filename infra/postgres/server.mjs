@@ -149,6 +149,7 @@ auth_type = scram-sha-256
 auth_file = users
 pool_mode = transaction
 default_pool_size = 4
+max_user_connections = 20
 server_round_robin = 1
 server_login_retry = 1
 `;

@@ -181,7 +181,7 @@ describe("the log", () => {
 describe("the projections", () => {
   test("text that PostgreSQL cannot hold, and more words than a tsvector can, break no table", async () => {
     const odd = 'NUL \0, half \ud83d, \\u0000 \\\\ "{a,b}" NULL';
-    const long = "x".repeat(5000);
+    const long = "ж".repeat(1900);
     const many = (from) => Array.from({ length: 60_000 }, (_, n) => `w${from + n}`).join(" ");
     const ledger = await ledgerWith(
       await servers.newUrl(),

@@ -4,7 +4,7 @@ import { parseAddress } from "./address.js";
 import { connect } from "./connection.js";
 import { logIn } from "./log.js";
 import { openLogSchema } from "./log-schema.js";
-import { projectionsIn } from "./projections.js";
+import { openProjections } from "./projections.js";
 import { openTree } from "./tree.js";
 
 export interface PostgresLedger extends Pick<Storage, "name" | "store" | "projections" | "tree"> {
@@ -19,12 +19,11 @@ export async function openPostgres(location: string, presence: Presence): Promis
     await db.close();
     throw error;
   });
-  const projections = projectionsIn(db);
   return {
     name: db.name,
     id,
     store: logIn(db),
-    projections: async () => projections,
+    projections: () => openProjections(db),
     tree: () => openTree(db),
   };
 }

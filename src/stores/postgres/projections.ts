@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { refuse } from "../../domain/errors.js";
+import { type LedgerError, refuse } from "../../domain/errors.js";
 import { PROJECTIONS_VERSION, type ThreadRows } from "../../projections/rows.js";
 import type { Progress, Projections } from "../projections.js";
 import { createSchema, type Database, isMissing } from "./connection.js";
@@ -54,6 +54,8 @@ const BADLY_INDEXED = `
   SELECT thread_id FROM council_projections.thread_rows LEFT JOIN council_projections.periods ON period = ordinal / ${PERIOD}
   WHERE (convened_at BETWEEN earliest AND latest) IS NOT true OR (summary_json -> 'erased' = 'true' AND words <> '{}')`;
 
+const isDamage = (error: LedgerError): boolean => error.code === "STORE_DAMAGED";
+
 /** PostgreSQL rewrites a view's text, so each is compared with a temporary one that is made as it should be. */
 async function viewsHold({ session, fault }: Database): Promise<boolean> {
   const { client, release } = await session();
@@ -72,7 +74,7 @@ async function viewsHold({ session, fault }: Database): Promise<boolean> {
   }
 }
 
-export function projectionsIn(db: Database): Projections {
+export async function openProjections(db: Database): Promise<Projections> {
   const { query, name } = db;
   const replaceSchema = () => query(BRIEF_WAIT + DROP_SCHEMA + CREATE_SCHEMA + START);
 
@@ -93,6 +95,10 @@ export function projectionsIn(db: Database): Projections {
     return { generation, events: Number(events), cursor: position === null ? undefined : { position, hash } };
   }
 
+  /** Damage must not stand in the way of the reset that mends it. */
+  const prepare = () => progress().catch((error) => (isDamage(error) ? undefined : Promise.reject(error)));
+
+  await prepare();
   return {
     progress,
     async advance(from, { generation, events, cursor }, threads) {
@@ -115,10 +121,10 @@ export function projectionsIn(db: Database): Projections {
     },
     sql: (statement, parameters, timeoutMs) => runStatement(db, statement, parameters, timeoutMs),
     async reset() {
-      await progress();
+      await prepare();
       const tables = ["progress", "thread_rows", "periods"].map((table) => `council_projections.${table}`);
       await query(`${BRIEF_WAIT} TRUNCATE ${tables} RESTART IDENTITY; ${CREATE_VIEWS} ${START}`).catch((error) => {
-        if (error.code !== "STORE_DAMAGED") throw error;
+        if (!isDamage(error)) throw error;
         return replaceSchema();
       });
     },
