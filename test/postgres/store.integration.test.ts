@@ -50,7 +50,7 @@ describe("the command line", () => {
     for (const args of [
       ["next", "open"],
       ["rule", "t", "approve", "--reason", "Checked."],
-      ["resolve", "t", "--answer", "Red"],
+      ["resolve", "t", "Red"],
       ["show", "t"],
       ["replay", "t"],
       ["export", "--format", "csv"],
@@ -58,7 +58,7 @@ describe("the command line", () => {
       ["study"],
       ["checkpoint"],
       ["bundle", "t", "--out", "t.json"],
-      ["verify", "t.json"],
+      ["verify", "--bundle", "t.json"],
       ["rebuild"],
       ["verify"],
     ])
@@ -138,12 +138,13 @@ describe("the command line", () => {
     const [one, other] = [await postgresCli(), await postgresCli()];
     Object.assign(other.env, { COUNCIL_STORE: one.url, COUNCIL_SIGNING_KEY: "" });
     await one.send(...wholeCouncil());
-    writeFileSync(join(other.dir, "early.json"), await succeeds(one, ["checkpoint", "--json"]));
+    const early = await succeeds(one, ["checkpoint", "--json"]);
+    writeFileSync(join(other.dir, "early.json"), early);
     await other.send(...inThread("later", wholeCouncil()));
     await succeeds(other, ["verify"]);
     other.env.COUNCIL_SIGNING_KEY = join(one.dir, "signing.key");
     expect(await other.json("checkpoint")).toMatchObject({ size: 16 });
-    await succeeds(other, ["verify", "--checkpoint", "early.json"]);
+    await succeeds(other, ["verify", "--checkpoint", "early.json", "--key", JSON.parse(early).key]);
   });
 });
 

@@ -68,6 +68,17 @@ function faultOf(error: unknown, name: string): LedgerError {
   return fault("STORE_UNAVAILABLE", "Check that PostgreSQL runs there, and is the primary.");
 }
 
+/** `pg` leaves its socket open when it has no password to give, and that would keep the process alive for a minute. */
+class Client extends pg.Client {
+  // The pool always passes a callback.
+  override connect(done?: unknown): never {
+    return super.connect((error: Error) => {
+      if (error) void this.end();
+      (done as (error: Error) => void)(error);
+    }) as never;
+  }
+}
+
 /** A standby may lag, and could show a `go` that was taken back. */
 async function requirePrimary(client: pg.ClientBase): Promise<void> {
   const { rows } = await client.query("SELECT pg_is_in_recovery() AS standby");
@@ -78,6 +89,7 @@ async function requirePrimary(client: pg.ClientBase): Promise<void> {
 export function connect({ servers, name }: Address): Database {
   const pools = servers.map((connectionString) =>
     new pg.Pool({
+      Client,
       connectionString,
       fallback_application_name: "council-ledger",
       max: MOST_CONNECTIONS,
