@@ -18,6 +18,8 @@ export const storeLocation = (given: string | undefined): string =>
   given || process.env.COUNCIL_STORE || ".council/ledger.db";
 
 export interface StoreOptions {
+  /** Upgrades a ledger of an earlier format. It is the default where a ledger may be created. */
+  readonly toWrite?: boolean | undefined;
   /** For a process that has other work to do while a commit is under way. It costs a worker. */
   readonly commitsInBackground?: boolean | undefined;
 }
@@ -77,7 +79,11 @@ async function adaptersFor(
   options: StoreOptions,
 ): Promise<Omit<Storage, "close">> {
   if (/^\s*(esdb|kurrentdb)(\+\w+)?:/i.test(location)) {
-    const store = await (await import("./stores/eventstore/store.js")).openEventStoreDb(location, presence);
+    const store = await (await import("./stores/eventstore/store.js")).openEventStoreDb(
+      location,
+      presence,
+      options.toWrite,
+    );
     return {
       name: store.name,
       store,
@@ -106,7 +112,7 @@ async function adaptersFor(
       "store",
     );
 
-  const file = openSqliteStore(location, presence);
+  const file = openSqliteStore(location, presence, options.toWrite);
   const local = {
     name: location,
     projectionsPerMachine: false,
@@ -189,7 +195,7 @@ export async function openEngine(
 ): Promise<Engine> {
   const read = await (await import("./handlers/gate-file.js")).settingsRead(config);
   const settings = (await import("./handlers/commands/engine.js")).settingsIn(read);
-  const engine = await engineOn(await openStorage(location, presence, options), settings);
+  const engine = await engineOn(await openStorage(location, presence, { ...options, toWrite: true }), settings);
   await engine.upkeep.resumeErasures();
   return engine;
 }

@@ -1,4 +1,4 @@
-import { LedgerError } from "../domain/errors.js";
+import { LedgerError, refuse } from "../domain/errors.js";
 import type { SealedEvent } from "../integrity/seal.js";
 
 export interface NewEvent extends SealedEvent {
@@ -63,6 +63,8 @@ export interface EventStore {
   /** Whether `readThread` finds what `readAll` does. Only a store that keeps its own index can be asked. It is slow. */
   indexesHold?(): Promise<boolean>;
 
+  /** The forks and follow-ups of these threads, oldest first. Only a store with an index of them can be asked. */
+  childrenOf?(threadIds: readonly string[]): Promise<[child: string, parent: string][]>;
   pendingErasures(): Promise<string[]>;
   /** Removes these threads' text and salts, as thoroughly as the store can. False means that it must be tried again. */
   destroyText(threadIds: readonly string[]): Promise<boolean>;
@@ -74,6 +76,17 @@ export interface EventStore {
   writeRegister(name: string, value: string, revision: number): Promise<boolean>;
 
   close(): Promise<void>;
+}
+
+/** Format 2 may hold threads of rules 2, which a version that knows only format 1 would carry on under its own rules. */
+export const FORMAT = 2;
+
+export function checkFormat(name: string, format: number): void {
+  if (format > FORMAT)
+    refuse(
+      "STORE_UNAVAILABLE",
+      `${name} has store format ${format}, newer than the format ${FORMAT} that this version reads. Upgrade council-ledger.`,
+    );
 }
 
 /** Whether opening may make a new ledger. */

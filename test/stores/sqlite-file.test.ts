@@ -1,18 +1,21 @@
-import { spawn } from "node:child_process";
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { execFileSync, spawn } from "node:child_process";
+import { copyFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { openLedgerFile } from "../../src/stores/sqlite/format.js";
+import { openSqliteStore } from "../../src/stores/sqlite/store.js";
 import { bin, finished, testCli } from "../support/cli.js";
 import { convene, inThread, wholeCouncil } from "../support/commands.js";
-import { parseLines, scratch, toLines } from "../support/files.js";
+import { parseLines, root, scratch, toLines } from "../support/files.js";
+import { openTestLedger, principal } from "../support/ledger.js";
+import { batch, scan, sealedEvent } from "./conformance.js";
 
-test("the ledger is in WAL mode, fully synchronous, and of format 1", () => {
+test("the ledger is in WAL mode, fully synchronous, and of format 2", () => {
   const db = openLedgerFile(join(scratch(), "ledger.db"), "create");
   expect(
     ["journal_mode", "synchronous", "fullfsync", "user_version"].map((name) => db.pragma(name, { simple: true })),
-  ).toEqual(["wal", 2, 1, 1]);
+  ).toEqual(["wal", 2, 1, 2]);
   db.close();
 });
 
@@ -35,8 +38,8 @@ test.each([
   ],
   [
     "a newer format",
-    (path) => openLedgerFile(path, "create").exec("PRAGMA user_version = 2").close(),
-    /format 2.*Upgrade/,
+    (path) => openLedgerFile(path, "create").exec("PRAGMA user_version = 3").close(),
+    /format 3.*Upgrade/,
   ],
 ])("a file of %s is refused and left as it was", async (_, make, message) => {
   const cli = testCli();
@@ -78,3 +81,60 @@ test.skipIf(process.platform === "win32")(
     expect(await cli.json("verify")).toMatchObject({ ok: true, events: commands.length });
   },
 );
+
+test("a reader leaves format 1 as it is, and a writer upgrades it once no other process has it open", async () => {
+  const path = join(scratch(), "ledger.db");
+  copyFileSync(join(root, "test/format-1/ledger.db"), path);
+  const reader = openSqliteStore(path, "existing");
+  const before = await scan(reader);
+  await expect(reader.append(batch(sealedEvent("new", 0)))).rejects.toThrow("opened for reading");
+  vi.spyOn(Date, "now").mockReturnValueOnce(0);
+  expect(() => openSqliteStore(path, "existing", true)).toThrow("another process has it open");
+  await reader.close();
+  expect(readFileSync(path).equals(readFileSync(join(root, "test/format-1/ledger.db")))).toBe(true);
+
+  const writer = openSqliteStore(path, "existing", true);
+  expect(await scan(writer)).toEqual(before);
+  await writer.close();
+  // The earlier version refuses any number above 1.
+  expect(readFileSync(path).readInt32BE(60)).toBe(2);
+});
+
+test("a copy of the one file has every command, soon after the last", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const path = join(scratch(), "ledger.db");
+  const store = openSqliteStore(path, "create");
+  await store.append(batch(sealedEvent("t", 0)));
+  vi.advanceTimersByTime(1000);
+  execFileSync("cp", [path, `${path}.copy`]);
+  const copy = openSqliteStore(`${path}.copy`, "existing");
+  expect(await copy.readThread("t")).toHaveLength(1);
+  await Promise.all([store.close(), copy.close()]);
+});
+
+test.each(["", "-wal", "-shm"])("once ledger.db%s is deleted, nothing more is acknowledged", async (end) => {
+  const path = join(scratch(), "ledger.db");
+  const store = openSqliteStore(path, "create");
+  await store.append(batch(sealedEvent("t", 0)));
+  rmSync(path + end);
+  const gone = { code: "STORE_UNAVAILABLE", message: expect.stringContaining(`ledger.db${end} was deleted`) };
+  await expect(store.append(batch(sealedEvent("t", 1)))).rejects.toMatchObject(gone);
+  await expect(store.head()).rejects.toMatchObject(gone);
+  if (end) {
+    // As a kill would leave it.
+    execFileSync("cp", [path, `${path}.copy`]);
+    const copy = openSqliteStore(`${path}.copy`, "existing");
+    expect(await copy.readThread("t").finally(copy.close)).toHaveLength(1);
+  }
+  await store.close();
+});
+
+test("git ignores the default folder", async () => {
+  const dir = scratch();
+  const { engine } = await openTestLedger({ store: join(dir, ".council/ledger.db") });
+  await engine.send({ ...convene(), threadId: "t" }, principal);
+  await engine.close();
+  expect(readdirSync(join(dir, ".council"))).toContain("ledger.db-key");
+  expect(readFileSync(join(dir, ".council/.gitignore"), "utf8")).toBe("*\n");
+});

@@ -6,13 +6,11 @@ const [location, threadId, step] = process.argv.slice(2);
 const die = () => process.kill(process.pid, "SIGKILL");
 const storage = await openStorage(location, "existing");
 
-const { exec } = Database.prototype;
-Database.prototype.exec = function (sql) {
-  const rewrites = sql.includes("VACUUM") && (this.name.endsWith("-views") ? "views" : "store");
-  if (step === `before the ${rewrites} rewrite`) die();
-  exec.call(this, sql);
-  if (step === `after the ${rewrites} rewrite`) die();
-  return this;
+const { pragma } = Database.prototype;
+Database.prototype.pragma = function (sql, options) {
+  const whose = this.name.endsWith("-views") ? "projections'" : "log's";
+  if (sql.includes("TRUNCATE") && step === `before the ${whose} journal is emptied`) die();
+  return pragma.call(this, sql, options);
 };
 
 const dying = {

@@ -125,16 +125,19 @@ test("COUNCIL_SIGNING_KEY names the key's file; a server's ledger needs it, and 
   const ledger = await newLedger("EventStoreDB");
   await ledger.sendAll(councils("a"));
   const path = process.env.COUNCIL_SIGNING_KEY;
-  vi.stubEnv("COUNCIL_SIGNING_KEY", "");
-  await expect(ledger.checkpoint()).rejects.toThrow("Set COUNCIL_SIGNING_KEY");
-  vi.stubEnv("COUNCIL_SIGNING_KEY", path);
+  const withKey = async (key) => {
+    vi.stubEnv("COUNCIL_SIGNING_KEY", key);
+    return open(ledger.store);
+  };
+  await expect((await withKey("")).checkpoint()).rejects.toThrow("Set COUNCIL_SIGNING_KEY");
   writeFileSync(path, "rubbish");
   await expect(ledger.checkpoint()).rejects.toThrow("not an Ed25519 private key");
   rmSync(path);
   expect((await ledger.checkpoint()).size).toBe(8);
-  vi.stubEnv("COUNCIL_SIGNING_KEY", readFileSync(path, "utf8"));
   warnings();
-  await expect(ledger.bundle("a")).rejects.toThrow(/^COUNCIL_SIGNING_KEY holds a key\. [\w ]+\.$/);
+  await expect((await withKey(readFileSync(path, "utf8"))).bundle("a")).rejects.toThrow(
+    /^COUNCIL_SIGNING_KEY holds a key\. [\w ]+\.$/,
+  );
   await ledger.close();
 });
 

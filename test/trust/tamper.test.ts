@@ -118,7 +118,7 @@ test("only the thread that was rewritten is named, and the key vouches for it no
 
 test.each([
   ["a projection", "-views", "UPDATE turn_rows SET rationale = 'No.' WHERE seq = 1", "PROJECTION_DIFFERS"],
-  ["erased text put back", "", "INSERT OR IGNORE INTO texts SELECT position, '', '{}' FROM events", "TEXT_REMAINS"],
+  ["erased text put back", "", "UPDATE texts SET data = '{}' WHERE data = ''", "TEXT_REMAINS"],
   ["the ledger's checkpoint", "", "UPDATE registers SET value = replace(value, '\\n', '\\n1')", "CHECKPOINT_INVALID"],
   ["a checkpoint that is no JSON", "", "UPDATE registers SET value = x'00ff'", "CHECKPOINT_INVALID"],
   ["text of another type", "", "UPDATE texts SET data = CAST(data AS BLOB) WHERE position = 3", "UNREADABLE"],

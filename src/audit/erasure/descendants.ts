@@ -19,6 +19,7 @@ async function projectedChildren(projections: Projections, parents: readonly str
 
 /** The forks and follow-ups of these threads themselves, each with its parent. */
 export async function childrenOf(storage: Storage, threadIds: readonly string[]): Promise<Child[]> {
+  if (storage.store.childrenOf) return storage.store.childrenOf(threadIds);
   if (storage.hasProjections()) return queryProjections(storage, (found) => projectedChildren(found, threadIds));
   // Building projections would copy the very text that the caller may be about to erase, and take far longer.
   const parents = new Set(threadIds);

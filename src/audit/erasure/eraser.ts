@@ -79,7 +79,7 @@ async function finishErasures(
   while (!((await store.destroyText(threadIds)) && (await purgeProjections(storage)))) {
     deadline ??= performance.now() + patienceMs;
     if (performance.now() >= deadline) return false;
-    await sleep(100);
+    await sleep(20);
   }
   await store.completeErasures(threadIds);
   return true;

@@ -2,12 +2,10 @@ import { randomUUID } from "node:crypto";
 import type { Position } from "@eventstore/db-client";
 import { refuse } from "../../domain/errors.js";
 import type { SealedEvent } from "../../integrity/seal.js";
-import { NoLedgerError, type Presence } from "../store.js";
+import { checkFormat, FORMAT, NoLedgerError, type Presence } from "../store.js";
 import type { Address } from "./address.js";
 import type { Connection } from "./connection.js";
 import { bodyOf, type Entry, labelOf, type NewEntry, newEntry } from "./entries.js";
-
-export const FORMAT = 1;
 
 /** Where one ledger's parts are. The three prefixes are followed by a thread's id or a register's name. */
 export interface Layout {
@@ -25,32 +23,33 @@ export async function openLayout(
   connection: Connection,
   { ledger, name }: Address,
   presence: Presence,
+  toWrite: boolean,
 ): Promise<Layout> {
   const prefix = `council.${ledger}.`;
   const stream = `${prefix}format`;
-  let stamp = await connection.readLast(stream);
-  if (!stamp) {
+  const stamp = (id: string, revision: number): Promise<unknown> =>
+    connection.append(stream, [newEntry("format", "", { format: String(FORMAT), id })], revision);
+  let stamps = await connection.read(stream);
+  if (stamps.length === 0) {
     if (presence === "existing") throw new NoLedgerError(name);
     // Of several that race to make it, all read the winner's.
-    await connection.append(stream, [newEntry("format", "", { format: String(FORMAT), id: randomUUID() })], 0);
-    stamp = await connection.readLast(stream);
+    await stamp(randomUUID(), 0);
+    stamps = await connection.read(stream);
   }
-  const [format, id] = stamp ? [Number(labelOf(stamp, "format")), labelOf(stamp, "id")] : [];
-  if (format !== undefined && format > FORMAT) {
-    refuse(
-      "STORE_UNAVAILABLE",
-      `${name} has store format ${format}, newer than the format ${FORMAT} that this version reads. Upgrade council-ledger.`,
-    );
-  }
+  const [first, last] = [stamps[0], stamps.at(-1)];
+  const [format, id] = last ? [Number(labelOf(last, "format")), labelOf(last, "id")] : [0, ""];
+  checkFormat(name, format);
   // The id names local files, so nothing else may pass for one.
-  if (format !== FORMAT || !id || !/^[0-9a-f-]{36}$/.test(id)) {
+  if (!(format >= 1) || !/^[0-9a-f-]{36}$/.test(id)) {
     refuse("STORE_UNAVAILABLE", `Cannot use ${name}: ${stream} is another program's stream. Choose another ?ledger=.`);
   }
+  // The streams are the same in both formats. An earlier version reads the last stamp, and refuses.
+  if (format < FORMAT && toWrite) await stamp(id, stamps.length);
   // Older servers give a stream's entries the greatest position in place of their own.
-  const placed = stamp?.revision === 0n && stamp.position && stamp.position.commit < 2n ** 63n;
+  const placed = first?.revision === 0n && first.position && first.position.commit < 2n ** 63n;
   return {
     id,
-    origin: placed ? stamp?.position : undefined,
+    origin: placed ? first?.position : undefined,
     records: `${prefix}thread-`,
     texts: `${prefix}text-`,
     registers: `${prefix}register-`,

@@ -15,10 +15,14 @@ export interface ServerStore extends EventStore {
   readonly id: string;
 }
 
-export async function openEventStoreDb(location: string, presence: Presence): Promise<ServerStore> {
+export async function openEventStoreDb(
+  location: string,
+  presence: Presence,
+  toWrite = presence === "create",
+): Promise<ServerStore> {
   const address = parseAddress(location);
   const connection = connect(address);
-  const layout = await openLayout(connection, address, presence).catch(async (error: unknown) => {
+  const layout = await openLayout(connection, address, presence, toWrite).catch(async (error: unknown) => {
     await connection.close();
     throw error;
   });

@@ -34,6 +34,8 @@ export function createPrivately(path: string): void {
 export const connect = (path: string): Connection =>
   new Database(path, { timeout: BUSY_MS, fileMustExist: path !== NO_FILE });
 
+export const pause = (ms: number): void => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+
 /** Changing the journal mode does not wait for other processes as statements do, so this waits for them. */
 export function useWal(db: Connection): void {
   const deadline = Date.now() + BUSY_MS;
@@ -43,7 +45,7 @@ export function useWal(db: Connection): void {
       return;
     } catch (error) {
       if (!isBusy(error) || Date.now() > deadline) throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+      pause(5);
     }
   }
 }
@@ -55,8 +57,8 @@ export function useWal(db: Connection): void {
 export const secureDeletes = (db: Connection): void => void db.pragma("secure_delete = ON");
 
 /** Does the work at once or not at all, since SQLite's own way of waiting would stop the event loop. */
-export function unlessLocked<Result>(db: Connection, work: () => Result): Result | undefined {
-  db.pragma("busy_timeout = 0");
+export function unlessLocked<Result>(db: Connection, work: () => Result, waitMs = 0): Result | undefined {
+  db.pragma(`busy_timeout = ${waitMs}`);
   try {
     return work();
   } catch (error) {
@@ -68,8 +70,8 @@ export function unlessLocked<Result>(db: Connection, work: () => Result): Result
 }
 
 /** Moves the write-ahead log into the file and empties it. False if another connection is in the way. */
-export const emptyWal = (db: Connection): boolean =>
-  unlessLocked(db, () => db.pragma("wal_checkpoint(TRUNCATE)", { simple: true })) === 0;
+export const emptyWal = (db: Connection, waitMs = 0): boolean =>
+  unlessLocked(db, () => db.pragma("wal_checkpoint(TRUNCATE)", { simple: true }), waitMs) === 0;
 
 const advice: readonly [RegExp, string][] = [
   [/FULL|ENOSPC|EDQUOT/, "the disk is full. Free some space, then send the same commands again"],

@@ -39,8 +39,8 @@ export function scanner(
         seq,
         hash,
         record,
-        salt: salt ?? undefined,
-        text: text ?? undefined,
+        salt: salt || undefined,
+        text: text || undefined,
       });
       characters += record.length + (text?.length ?? 0);
       if (withText && characters > MOST_CHARACTERS) break;

@@ -1,10 +1,11 @@
 import { realpathSync } from "node:fs";
 import { refuse } from "../../domain/errors.js";
-import type { Append, EventStore, Presence, Register } from "../store.js";
+import { type Append, type EventStore, FORMAT, type Presence, type Register } from "../store.js";
 import { appender } from "./append.js";
 import { type Connection, codeOf, guarded } from "./connection.js";
-import { completeErasures, destroyText, pendingErasures } from "./erasure.js";
-import { openLedgerFile } from "./format.js";
+import { childrenOf, completeErasures, destroyText, pendingErasures } from "./erasure.js";
+import { watchFiles } from "./file-watch.js";
+import { formatOf, openLedgerFile } from "./format.js";
 import { scanner } from "./scan.js";
 
 type ThreadRow = [seq: number, hash: string, record: string, salt: string | null, text: string | null];
@@ -19,13 +20,31 @@ function indexesHold(db: Connection): boolean {
   }
 }
 
-function open(location: string, presence: Presence): EventStore & { readonly path: string } {
-  const db = openLedgerFile(location, presence);
+/** `toWrite` upgrades a ledger of an earlier format. */
+function open(
+  location: string,
+  presence: Presence,
+  toWrite = presence === "create",
+): EventStore & { readonly path: string } {
+  const db = openLedgerFile(location, presence, toWrite);
+  const isCurrent = formatOf(db, location) === FORMAT;
+  // The real path, so that every name for one ledger finds the same derived files.
+  const path = db.memory ? location : realpathSync(location);
+  const files = watchFiles(db, path);
   const use = async <Result>(work: () => Result): Promise<Result> =>
     db.open ? guarded(location, work) : refuse("STORE_UNAVAILABLE", "This ledger was closed. Open it again.");
 
+  const change = <Result>(work: () => Result): Promise<Result> =>
+    use(() => {
+      files.check();
+      const result = work();
+      files.wrote();
+      return result;
+    });
+
   const write = appender(db);
-  const append = (batch: Append): Promise<Set<string>> => use(() => write(batch));
+  const append = (batch: Append): Promise<Set<string>> =>
+    change(() => (isCurrent ? write(batch) : refuse("INTERNAL", `${location} was opened for reading.`)));
   const threadRows = db
     .prepare<[string], ThreadRow>(
       `SELECT e.seq, e.hash, e.record, x.salt, x.data FROM threads t JOIN events e ON e.thread = t.key
@@ -49,8 +68,7 @@ function open(location: string, presence: Presence): EventStore & { readonly pat
   const hashAt = db.prepare<[string], string>("SELECT hash FROM events WHERE position = ?").pluck();
 
   return {
-    // The real path, so that every name for one ledger finds the same derived files.
-    path: db.memory ? location : realpathSync(location),
+    path,
     append,
     appendInOrder: append,
     readThread: (threadId) =>
@@ -60,8 +78,8 @@ function open(location: string, presence: Presence): EventStore & { readonly pat
           seq,
           hash,
           record,
-          salt: salt ?? undefined,
-          text: text ?? undefined,
+          salt: salt || undefined,
+          text: text || undefined,
         })),
       ),
     async *readAll(scan) {
@@ -76,24 +94,32 @@ function open(location: string, presence: Presence): EventStore & { readonly pat
         yield batch;
       }
     },
-    head: () => use(() => lastPosition()?.toString()),
+    head: () =>
+      use(() => {
+        files.check();
+        return lastPosition()?.toString();
+      }),
     hashAt: (position) => use(() => hashAt.get(position)),
     indexesHold: () => use(() => indexesHold(db)),
+    childrenOf: (threadIds) => use(() => childrenOf(db, threadIds)),
     pendingErasures: () => use(() => pendingErasures(db)),
-    destroyText: (threadIds) => use(() => destroyText(db, threadIds)),
-    completeErasures: (threadIds) => use(() => completeErasures(db, threadIds)),
+    destroyText: (threadIds) => change(() => destroyText(db, threadIds)),
+    completeErasures: (threadIds) => change(() => completeErasures(db, threadIds)),
     readRegister: (name) =>
       use(() => db.prepare<[string], Register>("SELECT value, revision FROM registers WHERE name = ?").get(name)),
     writeRegister: (name, value, revision) =>
-      use(() => {
+      change(() => {
         const sql =
           revision === 0
             ? "INSERT OR IGNORE INTO registers (name, value, revision) VALUES (@name, @value, @revision + 1)"
             : "UPDATE registers SET value = @value, revision = @revision + 1 WHERE name = @name AND revision = @revision";
         return db.prepare(sql).run({ name, value, revision }).changes === 1;
       }),
-    close: async () => void guarded(location, () => db.close()),
+    async close() {
+      files.stop();
+      guarded(location, () => db.close());
+    },
   };
 }
 
-export const openSqliteStore: typeof open = (location, presence) => guarded(location, () => open(location, presence));
+export const openSqliteStore: typeof open = (location, ...how) => guarded(location, () => open(location, ...how));

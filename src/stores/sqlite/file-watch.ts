@@ -1,0 +1,58 @@
+import { LedgerError } from "../../domain/errors.js";
+import { type Connection, fileId } from "./connection.js";
+
+const FOLD_AFTER_MS = 1000;
+
+export interface FileWatch {
+  /** Throws, from then on, if one of the ledger's files is no longer the one that is open. */
+  check(): void;
+  /** Call after a write and before it is acknowledged. */
+  wrote(): void;
+  stop(): void;
+}
+
+/**
+ * SQLite goes on writing to a file that has been deleted, and keeps recent commits in the write-ahead log for as long
+ * as it is open. This notices the first, and folds the log in soon, so that a copy of the one file is complete.
+ */
+export function watchFiles(db: Connection, path: string): FileWatch {
+  const files = db.memory ? [] : [path, `${path}-wal`, `${path}-shm`].map((name) => ({ name, id: fileId(name) }));
+  let lost: LedgerError | undefined;
+  let timer: NodeJS.Timeout | undefined;
+
+  function fold(): void {
+    timer = undefined;
+    try {
+      const [{ log, checkpointed }] = db.pragma("wal_checkpoint(PASSIVE)") as [{ log: number; checkpointed: number }];
+      // A reader was in the way.
+      if (checkpointed < log || log < 0) foldSoon();
+    } catch {
+      // The commits are safe where they are, and the next write tells of a failing disk.
+    }
+  }
+
+  function foldSoon(): void {
+    if (!db.memory) timer ??= setTimeout(fold, FOLD_AFTER_MS).unref();
+  }
+
+  function check(): void {
+    const gone = lost ? undefined : files.find(({ name, id }) => fileId(name) !== id);
+    if (gone) {
+      const message = `${gone.name} was deleted or replaced while this process had it open, so nothing more is stored. Stop every process that uses it, run council verify, and start again.`;
+      lost = new LedgerError("STORE_UNAVAILABLE", message);
+      // What was acknowledged is still in the open log, and can be saved unless another has taken that log's place.
+      if (fileId(gone.name) === undefined) fold();
+      clearTimeout(timer);
+    }
+    if (lost) throw lost;
+  }
+
+  return {
+    check,
+    wrote() {
+      check();
+      foldSoon();
+    },
+    stop: () => clearTimeout(timer),
+  };
+}
