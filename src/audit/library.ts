@@ -1,5 +1,6 @@
 import type { LedgerEvent } from "../domain/facts.js";
 import type { Engine } from "../handlers/commands/engine.js";
+import type { Filter } from "../projections/filters.js";
 import type { BackupLine } from "./backup/check-backup.js";
 import type { Restored } from "./backup/restore.js";
 import type { Bundle } from "./bundles/bundle.js";
@@ -18,7 +19,11 @@ export interface AuditMethods {
   checkpoint(): Promise<Checkpoint>;
   /** With `checkpoint`, the bundle also proves that it extends that earlier one. */
   bundle(threadId: string, options?: { checkpoint?: string }): Promise<Bundle>;
-  erase(threadIds: string | readonly string[], options: { reason: EraseReason; actor?: string }): Promise<Erased>;
+  /** Takes thread ids, or a filter as `list` does. With `dryRun` it only says what would be erased. */
+  erase(
+    threads: string | readonly string[] | Filter,
+    options: { reason: EraseReason; actor?: string; dryRun?: boolean },
+  ): Promise<Erased>;
   /** Takes what another ledger's `log()` gives. */
   restore(events: Events, witness?: Witness): Promise<Restored>;
 }
@@ -37,9 +42,13 @@ export const auditMethods = (engine: Engine): AuditMethods => ({
   checkpoint: () => latestCheckpoint(engine),
   bundle: async (threadId, options) =>
     (await import("./bundles/bundle.js")).makeBundle(engine, threadId, options?.checkpoint),
-  async erase(threadIds, options) {
-    const { carryOut, planErasure } = await import("./erasure/erase.js");
-    const plan = await planErasure(engine, [threadIds].flat());
+  async erase(threads, options) {
+    const { carryOut, chooseThreads, planErasure } = await import("./erasure/erase.js");
+    const named = typeof threads === "string" || Array.isArray(threads);
+    const plan = await (named
+      ? planErasure(engine, [threads].flat())
+      : chooseThreads(engine, (threads ?? {}) as Filter));
+    if (options?.dryRun) return { ok: true, ...plan, unreached: [] };
     return carryOut(engine, plan, options?.reason, { via: "library", role: "principal" }, options?.actor);
   },
   async restore(events, witness = {}) {

@@ -1,13 +1,29 @@
 import { createInterface } from "node:readline";
-import { carryOut, type EraseReason, type ErasurePlan, planErasure } from "../audit/erasure/erase.js";
+import { carryOut, chooseThreads, type EraseReason, type ErasurePlan, planErasure } from "../audit/erasure/erase.js";
 import { listed, refuse } from "../domain/errors.js";
+import { counted } from "../projections/blocks.js";
+import type { Storage } from "../stores/storage.js";
 import { userName } from "./annotate.js";
-import type { VerbOptions } from "./define.js";
-import { asMissingThread, asPrincipal, writing } from "./ledger.js";
-import { print, printJson, tell } from "./output.js";
+import { filterOf, type VerbOptions } from "./define.js";
+import { asMissingThread, asPrincipal, reading, writing } from "./ledger.js";
+import { print, printJson, progress, tell } from "./output.js";
+
+interface EraseOptions extends VerbOptions {
+  readonly reason?: EraseReason;
+  readonly yes?: boolean;
+  readonly dryRun?: boolean;
+}
 
 const scopeOf = ({ threads, forks }: ErasurePlan): string =>
-  listed(threads) + (forks.length > 0 ? `, and of the ${forks.length > 1 ? "forks" : "fork"} ${listed(forks)}` : "");
+  threads.length === 0
+    ? "no thread"
+    : listed(threads) +
+      (forks.length > 0
+        ? `, and of the ${forks.length > 1 ? "forks and follow-ups" : "fork or follow-up"} ${listed(forks)}`
+        : "");
+
+const passedOver = ({ passedOver }: ErasurePlan): string[] =>
+  passedOver.map(({ threadId, why }) => `Passed over ${threadId}: ${why}.`);
 
 async function confirm(plan: ErasurePlan): Promise<void> {
   tell(`This removes the text of ${scopeOf(plan)}. It cannot be undone. Erase? [y/N]`);
@@ -19,15 +35,32 @@ async function confirm(plan: ErasurePlan): Promise<void> {
   refuse("INVALID_INPUT", "Nothing was erased.");
 }
 
-export const erase = (
-  threadIds: string[],
-  options: VerbOptions & { reason: EraseReason; yes?: boolean },
-): Promise<void> =>
-  writing(options, "existing", async (engine) => {
-    const plan = await planErasure(engine, threadIds);
-    if (!options.yes) await confirm(plan);
-    const erased = await carryOut(engine, plan, options.reason, asPrincipal, userName());
-    if (options.json) return printJson(erased);
-    const places = erased.unreached.map((place) => `  - ${place}`);
-    return print([`Erased the text of ${scopeOf(plan)}.`, "Erasure does not reach:", ...places].join("\n"));
+export async function erase(threadIds: string[], options: EraseOptions): Promise<void> {
+  const { reason, dryRun, json } = options;
+  const filter = filterOf(options);
+  if (threadIds.length > 0 === Object.values(filter).some((value) => value !== undefined))
+    refuse("INVALID_USAGE", "Either name the threads to erase, or choose them with filters such as --until.");
+  const planOn = (storage: Storage): Promise<ErasurePlan> =>
+    threadIds.length > 0
+      ? planErasure(storage, threadIds)
+      : chooseThreads(storage, filter, progress("Catching up", "events"));
+
+  if (dryRun)
+    return reading(options, async (storage) => {
+      const plan = await planOn(storage);
+      if (json) return printJson({ ok: true, dryRun, ...plan });
+      const going = [...plan.threads, ...plan.forks];
+      return print([...going, ...passedOver(plan), `${counted(going.length, "thread")} would be erased.`].join("\n"));
+    }).catch(asMissingThread);
+
+  if (reason === undefined) return refuse("INVALID_USAGE", "Say why with --reason. See council erase --help.");
+  return writing(options, "existing", async (engine) => {
+    const plan = await planOn(engine);
+    if (!options.yes && plan.threads.length > 0) await confirm(plan);
+    const erased = await carryOut(engine, plan, reason, asPrincipal, userName());
+    if (json) return printJson(erased);
+    const places =
+      plan.threads.length > 0 ? ["Erasure does not reach:", ...erased.unreached.map((place) => `  - ${place}`)] : [];
+    return print([`Erased the text of ${scopeOf(plan)}.`, ...passedOver(plan), ...places].join("\n"));
   }).catch(asMissingThread);
+}

@@ -1,15 +1,16 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { copyFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { verify } from "../../src/audit/verify/verify.js";
 import { LedgerError } from "../../src/domain/errors.js";
-import { rebuild } from "../../src/handlers/projections.js";
+import { rebuild, updateProjections } from "../../src/handlers/projections.js";
 import { replay } from "../../src/handlers/queries/replay.js";
 import { openStorage } from "../../src/open.js";
 import { finished, testCli } from "../support/cli.js";
-import { convene, inThread } from "../support/commands.js";
-import { root } from "../support/files.js";
+import { convene, inThread, wholeCouncil } from "../support/commands.js";
+import { root, scratch } from "../support/files.js";
 import { principal } from "../support/ledger.js";
 import {
   codesOf,
@@ -19,6 +20,7 @@ import {
   named,
   newLedger,
   open,
+  seeded,
   stores,
   withDatabase,
 } from "./support.js";
@@ -88,9 +90,8 @@ describe.each(stores)("on %s", (kind) => {
 test.each([
   ["SQLite", "before forks are erased"],
   ["SQLite", "before text is deleted"],
-  ["SQLite", "before the store rewrite"],
-  ["SQLite", "after the store rewrite"],
-  ["SQLite", "before the views rewrite"],
+  ["SQLite", "before the log's journal is emptied"],
+  ["SQLite", "before the projections' journal is emptied"],
   ["SQLite", "before completion"],
   ["EventStoreDB", "before text is deleted"],
 ])("on %s, after kill -9 %s, the next writer finishes the erasure", async (kind, step) => {
@@ -155,7 +156,7 @@ test("a pending mark with no event behind it destroys nothing, and text that was
   await first.erase("child", { reason: "other" });
   await first.close();
   withDatabase(first.store, "INSERT INTO pending_erasures VALUES ('t')");
-  withDatabase(first.store, `INSERT OR IGNORE INTO texts SELECT position, '', '{"a": "numbat"}' FROM events`);
+  withDatabase(first.store, `UPDATE texts SET data = '{"a": "numbat"}' WHERE data = ''`);
   const next = await open(first.store);
   expect((await next.record()).question).toContain(WORD);
   expect(await next.erase(["child", "grandchild"], { reason: "other" })).toMatchObject({ parents: ["t"] });
@@ -163,7 +164,7 @@ test("a pending mark with no event behind it destroys nothing, and text that was
   expect((await next.verify()).problems).toEqual([]);
 });
 
-test("many erasures sent together share one rewrite, and closing waits for them", async () => {
+test("many erasures sent together share one run, and closing waits for them", async () => {
   const ledger = await newLedger();
   const threadIds = named(30);
   await ledger.sendAll(threadIds.flatMap((id) => councilSaying(id, WORD)));
@@ -188,11 +189,80 @@ test("the verb asks first, refuses all if one thread is open, and says what it c
   const cli = testCli({ COUNCIL_STORE: ledger.store });
   const erase = (answer) => cli.run(["erase", "child", "--reason", "secret"], answer);
   expect(await erase("")).toMatchObject({ status: 2, stderr: expect.stringContaining("pass --yes") });
-  expect(await erase("n\n")).toMatchObject({ status: 1, stderr: expect.stringContaining("the fork grandchild") });
+  expect(await erase("n\n")).toMatchObject({ status: 1, stderr: expect.stringContaining("follow-up grandchild") });
   expect((await ledger.record("child")).erased).toBe(false);
   expect(await erase("y\n")).toMatchObject({
     status: 0,
     stdout: expect.stringMatching(/thread t, the parent.*backups/s),
   });
   expect((await ledger.record("grandchild")).erased).toBe(true);
+});
+
+test("a filter chooses what is erased, passes over what is in use, and a dry run changes nothing", async () => {
+  const ledger = await worded();
+  await ledger.sendAll([...inThread("waits", wholeCouncil(undefined, { riskTier: "T4" })), ...councils("closed")]);
+  const until = new Date().toISOString();
+  const passedOver = [
+    { threadId: "t", why: "grandchild came from it, and it is still open" },
+    { threadId: "child", why: "grandchild came from it, and it is still open" },
+    { threadId: "grandchild", why: "it is still open" },
+    { threadId: "waits", why: "it awaits a ruling" },
+  ];
+  const cli = testCli({ COUNCIL_STORE: ledger.store });
+  const threads = [...named(8), "closed"];
+  expect(await cli.json("erase", "--until", until, "--dry-run")).toMatchObject({ threads, passedOver });
+  expect((await ledger.record("closed")).erased).toBe(false);
+  for (const filter of [{}, { search: " " }, { tags: {} }, { member: "" }])
+    await expect(ledger.erase(filter, { reason: "retention" })).rejects.toThrow("would choose every thread");
+  expect(await ledger.erase({ until }, { reason: "retention" })).toMatchObject({ threads, passedOver });
+  expect(filesHolding(ledger.dir, "wombat")).toEqual([]);
+  expect(await ledger.erase({ until }, { reason: "retention" })).toMatchObject({ threads: [] });
+});
+
+test("threads that were projected turn by turn, and erased at random moments, leave no word", async () => {
+  const ledger = await newLedger();
+  const random = seeded(5);
+  const marker = (id) => `qz${id}qz`;
+  // The index drops the letters that a word shares with the one before it, so each word begins differently.
+  const said = (id) => Array.from({ length: 1 + random(60) }, () => random(46_656).toString(36) + marker(id)).join(" ");
+  const due = named(40).map((id) => councilSaying(id, said(id)));
+  const erased = [];
+  while (due.length > 0) {
+    const place = random(Math.min(5, due.length));
+    const command = due[place].shift();
+    await ledger.sendAll([command]);
+    if (random(3) === 0) await updateProjections(ledger.engine);
+    if (due[place].length > 0) continue;
+    due.splice(place, 1);
+    if (random(2) === 0) erased.push(...(await ledger.erase(command.threadId, { reason: "other" })).threads);
+  }
+  expect([erased.length > 9, filesHolding(ledger.dir, ...erased.map(marker))]).toEqual([true, []]);
+  expect((await ledger.verify()).problems).toEqual([]);
+});
+
+test.each([
+  ["erased on a copy that is put back", "TEXT_REMAINS", (copy) => copy.erase("t", { reason: "other" })],
+  ["absent from an older copy that is put back", "PROJECTION_DIFFERS", null],
+])("words that were %s are reported, and the next query removes them", async (_, code, change) => {
+  const first = await newLedger();
+  await first.sendAll(councils("older"));
+  await first.close();
+  const elsewhere = join(scratch(), "ledger.db");
+  copyFileSync(first.store, elsewhere);
+  const ledger = await open(first.store);
+  await ledger.sendAll(councilSaying("t", WORD, 900));
+  await updateProjections(ledger.engine);
+  await ledger.close();
+  if (change) {
+    for (const end of ["", "-key"]) copyFileSync(first.store + end, elsewhere + end);
+    const copy = await open(elsewhere);
+    await change(copy);
+    await copy.close();
+  } else rmSync(`${first.store}-signed`);
+  copyFileSync(elsewhere, first.store);
+
+  const next = await open(first.store);
+  expect(codesOf(await next.verify())).toEqual([code]);
+  await updateProjections(next.engine);
+  expect([holdsWord(first), (await next.verify()).problems]).toEqual([[], []]);
 });

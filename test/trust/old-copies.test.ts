@@ -1,9 +1,10 @@
 import { copyFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { verifyThread } from "../../src/audit/verify/verify-thread.js";
 import { rebuild } from "../../src/handlers/projections.js";
 import { scratch } from "../support/files.js";
-import { codesOf, councilSaying, councils, filesHolding, newLedger, open } from "./support.js";
+import { codesOf, councilSaying, councils, filesHolding, named, newLedger, open, withDatabase } from "./support.js";
 
 /** A closed ledger of threads a and b, with a copy of its file from before b, and its whole log. */
 async function grown() {
@@ -69,4 +70,16 @@ test("projections from before an erasure are reported, and erasing again clears 
   await ledger.erase("t", { reason: "privacy" });
   expect(filesHolding(first.dir, "quokka")).toEqual([]);
   expect((await ledger.verify()).problems).toEqual([]);
+});
+
+test("one thread's check sees a dropped tail though the ledger's own checkpoint went too, and says what is sealed", async () => {
+  const ledger = await newLedger();
+  await ledger.sendAll(councils(...named(70)));
+  await ledger.checkpoint();
+  await ledger.sendAll([{ type: "resolve", threadId: "t3", data: { correct: true } }]);
+  expect(await verifyThread(ledger.engine, "t3")).toMatchObject({ ok: true, events: 9, sealed: 8 });
+  await ledger.checkpoint();
+  withDatabase(ledger.store, "DELETE FROM events WHERE seq = 8; DELETE FROM registers WHERE name = 'checkpoint'");
+  expect((await verifyThread(ledger.engine, "t3")).problems).toMatchObject([{ code: "TAIL_DROPPED", seq: 8 }]);
+  expect((await verifyThread(ledger.engine, "t4")).problems).toMatchObject([{ code: "CHECKPOINT_MISMATCH" }]);
 });

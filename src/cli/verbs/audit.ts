@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { eraseReasons } from "../../domain/vocabulary.js";
-import { choice, defineVerb } from "../define.js";
+import { choice, defineVerb, withFilters } from "../define.js";
 
 const withWitness = (verb: Command): Command =>
   verb
@@ -22,10 +22,12 @@ export function addAuditVerbs(program: Command): void {
     .option("--checkpoint <file>", "also prove that the ledger extends this earlier checkpoint")
     .action(async (thread, options) => (await import("../bundle.js")).bundle(thread, options));
 
-  defineVerb(program, "erase <threads...>", "remove the text of closed threads and of their forks, for good")
-    .addOption(choice("--reason <reason>", "why; it is recorded", eraseReasons).makeOptionMandatory())
-    .option("--yes", "do not ask first")
-    .action(async (threads, options) => (await import("../erase.js")).erase(threads, options));
+  withFilters(
+    defineVerb(program, "erase [threads...]", "remove the text of closed threads, their forks and follow-ups, for good")
+      .addOption(choice("--reason <reason>", "why; it is recorded", eraseReasons))
+      .option("--dry-run", "only say what would be erased")
+      .option("--yes", "do not ask first"),
+  ).action(async (threads, options) => (await import("../erase.js")).erase(threads, options));
 
   withWitness(
     defineVerb(program, "restore [file]", "check a backup from council log, and load it into a store"),
