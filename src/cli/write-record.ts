@@ -1,8 +1,9 @@
-import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { LedgerError, messageOf, refuse } from "../domain/errors.js";
 import type { CommonRecord } from "../projections/common-schema.js";
 import { filesOf } from "../projections/present.js";
+import { visibleLines } from "../projections/visible.js";
 
 /** Another store may use the same id, and some file systems ignore case. So the folder's own record must match. */
 async function holdsThread(folder: string, { threadId, convenedAt }: CommonRecord): Promise<boolean> {
@@ -17,7 +18,7 @@ export async function writeRecord(record: CommonRecord, parent: string): Promise
   const folder = join(parent, record.threadId);
   const files = filesOf(record);
   try {
-    await mkdir(folder, { recursive: true });
+    await mkdir(folder, { recursive: true, mode: 0o700 });
     const inTheWay = (await readdir(folder)).some((name) => Object.hasOwn(files, name));
     if (inTheWay && !(await holdsThread(folder, record))) {
       refuse(
@@ -26,7 +27,14 @@ export async function writeRecord(record: CommonRecord, parent: string): Promise
         "out",
       );
     }
-    for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text);
+    for (const [name, text] of Object.entries(files)) {
+      // Made anew, since writing to a file that exists would keep its mode, or follow it if it is a link.
+      await rm(join(folder, name), { force: true });
+      await writeFile(join(folder, name), name.endsWith(".json") ? visibleLines(text).join("\n") : text, {
+        mode: 0o600,
+        flag: "wx",
+      });
+    }
   } catch (error) {
     throw error instanceof LedgerError
       ? error

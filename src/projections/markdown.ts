@@ -1,5 +1,5 @@
 import type { Block } from "./blocks.js";
-import { visibleLines } from "./visible.js";
+import { visible, visibleLines } from "./visible.js";
 
 /** Members' text stays text: it can form no link, image, tag, heading or list. */
 const literal = (line: string): string =>
@@ -40,3 +40,15 @@ function set(block: Block): string {
 
 export const markdownOf = (blocks: readonly Block[]): string =>
   `${blocks.map((block, place) => `${place === 0 ? "" : block.kind === "item" && blocks[place - 1]?.kind === "item" ? "\n" : "\n\n"}${set(block)}`).join("")}\n`;
+
+/** Raw HTML, an image, which a viewer would fetch, or a link that runs something. Entities can spell any scheme. */
+const ACTIVE = /<[a-z!/?]|!\[|\][(:]\s{0,200}(?!https?:|mailto:|#)[^\s)\]]{0,200}[:&]/i;
+
+/** A document that a caller or a member wrote. It stays Markdown unless that could act, and is then set as code. */
+export function documentOf(text: string): string {
+  const shown = text.replace(/[^\t\r\n]+|\r(?!\n)/g, visible);
+  if (!ACTIVE.test(shown)) return shown;
+  const longest = (shown.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}text\n${shown}\n${fence}\n`;
+}

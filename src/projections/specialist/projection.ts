@@ -1,6 +1,7 @@
 import type { FoldBack, Response, Specialist } from "../../domain/specialist/schemas.js";
 import { said } from "../../domain/thread.js";
 import { ERASED } from "../blocks.js";
+import { documentOf } from "../markdown.js";
 import type { Projection } from "../projection.js";
 import { blocks } from "./blocks.js";
 import { fields } from "./fields.js";
@@ -55,8 +56,8 @@ export const specialistProjection: Projection<Specialist, SpecialistFields> = {
   },
   blocks,
   files: ({ question, draft, artifact }) => ({
-    "task.md": question ?? ERASED,
-    "draft.md": draft ?? ERASED,
-    "artifact.md": artifact ?? ERASED,
+    "task.md": documentOf(question ?? ERASED),
+    "draft.md": documentOf(draft ?? ERASED),
+    "artifact.md": documentOf(artifact ?? ERASED),
   }),
 };
