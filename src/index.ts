@@ -1,5 +1,6 @@
 import { type AuditMethods, auditMethods } from "./audit/library.js";
 import type { Envelope, Reply, Sender } from "./domain/command.js";
+import { refuse } from "./domain/errors.js";
 import type { LedgerEvent } from "./domain/facts.js";
 import type { Tasks } from "./domain/task.js";
 import { type Rebuilt, rebuild } from "./handlers/projections.js";
@@ -32,6 +33,8 @@ export interface LedgerOptions extends Config {
 /** `send` resolves to a reply whatever happens. The other methods reject with a `LedgerError`. */
 export interface Ledger extends AuditMethods, QueryMethods, RunnerMethods, ResearchMethods {
   send(command: Envelope): Promise<Reply>;
+  /** Uses a `go`. It resolves once for a thread, and only then may the action go ahead. */
+  redeem(threadId: string, action: string | object, options?: { actor?: string }): Promise<void>;
   next(threadId: string, options?: { at?: number }): Promise<Tasks>;
   record(threadId: string, options?: { at?: number }): Promise<ConsultationRecord>;
   list(filter?: Filter): Promise<Summary[]>;
@@ -48,6 +51,10 @@ export async function openLedger({ store, ...settings }: LedgerOptions = {}): Pr
   const engine = await openEngine(storeLocation(store), "create", settings);
   return {
     send: (command) => engine.send(command, sender),
+    async redeem(threadId, action, options) {
+      const reply = await engine.send({ type: "redeem", threadId, actor: options?.actor, data: { action } }, sender);
+      if (!reply.ok) refuse(reply.error.code, reply.error.message, reply.error.path);
+    },
     next: (threadId, options) => readTasks(engine, threadId, options?.at),
     record: (threadId, options) => readRecord(engine, threadId, options?.at),
     async list(filter = {}) {

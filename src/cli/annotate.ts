@@ -1,6 +1,6 @@
 import { userInfo } from "node:os";
 import type { Envelope } from "../domain/command.js";
-import { refuse } from "../domain/errors.js";
+import { messageOf, refuse } from "../domain/errors.js";
 import { PRINCIPAL, type Verdict } from "../domain/vocabulary.js";
 import { readRecord } from "../handlers/queries/records.js";
 import { present } from "../projections/present.js";
@@ -31,17 +31,8 @@ function annotate(command: Envelope & { threadId: string }, options: VerbOptions
     if (options.json) return printJson(reply);
     if (!reply.ok) refuse(reply.error.code, reply.error.message);
     const blocks = present(await readRecord(engine, command.threadId));
-    return print(
-      forTerminal(
-        blocks.slice(
-          0,
-          Math.max(
-            0,
-            blocks.findIndex(({ kind }) => kind === "heading"),
-          ) || undefined,
-        ),
-      ),
-    );
+    const firstHeading = blocks.findIndex(({ kind }) => kind === "heading");
+    return print(forTerminal(firstHeading > 0 ? blocks.slice(0, firstHeading) : blocks));
   }).catch(asMissingThread);
 }
 
@@ -71,4 +62,26 @@ export function resolve(
   if (answer === undefined && correct === undefined && !options.member)
     refuse("INVALID_USAGE", "Give the answer that turned out true, or --correct, --wrong or --member.");
   return annotate({ type: "resolve", threadId, data: { answer, correct, members: options.member } }, options);
+}
+
+/** Its exit status is 0 only if this very call may act. It sends no id, so a repeat is never a duplicate. */
+export function redeem(threadId: string, options: VerbOptions & { action: string }): Promise<void> {
+  return writing(options, "existing", async (engine) => {
+    const { action: cleared } = await readRecord(engine, threadId);
+    const action = typeof cleared === "string" ? options.action : jsonOrText(options.action);
+    const reply = await engine.send({ type: "redeem", threadId, actor: userName(), data: { action } }, asPrincipal);
+    if (!reply.ok || reply.duplicate) process.exitCode = 1;
+    if (options.json) return printJson(reply);
+    if (!reply.ok) refuse(reply.error.code, reply.error.message);
+    return print(`Redeemed ${threadId}. The action may go ahead now, once.`);
+  }).catch(asMissingThread);
+}
+
+function jsonOrText(text: string): unknown {
+  if (!text.trimStart().startsWith("{")) return text;
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    return refuse("INVALID_USAGE", `--action is not valid JSON (${messageOf(error)}).`, "action");
+  }
 }

@@ -24,12 +24,13 @@ async function sendExamples(engine: Engine): Promise<ConsultationRecord[]> {
     for await (const replies of sendStream(createReadStream(new URL(name, EXAMPLES)), (command) =>
       engine.send(command, asPrincipal),
     )) {
-      for (const reply of replies)
-        threadIds.add(
-          reply.ok
-            ? reply.threadId
-            : refuse(reply.error.code, `examples/${name}, line ${reply.line}: ${reply.error.message}`),
-        );
+      for (const reply of replies) {
+        const { rules } = reply.ok ? {} : await readRecord(engine, reply.threadId ?? "").catch(() => ({ rules: null }));
+        // An earlier release's demo left a thread of this name, which is shown as it is.
+        if (!reply.ok && rules !== 1)
+          refuse(reply.error.code, `examples/${name}, line ${reply.line}: ${reply.error.message}`);
+        threadIds.add(reply.threadId as string);
+      }
     }
   }
   return Promise.all([...threadIds].map((threadId) => readRecord(engine, threadId)));

@@ -1,4 +1,5 @@
 import type { LedgerEvent } from "../domain/facts.js";
+import { type Asking, askingOf } from "./asking.js";
 import type { CommonRecord } from "./common-schema.js";
 import { label, labelsOf, tagLabel } from "./query.js";
 import { recordOf } from "./record.js";
@@ -7,7 +8,7 @@ import { detailsOf, summaryOf } from "./summary.js";
 import { type TurnRow, turnCells, turnRowsOf } from "./turns.js";
 
 /** Raise it with any change to the tables or to what is put in them. Projections of another version are built again. */
-export const PROJECTIONS_VERSION = 7;
+export const PROJECTIONS_VERSION = 8;
 
 export type Cells = readonly (string | number | null)[];
 
@@ -56,7 +57,14 @@ function storedTurns(turns: readonly TurnRow[]): Cells[] {
   });
 }
 
-function labelsFor(record: CommonRecord, first: LedgerEvent, turns: readonly TurnRow[]): string[] {
+/** The first is erased with the thread's words. The second has the day, so that old requests are never looked at. */
+export const askingLabels = ({ digest, standing, lastAt }: Asking): [action: string, standing: string] => [
+  label("asks", digest),
+  label(standing, lastAt.slice(0, 10)),
+];
+
+function labelsFor(record: CommonRecord, events: readonly LedgerEvent[], turns: readonly TurnRow[]): string[] {
+  const asking = askingOf(events);
   const { status, gate, clearance, runId, riskTier, awaitingRuling, outcome, erased } = record;
   const names = new Set<string | null | undefined>(record.members.flatMap(({ id, model }) => [id, model]));
   for (const { type, model } of turns) if (type !== "synthesize") names.add(model);
@@ -70,8 +78,9 @@ function labelsFor(record: CommonRecord, first: LedgerEvent, turns: readonly Tur
       convenedBy: record.convenedBy,
       awaiting: awaitingRuling,
       unresolved: gate !== null && !erased && outcome === null,
-      parent: parentOf(first),
+      parent: parentOf(events[0] as LedgerEvent),
     }),
+    ...(asking ? askingLabels(asking) : []),
     ...Object.entries(record.tags).map(tagLabel),
     ...[...names].flatMap((name) => (name ? label("member", name) : [])),
   ];
@@ -95,7 +104,7 @@ export function rowsOf(events: readonly LedgerEvent[]): ThreadRows {
     summary: JSON.stringify(summary),
     details: JSON.stringify(detailsOf(events, record, summary, turns)),
     turns: storedTurns(turns),
-    labels: labelsFor(record, first, turns),
+    labels: labelsFor(record, events, turns),
   };
 }
 

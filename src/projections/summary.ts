@@ -89,11 +89,17 @@ export function detailsOf(
       unknown: tokensSpent.unknownTurns,
     },
     origin: origin?.kind,
+    rules: record.rules ?? undefined,
+    askedAgain: record.askedAgain ?? undefined,
+    halted: record.halted?.reason,
+    metadata: record.metadata ?? undefined,
     seats: members.map(({ id, model }) => [
       id,
       turns.find(({ actor }) => actor === id)?.model ?? model ?? null,
       dissenters.includes(id),
       skipped.find(({ scope, member }) => scope === "member" && member === id)?.reason ?? null,
+      record.signOff.find(({ member }) => member === id)?.endorse ?? null,
+      record.signOff.find(({ member }) => member === id)?.proceed ?? null,
     ]),
   };
 }

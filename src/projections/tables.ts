@@ -39,6 +39,18 @@ export const threadColumns: Readonly<Record<string, ThreadColumn>> = {
   output_tokens: ["integer", "details.tokens.output"],
   thinking_tokens: ["integer", "details.tokens.thinking"],
   unknown_turns: ["integer", "details.tokens.unknown"],
+  cost_usd: ["real", "usd"],
+  cost_partial: ["boolean", "summary.cost.partial"],
+  rules: ["integer", "details.rules"],
+  convened_by: ["text", "summary.convenedBy"],
+  relayed: ["boolean", "summary.relayed"],
+  asked_again: ["text", "details.askedAgain"],
+  rule_by: ["text", "summary.ruleBy"],
+  expires_at: ["text", "summary.expiresAt"],
+  redeemed_by: ["text", "summary.redeemed.by"],
+  redeemed_at: ["text", "summary.redeemed.at"],
+  halted: ["text", "details.halted"],
+  metadata: ["json", "details.metadata"],
   origin: ["text", "details.origin"],
   parent: ["text", "parent"],
   erased: ["boolean", "summary.erased"],
@@ -61,6 +73,7 @@ export const turnColumns: Readonly<Record<string, ColumnType>> = {
   input_tokens: "integer",
   output_tokens: "integer",
   thinking_tokens: "integer",
+  cost_usd: "real",
 };
 
 /** The columns of `members` after `thread_id`, in the order of each list in `details.seats`. */
@@ -69,6 +82,8 @@ export const memberColumns: Readonly<Record<string, ColumnType>> = {
   model: "text",
   dissented: "boolean",
   skip_reason: "text",
+  endorsed: "boolean",
+  proceed: "boolean",
 };
 
 /** Every table's column names. `tags` comes from the object `summary.tags`. */

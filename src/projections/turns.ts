@@ -72,4 +72,5 @@ export const turnCells = (turn: TurnRow): (string | number | null)[] => [
   turn.tokens?.input ?? null,
   turn.tokens?.output ?? null,
   turn.tokens?.thinking ?? null,
+  turn.tokens?.usd ?? null,
 ];

@@ -33,15 +33,19 @@ export function addCoreVerbs(program: Command): void {
     .option("--out <dir>", "also write the record and the protocol's files to DIR/THREAD/")
     .action(async (thread, options) => (await import("../show.js")).show(thread, options));
 
-  withFilters(defineVerb(program, "list", "one summary a thread, oldest first")).action(async (options) =>
-    (await import("../list.js")).list(options),
-  );
+  withFilters(defineVerb(program, "list", "one summary a thread, oldest first"))
+    .option("--sample <count>", "only this many, drawn at random from all that fit", wholeNumber)
+    .action(async (options) => (await import("../list.js")).list(options));
 
-  defineVerb(program, "rule <thread>", "rule on a thread that may not go ahead by itself")
+  defineVerb(program, "rule <thread>", "rule on a thread that awaits a person, or take back a go with reject")
     .addArgument(new commander.Argument("<verdict>", "your ruling").choices(verdicts))
     .requiredOption("--reason <text>", "why")
     .option("--decision <text>", "with override: what is to go ahead instead")
     .action(async (thread, verdict, options) => (await import("../annotate.js")).rule(thread, verdict, options));
+
+  defineVerb(program, "redeem <thread>", "use a go, once; it exits with 0 only if the action may go ahead now")
+    .requiredOption("--action <action>", "what you are about to do, exactly as the brief has it: text or a JSON object")
+    .action(async (thread, options) => (await import("../annotate.js")).redeem(thread, options));
 
   defineVerb(program, "resolve <thread> [answer]", "record what turned out true")
     .option("--correct", "the decision proved right")

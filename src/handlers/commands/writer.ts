@@ -1,22 +1,27 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Command, Reply } from "../../domain/command.js";
-import type { Circumstances } from "../../domain/decide.js";
+import type { Circumstances, Needs } from "../../domain/decide.js";
 import { LedgerError, type Problem, problemOf } from "../../domain/errors.js";
 import type { LedgerEvent } from "../../domain/facts.js";
 import type { Thread } from "../../domain/thread.js";
 import type { NewEvent } from "../../stores/store.js";
-import { loadEvents, type Storage } from "../storage.js";
+import { loadEvents, type Storage, sizeOf } from "../storage.js";
 import { wakeSubscribers } from "../subscription.js";
+import { createLanes } from "./lanes.js";
 import { refusal } from "./replies.js";
-import { apply, type Outcome, type WorkingThread, workingThread } from "./working-thread.js";
+import { apply, loadWorkingThread, newWorkingThread, type Outcome, type WorkingThread } from "./working-thread.js";
 
 const MOST_COMMANDS = 512;
 /** With one more record of the largest size, a batch still fits what any store takes in one append. */
 const MOST_RECORD_CHARACTERS = 384 * 1024;
+const MOST_CHARACTERS = 4 * 1024 * 1024;
+const LOADS_AT_ONCE = 32;
 const MOST_TURNS = 8;
 const MOST_ATTEMPTS = 200;
-const CACHED_CHARACTERS = 32 * 1024 * 1024;
+const CACHED_CHARACTERS = 64 * 1024 * 1024;
+/** How long deciding may keep the event loop to itself. */
+const SLICE_MS = 20;
 const CONTENDED: Problem = {
   code: "STORE_UNAVAILABLE",
   message: "Other writers keep changing this thread. Send the command again.",
@@ -34,17 +39,40 @@ export interface Executed {
   readonly after?: StoredThread | undefined;
 }
 
-interface Job {
+export interface Job {
+  /** Its place in the order of arrival. */
+  readonly number: number;
   readonly command: Command;
   readonly circumstances: Circumstances;
   readonly answer: (executed: Executed) => void;
   attempts: number;
+  /** What was looked up for it. It holds for one attempt. */
+  found: Pick<Circumstances, Needs["needs"]> | undefined;
 }
 
 export interface Writer {
   /** Resolves once the reply is durable. One thread's commands are decided in the order in which they were given. */
   write(command: Command, circumstances: Circumstances): Promise<Executed>;
   idle(): Promise<void>;
+}
+
+type Threads = Map<string, WorkingThread | Problem>;
+
+const fail = (job: Job, problem: Problem): void => job.answer({ reply: refusal(job.command, problem) });
+
+/** A damaged thread refuses its own commands, and no others. */
+const asOwnProblem = (error: unknown): Problem | Promise<never> =>
+  error instanceof LedgerError && error.code === "STORE_UNAVAILABLE" ? Promise.reject(error) : problemOf(error);
+
+function attempt(thread: WorkingThread | Problem, job: Job, now: string): Outcome | Needs {
+  const { command, circumstances, found } = job;
+  job.found = undefined;
+  try {
+    if ("code" in thread) return { reply: refusal(command, thread), events: [] };
+    return apply(thread, command, found ? { ...circumstances, ...found } : circumstances, now);
+  } catch (error) {
+    return { reply: refusal(command, problemOf(error)), events: [] };
+  }
 }
 
 /**
@@ -55,40 +83,34 @@ export interface Writer {
 export function createWriter(storage: Storage): Writer {
   const { store } = storage;
   const remembered = new LRUCache<string, WorkingThread>({ maxSize: CACHED_CHARACTERS });
+  const lanes = createLanes(storage, fail, start);
   let waiting: Job[] = [];
   let running: Promise<void> | undefined;
+  let arrivals = 0;
 
-  async function load(jobs: readonly Job[]): Promise<Map<string, WorkingThread | Problem>> {
-    const threads = new Map<string, WorkingThread | Problem>();
-    const loading: Promise<unknown>[] = [];
+  /** The threads of as many of the first jobs as fit in memory. */
+  async function load(jobs: readonly Job[]): Promise<Threads> {
+    const threads: Threads = new Map();
+    const loading: Promise<void>[] = [];
+    let characters = 0;
     for (const { command, attempts } of jobs) {
       const { threadId } = command;
       if (threads.has(threadId)) continue;
       const known = remembered.get(threadId);
       // Taken out while it runs ahead of the store, so that a failure leaves nothing false behind.
       if (known) remembered.delete(threadId);
-      threads.set(threadId, known ?? workingThread([]));
+      threads.set(threadId, known ?? newWorkingThread());
       if (known || (command.type === "convene" && attempts === 0)) continue;
-      const loaded = loadEvents(store, threadId)
-        .then(workingThread)
-        .catch((error: unknown) => {
-          if (error instanceof LedgerError && error.code === "STORE_UNAVAILABLE") throw error;
-          return problemOf(error);
-        });
-      loading.push(loaded.then((thread) => threads.set(threadId, thread)));
+      const keep = (thread: WorkingThread | Problem): void => {
+        threads.set(threadId, thread);
+        if ("weight" in thread) characters += thread.weight;
+      };
+      if (loading.push(loadWorkingThread(store, threadId).catch(asOwnProblem).then(keep)) < LOADS_AT_ONCE) continue;
+      await Promise.all(loading.splice(0));
+      if (characters > CACHED_CHARACTERS) break;
     }
     if (loading.length > 0) await Promise.all(loading);
     return threads;
-  }
-
-  function attempt(thread: WorkingThread | Problem, { command, circumstances }: Job, time: string): Outcome {
-    try {
-      return "code" in thread
-        ? { reply: refusal(command, thread), events: [] }
-        : apply(thread, command, circumstances, time);
-    } catch (error) {
-      return { reply: refusal(command, problemOf(error)), events: [] };
-    }
   }
 
   /** Resolves to the jobs that are still to do. */
@@ -97,22 +119,36 @@ export function createWriter(storage: Storage): Writer {
     const expected = new Map<string, number>();
     for (const [threadId, thread] of threads) if (!("code" in thread)) expected.set(threadId, thread.events.length);
 
-    const time = new Date().toISOString();
-    const replies: Reply[] = [];
+    const now = new Date().toISOString();
+    /** `null` for a job that now waits in a lane. */
+    const replies: (Reply | null)[] = [];
     const events: NewEvent[] = [];
-    let characters = 0;
+    let [records, characters, sliceEnd] = [0, 0, performance.now() + SLICE_MS];
     for (const job of jobs) {
-      if (characters > MOST_RECORD_CHARACTERS) break;
-      const outcome = attempt(threads.get(job.command.threadId) as WorkingThread | Problem, job, time);
-      replies.push(outcome.reply);
-      for (const event of outcome.events) {
-        events.push(event);
-        characters += event.record.length;
+      const thread = threads.get(job.command.threadId);
+      if (!thread || records > MOST_RECORD_CHARACTERS || characters > MOST_CHARACTERS) break;
+      let outcome = "events" in thread && lanes.joins(job, thread) ? undefined : attempt(thread, job, now);
+      if (outcome && "needs" in outcome && outcome.needs === "followed") {
+        const parent = String(job.command.data.follows);
+        // What this batch adds to the parent must be stored first.
+        if (events.some(({ threadId }) => threadId === parent)) break;
+        const followed = await loadEvents(store, parent).catch(asOwnProblem);
+        if (!("code" in followed)) job.found = { followed };
+        outcome = attempt("code" in followed ? followed : thread, job, now);
       }
+      if (outcome && "needs" in outcome) outcome = void lanes.open(job, thread as WorkingThread);
+      replies.push(outcome?.reply ?? null);
+      for (const event of outcome?.events ?? []) {
+        events.push(event);
+        records += event.record.length;
+        characters += sizeOf(event);
+      }
+      if (performance.now() > sliceEnd) sliceEnd = (await nextTurn(SLICE_MS)) + performance.now();
     }
 
     const stale = await store.append({ expected, events });
     if (events.length > 0) wakeSubscribers(store);
+    lanes.lookUp(stale);
     const stored = new Map<string, StoredThread>();
     for (const [threadId, working] of threads) {
       if ("code" in working || stale.has(threadId)) continue;
@@ -122,10 +158,11 @@ export function createWriter(storage: Storage): Writer {
     return jobs.filter((job, place) => {
       const { threadId } = job.command;
       const reply = replies[place];
-      if (!reply) return true;
-      if (!stale.has(threadId)) job.answer({ reply, after: reply.ok ? stored.get(threadId) : undefined });
+      if (reply === undefined) return true;
+      if (reply === null) job.attempts += Number(stale.has(threadId));
+      else if (!stale.has(threadId)) job.answer({ reply, after: reply.ok ? stored.get(threadId) : undefined });
       else if (++job.attempts < MOST_ATTEMPTS) return true;
-      else job.answer({ reply: refusal(job.command, CONTENDED) });
+      else fail(job, CONTENDED);
       return false;
     });
   }
@@ -138,26 +175,32 @@ export function createWriter(storage: Storage): Writer {
         await nextTurn();
         if (waiting.length <= seen) break;
       }
+      const released = lanes.release();
+      if (released.length > 0) waiting = released.concat(waiting).sort((a, b) => a.number - b.number);
       const jobs = waiting.splice(0, MOST_COMMANDS);
       try {
-        const again = await commit(jobs);
+        const again = jobs.length > 0 ? await commit(jobs) : [];
         if (again.length > 0) waiting = again.concat(waiting);
       } catch (error) {
         // Those behind fail too: they may depend on commands whose fate is unknown.
-        for (const job of jobs.concat(waiting.splice(0))) job.answer({ reply: refusal(job.command, problemOf(error)) });
+        for (const job of [...jobs, ...lanes.abandon(), ...waiting.splice(0)]) fail(job, problemOf(error));
       }
-    } while (waiting.length > 0);
+    } while (waiting.length > 0 || lanes.anyReady());
     running = undefined;
+  }
+
+  function start(): void {
+    running ??= run();
   }
 
   return {
     write: (command, circumstances) =>
       new Promise((answer) => {
-        waiting.push({ command, circumstances, answer, attempts: 0 });
-        running ??= run();
+        waiting.push({ number: arrivals++, command, circumstances, answer, attempts: 0, found: undefined });
+        start();
       }),
     async idle() {
-      while (running) await running;
+      while (running || lanes.lookups().length > 0) await Promise.all([running, ...lanes.lookups()]);
     },
   };
 }

@@ -73,3 +73,22 @@ export async function* listThreads(
     after = page.cursor;
   } while (after !== undefined);
 }
+
+/** `count` of the threads that fit, each as likely as any other, oldest first. */
+export async function sampleThreads(
+  storage: Storage,
+  filter: Filter,
+  count: number,
+  onProgress?: OnProgress,
+): Promise<Summary[]> {
+  const reservoir: [place: number, thread: Summary][] = [];
+  let seen = 0;
+  for await (const threads of listThreads(storage, filter, onProgress)) {
+    for (const thread of threads) {
+      const slot = seen < count ? seen : Math.floor(Math.random() * (seen + 1));
+      if (slot < count) reservoir[slot] = [seen, thread];
+      seen++;
+    }
+  }
+  return reservoir.sort(([a], [b]) => a - b).map(([, thread]) => thread);
+}

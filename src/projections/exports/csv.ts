@@ -1,5 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import type { LedgerEvent } from "../../domain/facts.js";
+import { tables } from "../tables.js";
 import { turnCells, turnRowsOf } from "../turns.js";
 
 /** Some spreadsheets trim a cell before they look for a formula. The library sees to those with nothing in front. */
@@ -18,8 +19,7 @@ export const csvHeader = (names: readonly string[]): string =>
   names.every((name) => /^\w+$/.test(name)) ? names.join() : csvOf([names]);
 
 /** The columns of the `turns` projection. */
-export const TURNS_HEADER =
-  "thread_id,seq,type,member,model,round,stage,at,answer,rationale,confidence,position,input_tokens,output_tokens,thinking_tokens";
+export const TURNS_HEADER = csvHeader(tables.turns ?? []);
 
 export function turnLines(events: readonly LedgerEvent[]): string[] {
   const rows = turnRowsOf(events).map((turn) => [turn.threadId, ...turnCells(turn)]);
