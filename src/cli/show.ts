@@ -19,7 +19,7 @@ export async function printRecord(record: ConsultationRecord, options: VerbOptio
   if (options.json) return void (await printJson(record));
   await print(forTerminal(present(record)));
   if (!record.awaitingRuling) return;
-  const verdict = record.decision === null ? 'override --decision "…"' : "approve";
+  const verdict = record.decision === null && !record.gatesAction ? 'override --decision "…"' : "approve";
   await print(`To rule: council rule ${record.threadId} ${verdict} --reason "…"${storeFlag(options)}`);
 }
 
@@ -28,7 +28,11 @@ export const show = (threadId: string, options: VerbOptions & { at?: number; out
     const record = await readRecord(storage, threadId, options.at);
     const written =
       options.out === undefined ? [] : await (await import("./write-record.js")).writeRecord(record, options.out);
-    await printRecord(record, options);
+    if (options.at === undefined || options.json) await printRecord(record, options);
+    else
+      await print(
+        `This is the past, after event ${record.events - 1}. Do not act on it.\n\n${forTerminal(present(record))}`,
+      );
     if (record.status === "open" && options.at === undefined) {
       const { runState } = await import("../runner/run-state.js");
       const { stopped } = await runState(

@@ -78,7 +78,7 @@ function verdictBlocks(record: CommonRecord, now: string): Block[] {
     ...fact("Relayed", record.relayed && RELAYED_WORDS, "caution"),
     ...fact(
       "Clearance",
-      `${clearance.toUpperCase()}. ${clearanceWords(record)}`,
+      record.erased ? clearanceWords(record) : `${clearance.toUpperCase()}. ${clearanceWords(record)}`,
       record.erased ? "bad" : tones[clearance],
     ),
     ...fact("Instead", ruling?.verdict === "override" && ruling.decision),

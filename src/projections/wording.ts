@@ -110,6 +110,7 @@ export function actionVerdict(record: CommonRecord, now: string): { words: strin
       words: `ALREADY REDEEMED by ${redeemed.by} at ${redeemed.at}. Do not carry it out again.`,
       tone: "caution",
     };
+  if (record.erased) return { words: "NO. This thread was erased, so it is history.", tone: "bad" };
   if (clearance === "pending") return { words: "NOT YET. This action may not go ahead.", tone: "caution" };
   if (clearance === "no-go") return { words: "NO. This action may not go ahead.", tone: "bad" };
   return expiresAt && now > expiresAt

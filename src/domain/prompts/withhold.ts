@@ -55,6 +55,23 @@ function mentionsIn(texts: Subject): (name: string) => boolean {
   };
 }
 
+const spellingsOf = (members: readonly Named[]): string[] => [
+  ...new Set(members.flatMap(({ id, model = id }) => [id, model, bareName(id), bareName(model)])),
+];
+
+const ANY_KNOWN_NAME = new RegExp(anyOf(NAMES_2), "iu");
+
+/** Most texts name nobody. A plain search tells so, and then the exact patterns are not even built. */
+function whereNamed(members: readonly Named[], build: () => Withhold): Withhold {
+  const seated = pattern(anyOf([...spellingsOf(members), ...members.flatMap(({ family }) => family ?? [])]), "iu");
+  let withhold: Withhold | undefined;
+  return (text) => {
+    if (!seated.test(text) && !ANY_KNOWN_NAME.test(text)) return text;
+    withhold ??= build();
+    return withhold(text);
+  };
+}
+
 /**
  * Hides members' ids, and any name after a phrase that introduces its speaker. A name that the brief itself uses is the
  * subject of the debate, and a very short one is likely an ordinary word, so both stay.
@@ -65,28 +82,27 @@ function withholder(
   isSubject: (name: string) => boolean,
   standIn: string,
 ): Withhold {
-  const prompts1 = underPrompts1(thread);
-  const spellings = members.flatMap(({ id, model = id }) => [id, model, bareName(id), bareName(model)]);
-  const ids = [...new Set(spellings)].filter((name) => name.length > 3 && !isSubject(name));
-  const families = [...new Set([...(prompts1 ? NAMES_1 : NAMES_2), ...members.flatMap(({ family }) => family ?? [])])];
-  const who = versioned([...ids, ...families]);
-  const introduction = pattern(
-    `${prompts1 ? `${START}(${INTRODUCTION})` : `((?:${START}|(?![a-z]))${INTRODUCTION_2})`}(${who}(?:${LINK}${who}){0,3})`,
-  );
-  const [introduced, id] = [pattern(START + who), pattern(START + anyOf(ids) + END)];
-  // Most texts name nobody, and this plain search tells so several times faster than the exact patterns.
-  const hint = pattern(anyOf([...ids, ...families]), "iu");
-
-  // "I am Google's model" always introduces; in a debate about Google, "as Google is cheaper" does not.
-  const hide = (whole: string, opening: string, names: string): string =>
-    /^as/i.test(opening) && isSubject(/^[a-z]+|^\d+|^./iu.exec(names)?.[0] as string)
-      ? whole
-      : opening + names.replace(introduced, standIn);
-  return (text) => {
-    if (!hint.test(text)) return text;
-    const anonymous = text.replace(introduction, hide);
-    return ids.length > 0 ? anonymous.replace(id, standIn) : anonymous;
-  };
+  return whereNamed(members, () => {
+    const prompts1 = underPrompts1(thread);
+    const ids = spellingsOf(members).filter((name) => name.length > 3 && !isSubject(name));
+    const who = versioned([
+      ...ids,
+      ...(prompts1 ? NAMES_1 : NAMES_2),
+      ...members.flatMap(({ family }) => family ?? []),
+    ]);
+    const opening = prompts1 ? `${START}(${INTRODUCTION})` : `((?:${START}|(?![a-z]))${INTRODUCTION_2})`;
+    const introduction = pattern(`${opening}(${who}(?:${LINK}${who}){0,3})`);
+    const [introduced, id] = [pattern(START + who), pattern(START + anyOf(ids) + END)];
+    // "I am Google's model" always introduces; in a debate about Google, "as Google is cheaper" does not.
+    const hide = (whole: string, phrase: string, names: string): string =>
+      /^as/i.test(phrase) && isSubject(/^[a-z]+|^\d+|^./iu.exec(names)?.[0] as string)
+        ? whole
+        : phrase + names.replace(introduced, standIn);
+    return (text) => {
+      const anonymous = text.replace(introduction, hide);
+      return ids.length > 0 ? anonymous.replace(id, standIn) : anonymous;
+    };
+  });
 }
 
 /** For what a chair relays to one member: it hides the others. */
@@ -137,21 +153,24 @@ export function membersWithholder(
   const common = withholder(thread, members, isSubject, WITHHELD);
   if (underPrompts1(thread)) return () => common;
 
-  const firstWords = thread.proposals.map(({ actor, seq }) => ({
-    seat: members.find(({ id }) => id === actor) as Named,
-    mentions: mentionsIn([common(String(transcript[seq]?.data?.answer ?? ""))]),
-  }));
-  return (author) => {
-    const seat = members.find(({ id }) => id === author) as Named;
+  let firstWords: { seat: Named; mentions: (name: string) => boolean }[] | undefined;
+  const seatOf = (member: string): Named => members.find(({ id }) => id === member) as Named;
+  function withholderOf(seat: Named): Withhold {
     const kin = kinOf(seat);
-    // A seat of no known family, such as a program's, may be any model.
-    const own = seat.family
-      ? [kin, ...[FAMILIES_1, MORE_NAMES_2].flatMap((names) => (Object.hasOwn(names, kin) ? (names[kin] ?? []) : []))]
-      : NAMES_2;
+    const aliases = [FAMILIES_1, MORE_NAMES_2].flatMap((names) =>
+      Object.hasOwn(names, kin) ? (names[kin] ?? []) : [],
+    );
+    firstWords ??= thread.proposals.map(({ actor, seq }) => ({
+      seat: seatOf(actor),
+      mentions: mentionsIn([common(String(transcript[seq]?.data?.answer ?? ""))]),
+    }));
     // Where another family's member gave the name in its blind answer, the debate is about it.
-    const isDebated = (name: string): boolean =>
-      isSubject(name) || firstWords.some((first) => kinOf(first.seat) !== kin && first.mentions(name));
-    const hideOwn = ownNamesHider([...new Set(own)].filter((name) => !isDebated(name)));
+    const others = firstWords.filter((first) => kinOf(first.seat) !== kin);
+    const isDebated = (name: string): boolean => isSubject(name) || others.some(({ mentions }) => mentions(name));
+    // A seat of no known family, such as a program's, may be any model.
+    const hideOwn = ownNamesHider((seat.family ? [kin, ...aliases] : NAMES_2).filter((name) => !isDebated(name)));
     return (text) => hideOwn(common(text));
-  };
+  }
+  const byAuthor = new Map(members.map((seat) => [seat.id, whereNamed(members, () => withholderOf(seat))]));
+  return (author) => byAuthor.get(author) as Withhold;
 }
