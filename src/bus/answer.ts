@@ -1,14 +1,12 @@
 import { hash } from "node:crypto";
 import type { KafkaMessage } from "kafkajs";
-import { type Problem, problemOf, refuse } from "../domain/errors.js";
+import { type Problem, refuse } from "../domain/errors.js";
 import { next } from "../domain/next.js";
 import { fold, isErased } from "../domain/thread.js";
-import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
 import { refusal } from "../handlers/commands/replies.js";
 import type { Executed } from "../handlers/commands/writer.js";
 import { isHardStopped } from "../handlers/hard-stop.js";
-import { isOutage } from "./connection.js";
 import { type Incoming, isCommand, readMessage } from "./incoming.js";
 import type { Log } from "./log.js";
 import { correlationOf, deadLetter, replyMessage } from "./outgoing.js";
@@ -33,8 +31,6 @@ export interface Context {
   readonly planner: string;
   clusterId(): string;
   publish(messages: Iterable<Outgoing>): Promise<void>;
-  /** Rejects if this worker could not run the council that this payload convenes. */
-  checkRun(data: Data): Promise<unknown>;
 }
 
 type Job = Incoming & {
@@ -43,19 +39,6 @@ type Job = Incoming & {
 };
 
 const wantsTasks = ({ message }: Job): boolean => String(message.headers?.[TASKS]) !== "none";
-const asksToRun = ({ command }: Job): boolean => command?.type === "convene" && (command.data as Data)?.run === true;
-
-async function whyItCannotRun({ engine, checkRun }: Context, { command }: Job): Promise<Problem | undefined> {
-  if (!command || !isCommand(command)) return undefined;
-  try {
-    // Another worker may have accepted it already, and then the engine has the true answer.
-    if ((await engine.store.readThread(command.threadId as string)).length === 0) await checkRun(command.data as Data);
-    return undefined;
-  } catch (error) {
-    if (isOutage(error)) throw error;
-    return problemOf(error);
-  }
-}
 
 /**
  * Names a partition and the generation of its topic, within which offsets only rise. kafkajs does not give a topic's id,
@@ -76,15 +59,10 @@ async function sourceOf({ engine: { store }, topics, clusterId }: Context, deliv
 /** One try at the jobs that have no reply. They reach the engine in one turn, so they keep their order and share a commit. */
 async function attempt(context: Context, source: string, all: readonly Job[]): Promise<void> {
   const jobs = all.filter(({ command, executed }) => command && !executed);
-  const refusals = new Map<Job, Problem | undefined>();
-  for (const job of jobs.filter(asksToRun)) refusals.set(job, await whyItCannotRun(context, job));
   const results = await Promise.all(
-    jobs.map((job) => {
-      const problem = refusals.get(job);
-      const delivery = { source, offset: Number(job.message.offset) };
-      return problem
-        ? { reply: refusal(job.command, problem) }
-        : context.engine.execute(job.command, { via: "bus", role: "planner", by: context.planner, delivery });
+    jobs.map(({ command, message }) => {
+      const delivery = { source, offset: Number(message.offset) };
+      return context.engine.execute(command, { via: "bus", role: "planner", by: context.planner, delivery });
     }),
   );
   let outage: Problem | undefined;

@@ -1,9 +1,4 @@
-import { refuse } from "../domain/errors.js";
-import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
-import { runCouncils } from "../runner/councils.js";
-import { CALLER } from "../runner/run.js";
-import type { Runner } from "../runner/runner.js";
 import { answer, type Context } from "./answer.js";
 import { registerCodecs } from "./codecs.js";
 import { type BusAddress, busFault, kafkaAt } from "./connection.js";
@@ -22,29 +17,14 @@ export interface WorkerOptions extends BusAddress {
   readonly planner?: string | undefined;
   /** For each topic that must be created. */
   readonly partitions: number;
-  /** With one, the worker also runs councils. */
-  readonly runner?: Runner | undefined;
   note(line: string): void;
   /** Called about once a second while the worker is in its group and nothing holds it up. */
   onHealthy?(): void;
 }
 
-async function checkRun(runner: Runner | undefined, data: Data): Promise<void> {
-  if (!runner)
-    refuse("CANNOT_RUN", "This worker runs no councils. Start the workers with --run, or leave out run.", "data.run");
-  // The chair's task would be opened by the runner, and so would reach the planner in no reply.
-  if (data.chair === CALLER)
-    refuse(
-      "CANNOT_RUN",
-      "A planner cannot chair a council that a worker runs. Name a model as its chair.",
-      "data.chair",
-    );
-  await runner.check(data);
-}
-
 /** Works until `stop` aborts. It rejects only if it cannot start: once it has been ready, it outlasts every fault. */
 export async function runWorker(engine: Engine, options: WorkerOptions, stop: AbortSignal): Promise<void> {
-  const { runner, prefix = "council", group = `${prefix}.workers` } = options;
+  const { prefix = "council", group = `${prefix}.workers` } = options;
   const { store } = engine;
   const [topics, kafka, log] = [topicsOf(prefix), kafkaAt(options), createLog(options.note)];
   const replies = createPublisher(kafka, WORKER_RETRY_MS);
@@ -67,7 +47,6 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
     planner: options.planner ?? topics.commands,
     clusterId: () => clusterId,
     publish: replies.publish,
-    checkRun: (data) => checkRun(runner, data),
   };
   const decisions = watchForStalls();
   const subscription: Subscription = {
@@ -103,7 +82,7 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
     }
   }
 
-  await Promise.all([keepConsuming(), runner && runCouncils({ engine, runner, via: "bus", note: log.note }, ending)]);
+  await keepConsuming();
   await Promise.all([replies.close(), feeding]);
   failed.signal.throwIfAborted();
 }

@@ -3,6 +3,8 @@ import type { Envelope } from "../domain/command.js";
 import { refuse } from "../domain/errors.js";
 import { counted } from "../projections/blocks.js";
 import { visible } from "../projections/visible.js";
+import { loadConfig } from "../runner/config-file.js";
+import { withAdmission } from "../service/admission.js";
 import type { WriterOptions } from "./define.js";
 import { openInput } from "./input.js";
 import { asPrincipal, writing } from "./ledger.js";
@@ -69,7 +71,8 @@ export async function send(file: string | undefined, options: SendOptions): Prom
   const input = await openInput(file);
   if (input === process.stdin && process.stdin.isTTY) tell("Type one JSON command a line, and Ctrl-D to end.");
   if (brokers !== undefined) return sendThroughBus(input, brokers, options);
-  await writing(options, "create", (engine) =>
-    sendAndReport(input, (command) => engine.send(command, asPrincipal), options.json),
-  );
+  await writing(options, "create", (opened) => {
+    const engine = withAdmission(opened, () => loadConfig(options.config));
+    return sendAndReport(input, (command) => engine.send(command, asPrincipal), options.json);
+  });
 }

@@ -51,14 +51,14 @@ export async function serve(options: WriterOptions & Address & { readonly run?: 
   // Tokens from the environment are for other people, who should not spend this user's keys unless that was asked for.
   const runs = options.run ?? (token !== undefined && config.chair !== CALLER);
   await writing(options, "create", async (engine) => {
-    const service = await createService(engine, config, runs, log);
+    const service = await createService(engine, config, { via: "http", runs, log });
     const server = await startServer(service, grants, options);
     const stopping = signalled();
     try {
-      await service.start(server.url);
-      await announce(server.url, token, engine.name, options);
       // Now, so that the first list need not wait for all of it. A failure will show again there.
       updateProjections(engine, options.json ? undefined : progress("Catching up", "events")).catch(() => {});
+      await service.start(server.url);
+      await announce(server.url, token, engine.name, options);
       await stopping;
     } finally {
       await Promise.all([server.stop(), service.stop()]);

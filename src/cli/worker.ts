@@ -5,9 +5,9 @@ import { topicsOf } from "../bus/topics.js";
 import { runWorker } from "../bus/worker.js";
 import { messageOf, refuse } from "../domain/errors.js";
 import { IDENTIFIER } from "../domain/vocabulary.js";
-import type { Engine } from "../handlers/commands/engine.js";
 import { loadConfig } from "../runner/config-file.js";
-import type { Runner } from "../runner/runner.js";
+import { logTo } from "../service/log.js";
+import { createService } from "../service/service.js";
 import type { WriterOptions } from "./define.js";
 import { writing } from "./ledger.js";
 import { tell } from "./output.js";
@@ -33,16 +33,6 @@ function checkOptions(options: Options): void {
   } catch (error) {
     refuse("INVALID_USAGE", `Cannot write ${options.healthFile} (${messageOf(error)}). Name another --health-file.`);
   }
-}
-
-async function runnerFor(engine: Engine, options: Options): Promise<Runner> {
-  const [{ CALLER, createRunner }, config] = await Promise.all([
-    import("../runner/runner.js"),
-    loadConfig(options.config),
-  ]);
-  if (config.chair === CALLER)
-    refuse("INVALID_CONFIG", `A worker has no "${CALLER}" to chair. Configure a model as the chair, or none.`);
-  return createRunner(engine, config);
 }
 
 const STOP_SECONDS = 15;
@@ -71,14 +61,20 @@ function stopOnSignal(note: (message: string) => void): AbortSignal {
 export async function worker(options: Options): Promise<void> {
   checkOptions(options);
   const { json, healthFile } = options;
-  const note = (message: string): void => {
-    const t = new Date().toISOString();
-    tell(json ? JSON.stringify({ t, message }) : `${t} ${message}`);
-  };
+  const log = logTo(tell, json);
+  const note = (message: string): void => log("info", message);
+  const config = await loadConfig(options.config);
   const stop = stopOnSignal(note);
   const onHealthy = healthFile ? () => writeFileSync(healthFile, `${new Date().toISOString()}\n`) : undefined;
   await writing({ ...options, commitsInBackground: true }, "create", async (engine) => {
-    const runner = options.run ? await runnerFor(engine, options) : undefined;
-    await runWorker(engine, { ...options, runner, note, onHealthy }, stop);
+    const service = await createService(engine, config, { via: "bus", runs: options.run === true, log });
+    // Councils stop with the signal, and do not wait for Kafka.
+    stop.addEventListener("abort", service.stop);
+    try {
+      await service.start();
+      await runWorker(service.engine, { ...options, note, onHealthy }, stop);
+    } finally {
+      await service.stop();
+    }
   });
 }

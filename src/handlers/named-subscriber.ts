@@ -106,9 +106,12 @@ export async function runSubscriber(store: EventStore, subscriber: NamedSubscrib
   }
 }
 
-/** How many events a named subscriber has yet to pass, counted up to `most`. */
-export async function lagOf(store: EventStore, name: string, most = 100_000): Promise<number> {
-  const { cursor } = await readSaved(store, name);
+/** How many events a named subscriber has yet to pass. */
+export const lagOf = async (store: EventStore, name: string): Promise<number> =>
+  countAfter(store, (await readSaved(store, name)).cursor);
+
+/** How many events follow a cursor, counted up to `most`. */
+export async function countAfter(store: EventStore, cursor: Cursor | undefined, most = 100_000): Promise<number> {
   let lag = 0;
   for await (const batch of subscribe(store, { after: cursor?.position, withText: false, withRecord: false })) {
     lag += batch.length;

@@ -9,7 +9,7 @@ export interface Operation {
   readonly summary: string;
   readonly query: z.ZodObject;
   readonly takes?: Shape;
-  readonly gives: Shape | "stream";
+  readonly gives: Shape | "text/event-stream" | "text/plain";
 }
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
@@ -35,7 +35,10 @@ function parametersOf({ path, query }: Operation): object[] {
 
 function describe(operation: Operation): object {
   const { name, summary, takes, gives } = operation;
-  const content = gives === "stream" ? { "text/event-stream": { schema: { type: "string" } } } : contentOf(gives);
+  const content =
+    gives === "text/event-stream" || gives === "text/plain"
+      ? { [gives]: { schema: { type: "string" } } }
+      : contentOf(gives);
   return {
     operationId: name,
     summary,

@@ -11,6 +11,7 @@ import { readRecord } from "../handlers/queries/records.js";
 import { readTasks } from "../handlers/queries/tasks.js";
 import { requireEvents } from "../handlers/storage.js";
 import { runState } from "../runner/run-state.js";
+import type { Metrics } from "../service/metrics.js";
 import type { Service } from "../service/service.js";
 import { postCommands } from "./commands.js";
 import { type Operation, openApiDocument } from "./openapi.js";
@@ -25,7 +26,7 @@ import {
   recordQuery,
   streamQuery,
 } from "./parameters.js";
-import { endOf, json } from "./respond.js";
+import { endOf, json, privateHeaders } from "./respond.js";
 import { readSeen } from "./seen.js";
 import type { Streams } from "./stream.js";
 import { readThreadView } from "./thread-view.js";
@@ -187,7 +188,7 @@ export const routes: readonly Route[] = [
     name: "streamEvents",
     summary: "New events from every writer, without their text, as server-sent events. Resume with Last-Event-ID.",
     query: streamQuery,
-    gives: "stream",
+    gives: "text/event-stream",
     async handle({ streams }, { req, env }) {
       const { after, thread, drafts } = readQuery(streamQuery, req.queries());
       if (drafts === "true" && thread === undefined) refuse("INVALID_USAGE", "drafts needs thread.", "drafts");
@@ -204,6 +205,18 @@ export const routes: readonly Route[] = [
     query: noQuery,
     gives: "Models",
     handle: async ({ offer }) => json({ runs: offer !== undefined, models: [], members: [], chair: null, ...offer }),
+  },
+  {
+    method: "get",
+    path: "/metrics",
+    name: "getMetrics",
+    summary: "Metrics for Prometheus.",
+    query: noQuery,
+    gives: "text/plain",
+    async handle({ metrics }) {
+      const { contentType, text } = await (metrics as Metrics).scrape();
+      return new Response(text, { headers: privateHeaders(contentType) });
+    },
   },
   reading(
     { path: "/v1/me", name: "getCaller", summary: "The token's name and role.", query: noQuery, gives: "Caller" },

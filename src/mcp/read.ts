@@ -1,12 +1,15 @@
 import { z } from "zod";
 import { listed, refuse, threadNotFound } from "../domain/errors.js";
 import { count, identifier, text, threadId } from "../domain/fields.js";
+import { isHardStopped } from "../handlers/hard-stop.js";
 import { readPage } from "../handlers/queries/list.js";
-import { readRecord } from "../handlers/queries/records.js";
 import { readTasks } from "../handlers/queries/tasks.js";
-import type { Storage } from "../handlers/storage.js";
+import { requireEvents, type Storage } from "../handlers/storage.js";
 import { type FilterDeclaration, filterDeclarations } from "../projections/filters.js";
+import { recordAt } from "../projections/moment.js";
 import type { Summary } from "../projections/summary.js";
+import { gist } from "../projections/visible.js";
+import { runState } from "../runner/run-state.js";
 import { NoLedgerError } from "../stores/store.js";
 import { fitted, fittedRecord, fittedTasks, partInput, partOf, ROOM, sizeOf } from "./bounds.js";
 import { LIST, NEXT, SHOW } from "./guide.js";
@@ -69,8 +72,14 @@ export const showTool: Tool = {
   annotations: readsOnly,
   async answer(given, call) {
     const { threadId, field, offset, at } = argumentsOf(showInput, given);
-    const record = await readRecord(await storageFor(call, threadId), threadId, at);
-    return field === undefined ? fittedRecord(record) : partOf(record, field, offset);
+    const { store } = await storageFor(call, threadId);
+    const events = await requireEvents(store, threadId);
+    const record = recordAt(events, at);
+    if (field !== undefined) return partOf(record, field, offset);
+    const stopped = at === undefined && (await runState(store, events)).stopped;
+    if (!stopped) return fittedRecord(record);
+    const remedy = `To go on, call council_run with this threadId alone${isHardStopped() ? ", once the user has turned the kill switch off" : ""}.`;
+    return { ...fittedRecord(record), stopped: { reason: stopped.reason, why: gist(stopped.why, 300), remedy } };
   },
 };
 

@@ -3,7 +3,9 @@
 import { problemOf } from "../domain/errors.js";
 import type { Engine } from "../handlers/commands/engine.js";
 import { openEngine } from "../open.js";
-import { createRunner, type Runner, type RunResult } from "../runner/runner.js";
+import { createRunner, type Progress, type Runner, type RunResult } from "../runner/runner.js";
+import { withAdmission } from "../service/admission.js";
+import { dailyCap } from "../service/daily-cap.js";
 import type { FromHost, ToHost } from "./runs.js";
 import { asPlanner } from "./tool.js";
 
@@ -16,16 +18,27 @@ let opened: Promise<{ engine: Engine; runner: Runner }> | undefined;
 const tell = (message: FromHost): void => void process.send?.(message, () => {});
 
 async function open({ location, config }: Start): Promise<{ engine: Engine; runner: Runner }> {
-  const engine = await openEngine(location, "create", config);
+  const engine = withAdmission(await openEngine(location, "create", config), () => config);
   return { engine, runner: createRunner(engine, config) };
 }
 
 async function carryOut(start: Start, signal: AbortSignal): Promise<RunResult> {
   opened = opened?.catch(() => open(start)) ?? open(start);
-  const { runner } = await opened;
+  const { engine, runner } = await opened;
   const { run, request } = start;
-  const onProgress = ({ message }: { message: string }): void => tell({ kind: "progress", run, message });
-  const options = { sender: asPlanner, chair: request.chair, signal, onProgress };
+  const onProgress = ({ kind, message }: Progress): void => {
+    if (kind !== "text") tell({ kind: "progress", run, message });
+  };
+  const cap = dailyCap(engine.store, start.config);
+  const options = {
+    sender: asPlanner,
+    chair: request.chair,
+    signal,
+    onProgress,
+    mayCall: () => cap.mayCall(asPlanner),
+  };
+  if (request.convening && cap.applies(asPlanner))
+    await cap.admit(asPlanner, await runner.estimate(await runner.prepare(request.convening.data, request.chair)));
   return request.convening ? runner.run(request.convening, options) : runner.resume(request.threadId, options);
 }
 

@@ -14,6 +14,7 @@ import type { Engine } from "../handlers/commands/engine.js";
 import { openEngine } from "../open.js";
 import { gist } from "../projections/visible.js";
 import type { Config } from "../runner/config.js";
+import { withAdmission } from "../service/admission.js";
 import type { Presence } from "../stores/store.js";
 import { INSTRUCTIONS } from "./guide.js";
 import { listTool, nextTool, showTool } from "./read.js";
@@ -48,7 +49,8 @@ export async function serveMcp(
   let opened: Promise<Engine> | undefined;
 
   function engine(presence: Presence): Promise<Engine> {
-    const open = (): Promise<Engine> => openEngine(location, presence, config);
+    const open = (): Promise<Engine> =>
+      openEngine(location, presence, config).then((engine) => withAdmission(engine, () => config));
     // A chain, so that commands keep their order and a store that was missing or down is tried again.
     opened = opened?.catch(open) ?? open();
     return opened;

@@ -21,11 +21,10 @@ const asksToRun = ({ type, data }: Envelope, { origin }: Sender): boolean =>
 
 /**
  * The engine as every way in gets it. A brief with `run: true` is completed from the configuration, and refused with
- * `CANNOT_RUN` if it would sit idle or pass its planner's cap.
+ * `CANNOT_RUN` if it would sit idle or pass its planner's cap. `configured` is asked only then.
  */
-export function withAdmission(engine: Engine, config: Config): Engine {
+export function withAdmission(engine: Engine, configured: () => Config | Promise<Config>): Engine {
   const { store, settings } = engine;
-  const cap = dailyCap(store, config);
   /** The last command given for each thread whose convene is still being checked. */
   const queues = new Map<unknown, Promise<unknown>>();
   let loading: Promise<Runner> | undefined;
@@ -36,7 +35,9 @@ export function withAdmission(engine: Engine, config: Config): Engine {
     // For a convene that is sent again, the engine has the true answer.
     const isNew = (await store.readThread(command.threadId)).length === 0;
     if (isNew && !(await someoneRuns(store))) refuse("CANNOT_RUN", NOBODY_RUNS, "data.run");
+    const config = await configured();
     loading ??= import("../runner/runner.js").then(({ createRunner }) => createRunner(engine, config));
+    const cap = dailyCap(store, config);
     const runner = await loading;
     const data = await runner.prepare(command.data);
     if (isNew && cap.applies(sender)) await cap.admit(sender, await runner.estimate(data));
@@ -46,7 +47,10 @@ export function withAdmission(engine: Engine, config: Config): Engine {
   async function counted(executing: Promise<Executed>, usd: number): Promise<Executed> {
     const { reply, after } = await executing;
     // The turn is stored, so a failure to count it must not make the runner pay for it again.
-    if (reply.ok && !reply.duplicate) await cap.add(after?.events[0] as LedgerEvent, usd).catch(() => {});
+    if (reply.ok && !reply.duplicate)
+      await dailyCap(store, await configured())
+        .add(after?.events[0] as LedgerEvent, usd)
+        .catch(() => {});
     return executing;
   }
 

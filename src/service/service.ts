@@ -5,11 +5,13 @@ import type { Config } from "../runner/config.js";
 import type { Offer } from "../runner/runner.js";
 import { withAdmission } from "./admission.js";
 import { createDrafts, type Drafts } from "./drafts.js";
+import { expireOverdue } from "./expiry.js";
 import type { Log } from "./log.js";
+import type { Metrics } from "./metrics.js";
 import { type Destination, deliverMilestones } from "./milestones.js";
 import { type AwaitClearance, clearanceWaiter } from "./wait.js";
 
-/** An engine with the work that a server does between requests. All its lasting state is in the store. */
+/** An engine with the work that a server or a worker does between requests. All its lasting state is in the store. */
 export interface Service {
   readonly engine: Engine;
   readonly log: Log;
@@ -17,14 +19,23 @@ export interface Service {
   /** The models that it runs councils with, if it does. */
   readonly offer: Offer | undefined;
   readonly drafts: Drafts;
+  /** Only where there is HTTP to scrape them over. */
+  readonly metrics: Metrics | undefined;
   /** Resolves once nothing that happens from now on can be missed. */
-  start(url: string): Promise<void>;
+  start(url?: string): Promise<void>;
   /** From the end of `start` until `stop`. */
   isReady(): boolean;
   stop(): Promise<void>;
 }
 
-async function destinationsOf({ webhooks = [] }: Config, viewerUrl: () => string): Promise<Destination[]> {
+export interface ServiceOptions {
+  readonly via: "http" | "bus";
+  /** Whether it runs councils. */
+  readonly runs: boolean;
+  readonly log: Log;
+}
+
+async function destinationsOf({ webhooks = [] }: Config, viewerUrl: () => string | undefined): Promise<Destination[]> {
   const destinations: Destination[] = [];
   for (const webhook of webhooks)
     destinations.push((await import("./webhooks.js")).webhookDestination(webhook, viewerUrl));
@@ -39,7 +50,11 @@ async function destinationsOf({ webhooks = [] }: Config, viewerUrl: () => string
 }
 
 /** It refuses a configuration that cannot work, and starts nothing yet. */
-export async function createService(opened: Engine, config: Config, runs: boolean, log: Log): Promise<Service> {
+export async function createService(
+  opened: Engine,
+  config: Config,
+  { via, runs, log }: ServiceOptions,
+): Promise<Service> {
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
@@ -47,9 +62,12 @@ export async function createService(opened: Engine, config: Config, runs: boolea
   let { viewerUrl } = config;
   let started = false;
 
-  const engine = withAdmission(opened, config);
+  const destinations = await destinationsOf(config, () => viewerUrl);
+  const names = destinations.map(({ name }) => name);
+  const metrics = via === "http" ? (await import("./metrics.js")).createMetrics(opened, names) : undefined;
+  const admitting = withAdmission(opened, () => config);
+  const engine = metrics?.counting(admitting) ?? admitting;
   const { store } = engine;
-  const destinations = await destinationsOf(config, () => viewerUrl as string);
   const councils = runs ? (await import("./councils.js")).councilRunner(engine, config) : undefined;
   const drafts = createDrafts();
 
@@ -59,13 +77,16 @@ export async function createService(opened: Engine, config: Config, runs: boolea
     awaitClearance: clearanceWaiter(engine),
     offer: councils?.offer,
     drafts,
+    metrics,
     async start(url) {
       viewerUrl ??= url;
       const note = (message: string): void => log("info", message);
-      if (councils) jobs.push(councils.run({ via: "http", note, onProgress: drafts.report }, signal));
+      if (councils) jobs.push(councils.run({ via, note, onProgress: drafts.report }, signal));
       jobs.push(...destinations.map((destination) => deliverMilestones(store, destination, log, signal)));
+      // Not among the jobs, since a stop must not wait for the projections to catch up.
+      void expireOverdue(engine, via, log, signal);
       // A new subscriber starts at the head that it finds, so wait until it has found one.
-      for (const { name } of destinations) while (!signal.aborted && !(await store.readRegister(name))) await sleep(10);
+      for (const name of names) while (!signal.aborted && !(await store.readRegister(name))) await sleep(10);
       started = true;
     },
     isReady: () => started && !signal.aborted,

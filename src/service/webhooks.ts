@@ -11,7 +11,7 @@ const TIMEOUT_MS = 15_000;
 const SECRET_BYTES = 24;
 
 /** Only facts go out. They hold no free text, so an erasure leaves nothing behind at the receiver. */
-function payloadOf({ type, event, events }: Milestone, link: string): object {
+function payloadOf({ type, event, events }: Milestone, link: string | null): object {
   const { runId, facts: first } = events[0] as LedgerEvent;
   const { threadId, seq, t, facts, actor } = event;
   return {
@@ -44,8 +44,8 @@ const sentences: Readonly<Record<WebhookType, (event: LedgerEvent) => string>> =
 };
 
 /** An identifier cannot hold < > & or a backtick, so none can be taken for Slack's markup. */
-const slackMessage = ({ type, event }: Milestone, link: string): object => ({
-  text: `Council <${link}|${event.threadId}> ${sentences[type](event)}`,
+const slackMessage = ({ type, event }: Milestone, link: string | null): object => ({
+  text: `Council ${link ? `<${link}|${event.threadId}>` : event.threadId} ${sentences[type](event)}`,
 });
 
 function signerOf(variable: string): Signer {
@@ -59,8 +59,11 @@ function signerOf(variable: string): Signer {
   );
 }
 
-/** `viewerUrl` is asked late, since a server learns its own address only once it listens. */
-export function webhookDestination({ url, secretEnv, on, format }: Webhook, viewerUrl: () => string): Destination {
+/** `viewerUrl` is asked late, since a server learns its own address only once it listens. A worker has none. */
+export function webhookDestination(
+  { url, secretEnv, on, format }: Webhook,
+  viewerUrl: () => string | undefined,
+): Destination {
   const signer = secretEnv === undefined ? undefined : signerOf(secretEnv);
   const name = `webhook-${hash("sha256", url).slice(0, 16)}`;
   return {
@@ -70,7 +73,8 @@ export function webhookDestination({ url, secretEnv, on, format }: Webhook, view
     async deliver(milestone, stop) {
       const { type, event } = milestone;
       if (on && !on.includes(type)) return;
-      const link = new URL(`#/threads/${event.threadId}`, viewerUrl()).href;
+      const viewer = viewerUrl();
+      const link = viewer ? new URL(`#/threads/${event.threadId}`, viewer).href : null;
       const body = JSON.stringify((format === "slack" ? slackMessage : payloadOf)(milestone, link));
       const [id, now] = [`${event.id}_${type.replace("thread.", "")}`, new Date()];
       const headers = {

@@ -172,7 +172,7 @@ test("every answer fits the OpenAPI document", async () => {
   };
   expect(Object.keys(document.paths)).toHaveLength(routes.length + 2);
   for (const [path, { get }] of Object.entries(document.paths)) {
-    if (!get || path === "/v1/events") continue;
+    if (!get?.responses[200].content["application/json"]) continue;
     const { body } = await api.get(path.replace("{id}", "t").replace("{seq}", "4"));
     expect(fits(get.responses[200], body), path).toBe(true);
   }

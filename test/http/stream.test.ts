@@ -72,8 +72,8 @@ test("a client that stops reading stops the reading of the log, and one that van
     record: `{"x":"${"x".repeat(1000)}"}`,
   });
   let read = 0;
-  async function* readAll() {
-    for (; ; read++) yield batch;
+  async function* readAll({ withRecord = true }) {
+    for (; withRecord; read++) yield batch;
   }
   const api = await testServer({}, (engine) => ({ ...engine, store: { ...engine.store, readAll } }));
   const socket = await api.begin("GET /v1/events");

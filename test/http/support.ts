@@ -67,7 +67,7 @@ export async function testServer(
   const ledger = await openTestLedger({ store, ...settings });
   const warnings = [];
   const log = (level, line) => level === "info" || warnings.push(line);
-  const service = await createService(wrap(ledger.engine), settings, run, log);
+  const service = await createService(wrap(ledger.engine), settings, { via: "http", runs: run, log });
   const server = await startServer(service, readGrants(tokenVariables), { host: "127.0.0.1", port: 0 });
   await service.start(server.url);
   const stop = () => Promise.all([server.stop(), service.stop()]);
@@ -75,7 +75,7 @@ export async function testServer(
     await stop();
     await ledger.engine.close();
   });
-  return { ...clientOf(server.url), server, stop, ledger, store, warnings };
+  return { ...clientOf(server.url), server, service, stop, ledger, store, warnings };
 }
 
 /** Starts the built `council serve`, and resolves once it has printed its address. */

@@ -19,11 +19,14 @@ function isAlive(pid) {
   }
 }
 
-async function withModels() {
+async function withModels(more = {}) {
   const cli = testCli();
   const [hold, log] = ["hold", "calls"].map((name) => join(cli.dir, name));
-  const model = (name) => [name, { command: [process.execPath, join(root, "test/mcp/member.mjs"), cli.dir, name] }];
-  configure(cli, { models: Object.fromEntries(["ash", "birch", "mute"].map(model)) });
+  const model = (name) => [
+    name,
+    { command: [process.execPath, join(root, "test/mcp/member.mjs"), cli.dir, name], usdPerCall: 0.25 },
+  ];
+  configure(cli, { models: Object.fromEntries(["ash", "birch", "mute"].map(model)), ...more });
   const calls = () => (existsSync(log) ? readLines(log) : []);
   const release = () => rmSync(hold, { force: true });
   // This runs after the client has closed: no process may be left behind.
@@ -56,7 +59,7 @@ test("a run reports progress and ends with the record", async () => {
     { onprogress: (report) => reports.push(report) },
   );
   expect([ending, published("record", record)]).toEqual(["closed", await agent.cli.record(threadId)]);
-  expect(record).toMatchObject({ clearedDecision: "Red", runId: "r1" });
+  expect(record).toMatchObject({ clearedDecision: "Red", runId: "r1", cost: { usd: 1, partial: false } });
   expect(reports.map(({ progress }) => progress)).toEqual(reports.map((_, place) => place + 1));
   expect(reports.map(({ message }) => message).join()).toMatch(/ash.*birch/);
   expect(new Set((await agent.cli.log()).map(({ facts }) => `${facts.via} ${facts.role}`))).toEqual(
@@ -101,6 +104,12 @@ test("a run that cannot start is refused however short the wait, and nothing is 
   expect([agent.calls(), await agent.cli.log()]).toEqual([[], []]);
 });
 
+test("an agent's runs count against its daily cap", async () => {
+  const agent = await withModels({ dailyUsd: { mcp: 1.6 } });
+  expect(await agent.call("run", { data })).toMatchObject({ ending: "closed", cost: { usd: 1 } });
+  expect((await agent.call("run", { data })).error.message).toContain("mcp has spent $1 of its $1.6");
+});
+
 test("a chair that fails is a tool error that names the thread, which stays open", async () => {
   const agent = await withModels();
   expect(await agent.call("run", { threadId: "t", data, chair: "mute" })).toMatchObject({
@@ -120,7 +129,12 @@ test("cancelling ends the calls and leaves the thread open, to be taken up again
   cancelling.abort();
   expect(await run).toBe("cancelled");
   await until(() => expect(agent.calls().filter(({ pid }) => isAlive(pid))).toEqual([]));
-  expect(await agent.cli.log()).toHaveLength(1);
+  await until(async () =>
+    expect((await agent.call("show", { threadId: "t" })).stopped).toMatchObject({
+      reason: "interrupted",
+      remedy: expect.stringContaining("council_run"),
+    }),
+  );
   agent.release();
   expect((await agent.call("run", { threadId: "t" })).record).toMatchObject({ clearance: "go", skipped: [] });
 });

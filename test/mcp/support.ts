@@ -21,7 +21,12 @@ export function configure({ dir: cwd, env }, config) {
 /** The official client on `council mcp`, whose stdout must hold nothing but protocol. */
 export async function stdioAgent(cli = testCli()) {
   const { dir: cwd, env } = cli;
-  const transport = new StdioClientTransport({ command: process.execPath, args: [bin, "mcp"], cwd, env });
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args: [bin, "mcp", "--config", "council.config.json"],
+    cwd,
+    env,
+  });
   return { ...(await agentOn(transport)), cli };
 }
 

@@ -1,13 +1,16 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { DROP, nextText, startServe, tokens, tokenVariables } from "../http/support.js";
+import { stdioAgent } from "../mcp/support.js";
 import { mockProvider } from "../runner/support.js";
 import { finished, testCli } from "../support/cli.js";
 import { rule } from "../support/commands.js";
 import { parseLines, root } from "../support/files.js";
 import { toRun } from "./support.js";
+
+const FILE = "council.config.json";
 
 async function configured(environment, more = {}, behave = undefined) {
   const cli = testCli(environment);
@@ -15,8 +18,8 @@ async function configured(environment, more = {}, behave = undefined) {
   const members = ["ash", "birch"];
   const model = (name) => [name, { provider: "openai-compatible", baseURL: url, model: name }];
   const config = { models: Object.fromEntries(members.map(model)), members, ...more };
-  writeFileSync(join(cli.dir, "service.json"), JSON.stringify(config));
-  return { cli, serve: (...args) => startServe(cli, "--config", "service.json", ...args) };
+  writeFileSync(join(cli.dir, FILE), JSON.stringify(config));
+  return { cli, serve: (...args) => startServe(cli, "--config", FILE, ...args) };
 }
 
 function python({ url }) {
@@ -67,4 +70,28 @@ test("the Python example waits for a person, across a server that is killed", as
     .poll(async () => (await second.post({ ...rule("approve"), threadId })).status, { timeout: 60_000 })
     .toBe(200);
   expect((await planner.ended).status).toBe(0);
+});
+
+test("promtool finds no fault in the metrics", async (context) => {
+  context.skip(spawnSync("promtool", ["--version"]).status !== 0, "needs promtool");
+  const api = await (await configured(tokenVariables)).serve("--run");
+  await api.post(toRun());
+  await api.get("/v1/threads/t?wait=60");
+  const input = await (await api.request("/metrics", "auditor")).text();
+  expect(input).toContain("council_model_call_duration_seconds_bucket");
+  const checked = spawnSync("promtool", ["check", "metrics"], { input, encoding: "utf8" });
+  expect(checked).toMatchObject({ status: 0, stderr: "" });
+});
+
+test("the command line and MCP convene for a server to run, and are refused where there is none", async () => {
+  const { cli, serve } = await configured(tokenVariables);
+  const agent = await stdioAgent(cli);
+  const convene = async () => [
+    JSON.parse((await cli.run(["send", "--json", "--config", FILE], JSON.stringify(toRun()))).stdout).error?.code,
+    (await agent.send(toRun({}, "u"))).error?.code,
+  ];
+  expect(await convene()).toEqual(["CANNOT_RUN", "CANNOT_RUN"]);
+  const api = await serve("--run");
+  expect(await convene()).toEqual([undefined, undefined]);
+  for (const id of ["t", "u"]) expect((await api.get(`/v1/threads/${id}?wait=60`)).body.clearance).toBe("go");
 });

@@ -106,7 +106,7 @@ test("a damaged thread is passed over", async () => {
   db.close();
   const api = await testServer({ store: first.store, webhooks: [to(hook)] });
   expect(told(await hook.take(1))).toEqual(["u thread.closed"]);
-  expect(api.warnings).toEqual([expect.stringContaining("damaged thread")]);
+  expect(api.warnings).toContainEqual(expect.stringContaining("damaged thread"));
 });
 
 test.each([

@@ -1,0 +1,80 @@
+import { expect, test, vi } from "vitest";
+import { refuse } from "../../src/domain/errors.js";
+import { DROP, patiently, testServer } from "../http/support.js";
+import { redeem, rule } from "../support/commands.js";
+import { receiver, runningServer, toRun } from "./support.js";
+
+async function scrape(api) {
+  const text = await (await api.request("/metrics", "auditor")).text();
+  return Object.fromEntries(
+    [...text.matchAll(/^council_(.+) (\S+)$/gm)].map(([, name, value]) => [name, Number(value)]),
+  );
+}
+
+test("the metrics count commands, clearances, calls and cost, and tell what waits", async () => {
+  const hook = await receiver(() => 500);
+  const api = await runningServer({
+    each: { price: { input: 1000, output: 0 } },
+    behave: ({ model, nth }) => model === "ash-1" && nth === 1 && { text: "Hm." },
+    webhooks: [{ url: hook.url, format: "slack" }],
+  });
+  await api.post([toRun({ riskTier: "T3" }), { type: "no such type" }, toRun({ chair: "me" }, "u")], "planner");
+  const waiting = await vi.waitUntil(async () => {
+    const metrics = await scrape(api);
+    return metrics.awaited_rulings === 1 && metrics['clearances_total{clearance="pending"}'] === 1 && metrics;
+  }, patiently);
+  expect(waiting).toMatchObject({
+    store_up: 1,
+    open_threads: 0,
+    'commands_total{type="convene",outcome="ok"}': 1,
+    'commands_total{type="convene",outcome="CANNOT_RUN"}': 1,
+    'commands_total{type="unknown",outcome="INVALID_COMMAND"}': 1,
+    'model_calls_total{provider="openai-compatible",outcome="ok"}': api.mock.calls.length - 1,
+    'model_call_duration_seconds_count{provider="openai-compatible"}': api.mock.calls.length,
+    cost_usd_total: api.mock.calls.length,
+    unpriced_model_calls_total: 0,
+  });
+  expect(waiting.oldest_awaited_ruling_seconds).toBeGreaterThan(0);
+  expect(Object.entries(waiting).find(([name]) => name.includes('subscriber="webhook-'))[1]).toBeGreaterThan(0);
+
+  await api.post({ ...rule("reject"), threadId: "t" });
+  expect(await scrape(api)).toMatchObject({
+    awaited_rulings: 0,
+    oldest_awaited_ruling_seconds: 0,
+    'clearances_total{clearance="go"}': 0,
+    'clearances_total{clearance="no-go"}': 1,
+  });
+});
+
+test("with the store down, a scrape says so and tells nothing stale", async () => {
+  const readAll = () => refuse("STORE_UNAVAILABLE", "The store is down.");
+  const metrics = await scrape(await testServer({}, (engine) => ({ ...engine, store: { ...engine.store, readAll } })));
+  expect([metrics.store_up, metrics.awaited_rulings]).toEqual([0, undefined]);
+});
+
+test("a thread that nobody rules on in time becomes no-go, once, and those who wait are told", async () => {
+  const hook = await receiver();
+  const api = await runningServer({
+    webhooks: [{ url: hook.url, format: "slack", on: ["thread.expired", "thread.redeemed"] }],
+  });
+  await testServer({ store: api.store });
+  await api.post(toRun({ riskTier: "T3", ruleWithinSeconds: 1 }), "planner");
+  expect(await api.settled()).toMatchObject({ clearance: "no-go", unruled: true, ruling: null });
+  await api.post(toRun({ action: DROP }, "u"), "planner");
+  await api.settled("u");
+  await api.post({ ...redeem(DROP), threadId: "u" }, "planner");
+  expect((await hook.take(2)).map(({ body }) => String(body))).toEqual([
+    expect.stringContaining("|t> had no ruling in time"),
+    expect.stringContaining("|u> was redeemed"),
+  ]);
+  expect((await api.ledger.log("t")).filter(({ kind }) => kind === "council_expired")).toMatchObject([
+    { actor: "timer" },
+  ]);
+});
+
+test("a server is ready until it begins to stop", async () => {
+  const api = await testServer();
+  expect((await api.get("/readyz", null)).status).toBe(200);
+  await api.service.stop();
+  expect([(await api.get("/readyz", null)).status, (await api.get("/healthz", null)).status]).toEqual([503, 200]);
+});
