@@ -16,11 +16,10 @@ const READER_WAIT_MS = 3000;
 const MOST_RESTARTS = 50;
 
 async function project(sealed: readonly SealedEvent[]): Promise<IndexedThread> {
-  const events = await mapEvents(sealed, unseal);
-  const words = await mapEvents(sealed, (_, seq) => wordsOf(events[seq] as LedgerEvent));
-  if (!isErased(events)) return { ...rowsOf(events), erased: false, words };
-  const erasedWords = events.every(({ data }) => data) ? words : undefined;
-  return { ...rowsOf(withoutErasedText(events)), erased: true, words: [], erasedWords };
+  const events = withoutErasedText(await mapEvents(sealed, unseal));
+  const erased = isErased(events);
+  const words = erased ? [] : await mapEvents(sealed, (_, seq) => wordsOf(events[seq] as LedgerEvent));
+  return { ...rowsOf(events), erased, words };
 }
 
 /**

@@ -8,7 +8,7 @@ import { detailsOf, summaryOf } from "./summary.js";
 import { type TurnRow, turnCells, turnRowsOf } from "./turns.js";
 
 /** Raise it with any change to the tables or to what is put in them. Projections of another version are built again. */
-export const PROJECTIONS_VERSION = 8;
+export const PROJECTIONS_VERSION = 10;
 
 export type Cells = readonly (string | number | null)[];
 
@@ -37,8 +37,6 @@ export interface IndexedThread extends ThreadRows {
   readonly erased: boolean;
   /** Each event's searchable text, by `seq`. `termsOf` cuts it into terms. Empty once the thread is erased. */
   readonly words: readonly string[];
-  /** What `words` was before an erasure, if the log has that text still. An index may need it to find its entries. */
-  readonly erasedWords?: readonly string[] | undefined;
 }
 
 /** The thread that this one was forked from or follows up. It holds that one's words, and is erased with it. */
@@ -57,9 +55,9 @@ function storedTurns(turns: readonly TurnRow[]): Cells[] {
   });
 }
 
-/** The first is erased with the thread's words. The second has the day, so that old requests are never looked at. */
+/** The first is a short hash that many actions share. The second has the day, so that old requests are passed over. */
 export const askingLabels = ({ digest, standing, lastAt }: Asking): [action: string, standing: string] => [
-  label("asks", digest),
+  label("asks", digest.slice(0, 6)),
   label(standing, lastAt.slice(0, 10)),
 ];
 

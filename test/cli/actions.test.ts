@@ -93,7 +93,7 @@ test("redeem exits with 0 once, and only for the action that was cleared", async
   const racing = await Promise.all([redeem(same), redeem(same), redeem("{not JSON", "text")]);
   expect(racing.map(({ status }) => status).sort()).toEqual([0, 0, 1]);
   expect(racing.map(({ stderr }) => stderr).join()).toContain("ALREADY_REDEEMED");
-  expect((await cli.run(["list"])).stdout).toMatch(/^t +decided +\S+ +redeemed +- +\[\{"tool"/m);
+  expect((await cli.run(["list"])).stdout).toMatch(/^t +decided +\S+ +redeemed .+\[\{"tool"/m);
 });
 
 test("a thread's text and notes are limited, and it can still be closed and erased", async () => {

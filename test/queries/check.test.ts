@@ -42,14 +42,10 @@ test.each([
   ],
   [
     "a thread hidden from search",
-    "INSERT INTO search (search, rowid, terms) SELECT 'delete', 2, group_concat(term, ' ') FROM search_entries WHERE doc = 2",
+    "CREATE VIRTUAL TABLE temp.entries USING fts5vocab (main, search, instance); INSERT INTO search (search, rowid, terms) SELECT 'delete', 2, group_concat(term, ' ') FROM entries WHERE doc = 2",
     ["b"],
   ],
-  [
-    "words taken from the index",
-    "INSERT INTO search (search, rowid, terms) VALUES ('delete', 2, 'which colour why red')",
-    ["b"],
-  ],
+  ["words taken from the index", "UPDATE term_rows SET terms = ' other ' WHERE ordinal = 2", ["b"]],
   ["a redefined projection", "DROP VIEW tags; CREATE VIEW tags AS SELECT 1", [null]],
   ["a dropped table", "DROP TABLE turn_rows", [null]],
   ["a lost place", "DELETE FROM progress", [null]],
@@ -67,7 +63,7 @@ test("words left in the index for an erased thread are found", async () => {
   await orderErasure(ledger, "b");
   await idsOf(ledger.engine);
   expect(await named(ledger.engine)).toEqual([]);
-  alter(ledger.views, "INSERT INTO search (rowid, terms) VALUES (2, 'colour')");
+  alter(ledger.views, "INSERT INTO term_rows VALUES (2, ' colour ')");
   expect(await named(ledger.engine)).toEqual(["b"]);
 });
 

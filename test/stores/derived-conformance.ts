@@ -131,11 +131,11 @@ export function projectionsConformance(name, factory) {
         expect((await ids(projections, {}, window)).join(""), JSON.stringify(window)).toBe(found);
     });
 
-    test.each([[["secret one", "secret two"]], [undefined]])("erased words are not found (%j)", async (erasedWords) => {
+    test("erased words are not found", async () => {
       const [projections] = await fresh();
       await save(projections, thread("a", { words: ["secret one"] }), thread("b", { words: ["one"] }));
       await save(projections, thread("a", { events: 2, words: ["secret one", "secret two"], labels: ["l 1"] }));
-      await save(projections, thread("a", { events: 3, erased: true, words: [], erasedWords, labels: ["l 2"] }));
+      await save(projections, thread("a", { events: 3, erased: true, words: [], labels: ["l 2"] }));
       for (const word of ["secret", "two"]) expect(await ids(projections, { words: [word] })).toEqual([]);
       expect(await ids(projections, { words: ["one"] })).toEqual(["b"]);
       expect(await ids(projections, { labels: ["l 1"] })).toEqual([]);

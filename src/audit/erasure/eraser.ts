@@ -6,7 +6,7 @@ import { isErased } from "../../domain/thread.js";
 import type { FollowUp } from "../../handlers/commands/engine.js";
 import { refusal } from "../../handlers/commands/replies.js";
 import type { Executed, Writer } from "../../handlers/commands/writer.js";
-import { purgeProjections, updateProjections } from "../../handlers/projections.js";
+import { purgeProjections } from "../../handlers/projections.js";
 import { loadEvents, type Storage } from "../../handlers/storage.js";
 import { parentOf } from "../../projections/rows.js";
 import { descendantsOf } from "./descendants.js";
@@ -69,9 +69,6 @@ async function finishErasures(
   // Projections that are an old copy may hold words that the store no longer does.
   if (ordered.size === 0) return also.length === 0 || purgeProjections(storage);
   await orderForks(storage, write, ordered);
-
-  // While the log has the text, their index can find its entries without reading all of itself.
-  if (storage.hasProjections()) await updateProjections(storage);
 
   const threadIds = [...ordered];
   let deadline: number | undefined;

@@ -40,7 +40,7 @@ export const findAskedAgain = (storage: Storage, threadId: string, asking: Askin
     for await (const id of suspects(projections, threadId, asking)) {
       if (id === threadId || id === asking.resumes) continue;
       const other = askingOf(await loadEvents(storage.store, id));
-      if (other && other.standing !== "settled" && other.lastAt >= asking.since) return id;
+      if (other?.digest === asking.digest && other.standing !== "settled" && other.lastAt >= asking.since) return id;
     }
     return null;
   });

@@ -14,7 +14,8 @@ import {
 } from "../connection.js";
 import { isDamage, layOut, openFile, replaceFile } from "./file.js";
 import { heldIn, listIn, totalsIn } from "./read.js";
-import { mergeIndex, saveThreads } from "./save.js";
+import { saveThreads } from "./save.js";
+import { mergeIndex } from "./search.js";
 import { selfCheck } from "./self-check.js";
 
 const LOCK_WAIT_MS = 300_000;
@@ -22,8 +23,6 @@ const LOCK_WAIT_MS = 300_000;
 const MERGE_PAGES = 256;
 /** Saving this much text repays the start of a worker. */
 const CHARACTERS_ALONE = 1_500_000;
-/** From here on, reading the whole index for an erased thread's terms would hold up the event loop. */
-const MANY_EVENTS = 5000;
 
 function progressIn(db: Connection): Progress {
   const { generation, events, position, hash } =
@@ -149,10 +148,7 @@ export function openSqliteProjections(path: string): Projections {
   return {
     ...here,
     advance(from, to, threads) {
-      for (const { words, erased, erasedWords } of threads) {
-        for (const text of erasedWords ?? words) characters += text.length;
-        if (erased && !erasedWords && from > MANY_EVENTS) characters += CHARACTERS_ALONE;
-      }
+      for (const { words } of threads) for (const text of words) characters += text.length;
       return elsewhere()?.call("advance", from, to, threads) ?? here.advance(from, to, threads);
     },
     compact: async () => elsewhere()?.call("compact"),

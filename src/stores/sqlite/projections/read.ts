@@ -2,7 +2,8 @@ import type { Query } from "../../../projections/query.js";
 import type { Cells, ThreadRows } from "../../../projections/rows.js";
 import type { Listed, Totals, Window } from "../../projections.js";
 import type { Connection } from "../connection.js";
-import { labelsIn, labelTerm, PERIOD_THREADS, TURN_CELLS } from "./tables.js";
+import { searchFor } from "./search.js";
+import { labelsIn, PERIOD_THREADS, TURN_CELLS } from "./tables.js";
 
 type Range = [first: bigint | null, last: bigint | null];
 
@@ -27,10 +28,6 @@ function rangeOf(db: Connection, { threadId, since = "", until = "~", ruleBy }: 
   );
 }
 
-/** Each term is quoted, so that none can be read as an operator. */
-const allOf = (terms: readonly string[]): string =>
-  terms.map((term) => (term.endsWith("*") ? `"${term.slice(0, -1)}"*` : `"${term}"`)).join(" ");
-
 /** The SQL from `FROM` on that gives the threads which fit, as `t`. */
 function selection(db: Connection, query: Query, { after, newestFirst }: Partial<Window> = {}) {
   const { since = "", until = "~", ruleBy } = query;
@@ -38,15 +35,15 @@ function selection(db: Connection, query: Query, { after, newestFirst }: Partial
   if (first === null || last === null) [first, last] = [1n, 0n];
   if (after !== undefined && newestFirst && after <= last) last = BigInt(after) - 1n;
   if (after !== undefined && !newestFirst && after >= first) first = BigInt(after) + 1n;
-  const match = allOf([...query.labels.map(labelTerm), ...query.words]);
+  const { match, sought, confirms } = searchFor(query);
   const [source, ordinal] = match
     ? ["search(@match) s CROSS JOIN thread_rows t ON t.ordinal = s.rowid", "s.rowid"]
     : ["thread_rows t", "t.ordinal"];
   return {
     ordinal,
     from: `FROM ${source} WHERE ${ordinal} >= @first AND ${ordinal} <= @last AND t.convened_at BETWEEN @since AND @until
-      ${ruleBy === undefined ? "" : "AND t.rule_by <= @ruleBy"}`,
-    values: { match, first, last, since, until, ruleBy },
+      ${ruleBy === undefined ? "" : "AND t.rule_by <= @ruleBy"} AND ${confirms}`,
+    values: { match, sought, first, last, since, until, ruleBy },
   };
 }
 

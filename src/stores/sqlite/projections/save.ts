@@ -1,7 +1,7 @@
 import type { Cells, IndexedThread } from "../../../projections/rows.js";
-import { termsOf } from "../../../projections/search-terms.js";
 import type { Connection } from "../connection.js";
-import { labelsIn, labelTerm, PERIOD_THREADS, THREAD_CELLS, TURN_CELLS } from "./tables.js";
+import { indexWriter } from "./search.js";
+import { labelsIn, PERIOD_THREADS, THREAD_CELLS, TURN_CELLS } from "./tables.js";
 
 interface Held {
   readonly ordinal: number;
@@ -13,13 +13,6 @@ const blank = (table: string, cells: readonly string[]): string =>
   `UPDATE ${table} SET ordinal = NULL, ${cells.map((cell) => `${cell} = NULL`)}`;
 const append = (table: string, cells: readonly string[]): string =>
   `INSERT INTO ${table} VALUES (?, ${cells.map(() => "?")})`;
-
-const termsIn = (words: readonly string[]): string[] => termsOf(words.join(" ").toLowerCase());
-
-function without(items: readonly string[], others: readonly string[]): string[] {
-  const known = new Set(others);
-  return items.filter((item) => !known.has(item));
-}
 
 function rowWriter(db: Connection): (thread: IndexedThread, ordinal: number, isNew: boolean) => void {
   const addThread = db.prepare(append("thread_rows", THREAD_CELLS));
@@ -49,33 +42,6 @@ function rowWriter(db: Connection): (thread: IndexedThread, ordinal: number, isN
   };
 }
 
-/**
- * A thread's terms are only added to, each once, until it is erased. An ordinary deletion would leave the term in an
- * older segment, where the secure deletion of an erasure could not find it.
- */
-function indexWriter(db: Connection): (thread: IndexedThread, ordinal: bigint, held: Held | undefined) => void {
-  const add = db.prepare("INSERT INTO search (rowid, terms) VALUES (?, ?)");
-  const drop = db.prepare("INSERT INTO search (search, rowid, terms) VALUES ('delete', ?, ?)");
-  const setSecure = db.prepare("INSERT INTO search (search, rank) VALUES ('secure-delete', ?)");
-  // This reads the whole index, so it is only for an erasure whose text has left the log already.
-  const indexed = db.prepare<[bigint], string>("SELECT term FROM search_entries WHERE doc = ? AND term NOT LIKE '§%'");
-  const text = (labels: readonly string[], words: readonly string[]): string =>
-    `${labels.map(labelTerm).join(" ")} ${words.join(" ")}`;
-
-  return ({ labels, words, erased, erasedWords }, ordinal, held) => {
-    if (!held) return void add.run(ordinal, text(labels, words));
-    const before = labelsIn(held.labels);
-    if (erased) {
-      const terms = erasedWords ? termsIn(erasedWords.slice(0, held.events)) : indexed.pluck().all(ordinal);
-      setSecure.run(1n);
-      drop.run(ordinal, text(without(before, labels), terms));
-      setSecure.run(0n);
-    } else drop.run(ordinal, text(without(before, labels), []));
-    const newTerms = without(termsIn(words.slice(held.events)), termsIn(words.slice(0, held.events)));
-    add.run(ordinal, text(without(labels, before), newTerms));
-  };
-}
-
 export function saveThreads(db: Connection, threads: readonly IndexedThread[]): void {
   const find = db.prepare<[string], Held>("SELECT ordinal, events, labels FROM thread_rows WHERE thread_id = ?");
   const [writeRows, writeIndex] = [rowWriter(db), indexWriter(db)];
@@ -90,13 +56,6 @@ export function saveThreads(db: Connection, threads: readonly IndexedThread[]): 
   if (saved.some(({ thread, held }) => held && thread.erased)) db.exec("INSERT INTO unpurged (rewrite) VALUES (0)");
   // Last and in ascending order: anything else makes the index write out a small segment each time.
   saved.sort((a, b) => a.ordinal - b.ordinal);
-  for (const { thread, ordinal, held } of saved) writeIndex(thread, BigInt(ordinal), held);
-}
-
-/** Does a part of a merge of the index, and tells whether there was anything to do. */
-export function mergeIndex(db: Connection, pages: number): boolean {
-  const changes = db.prepare<[], number>("SELECT total_changes()").pluck();
-  const before = changes.get() as number;
-  db.prepare("INSERT INTO search (search, rank) VALUES ('merge', ?)").run(BigInt(pages));
-  return (changes.get() as number) - before >= 2;
+  for (const { thread, ordinal, held } of saved)
+    writeIndex(thread, BigInt(ordinal), held && { events: held.events, labels: labelsIn(held.labels) });
 }

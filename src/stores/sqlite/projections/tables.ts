@@ -25,7 +25,6 @@ const views = Object.entries(tables).map(
 );
 
 // Rows with text are only ever appended or blanked, and no index holds text: see `secureDeletes`.
-// `search` keeps no text and no positions, only which thread has which term.
 // `unpurged` has a row for as long as a file may hold deleted words, with `rewrite` if they were not overwritten.
 export const TABLES = `
   CREATE TABLE progress (generation TEXT NOT NULL, events INTEGER NOT NULL, position TEXT, hash TEXT);
@@ -43,17 +42,12 @@ export const TABLES = `
     ordinal INTEGER, ${Object.entries(turnColumns).map(([name, type]) => `${name} ${type}`)}, carried_from INTEGER
   );
   CREATE INDEX turns_by_thread ON turn_rows (ordinal, seq) WHERE ordinal NOT NULL;
+  CREATE TABLE term_rows (ordinal INTEGER, terms TEXT);
+  CREATE INDEX terms_by_thread ON term_rows (ordinal) WHERE ordinal NOT NULL;
   CREATE TABLE periods (period INTEGER PRIMARY KEY, earliest TEXT NOT NULL, latest TEXT NOT NULL);
   CREATE VIRTUAL TABLE search USING fts5 (terms, tokenize = ascii, detail = none, content = '', columnsize = 0);
-  CREATE VIRTUAL TABLE search_entries USING fts5vocab (search, instance);
   INSERT INTO search (search, rank) VALUES ('hashsize', 16777216), ('automerge', 8);
   ${views.join("\n")}
 `;
-
-/**
- * Labels are terms of the index too, so that any mix of filters and words is one walk along sorted lists. They are in
- * hex, to keep case and punctuation. No text can forge one, since `wordsIn` never lets a "§" through.
- */
-export const labelTerm = (label: string): string => `§${Buffer.from(label).toString("hex")}`;
 
 export const labelsIn = (cell: string): string[] => (cell ? cell.split("\n") : []);
