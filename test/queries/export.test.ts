@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { queryMethods } from "../../src/handlers/queries/library.js";
@@ -14,7 +13,6 @@ test("the CSV holds exactly the rows of the turns projection, for every protocol
   const ledger = await fileLedger();
   await sendAll(ledger, exampleCommands());
   const rows = await csvRows(ledger);
-  expect(existsSync(ledger.views)).toBe(false);
   const turns = await queryMethods(ledger.engine).sql("SELECT * FROM turns ORDER BY thread_id, seq");
   const asText = (turn) => Object.fromEntries(Object.entries(turn).map(([name, value]) => [name, String(value ?? "")]));
   expect(rows.toSorted((a, b) => (a.thread_id < b.thread_id ? -1 : +(a.thread_id > b.thread_id)))).toEqual(

@@ -32,7 +32,7 @@ test("the ten audit questions get the right answers", async () => {
     ...inThread("unruled", inRun("demo-cleanup", outvoted({ riskTier: "T3", tags: { team: "web" } }))),
     ...inThread(
       "approved",
-      inRun("demo-cleanup", [...outvoted({ riskTier: "T3", action: "Paint." }), { ...rule("approve"), actor: "ada" }]),
+      inRun("demo-cleanup", [...outvoted({ riskTier: "T3", action: "Paint.", proceedOn: ["Red"] }), { ...rule("approve"), actor: "ada" }]),
     ),
     ...inThread("overridden", [
       ...outvoted({ riskTier: "T4" }),
@@ -86,7 +86,7 @@ test("the ten audit questions get the right answers", async () => {
 
 test("from a runId, two commands tell why an action went ahead, who dissented and who approved it", async () => {
   const cli = testCli();
-  const brief = { riskTier: "T3", action: "Paint the shed." };
+  const brief = { riskTier: "T3", action: "Paint the shed.", proceedOn: ["Red"] };
   await cli.send(...inThread("other", wholeCouncil()), ...inRun("run-7", outvoted(brief)), {
     ...rule("approve"),
     actor: "ada",

@@ -102,7 +102,7 @@ export async function openProjections(db: Database): Promise<Projections> {
   return {
     progress,
     async advance(from, { generation, events, cursor }, threads) {
-      const rows = threads.map(({ words, erasedWords, turns, ...cells }) => ({
+      const rows = threads.map(({ words, turns, ...cells }) => ({
         ...cells,
         turns: JSON.stringify(turns),
         words: indexedWords(words),
