@@ -3,6 +3,7 @@ import { useEffect, useErrorBoundary } from "preact/hooks";
 import { messageOf } from "../src/domain/errors.js";
 import type { Caller } from "../src/http/tokens.js";
 import { isRefused } from "./api.js";
+import { AskPage } from "./ask/ask-page.js";
 import { Bar } from "./bar.js";
 import { ThreadList } from "./list/thread-list.js";
 import { useConnection } from "./live.js";
@@ -14,18 +15,20 @@ import { SignIn } from "./sign-in.js";
 import { ThreadPage } from "./thread/thread-page.js";
 
 function Viewer(): VNode {
-  const [{ threadId, query }, change] = useRoute();
+  const [{ threadId, asking, query }, change] = useRoute();
   const connection = useConnection(threadId);
   const caller = useGet<Caller>("me").value;
   const [fault, recover] = useErrorBoundary();
-  useEffect(recover, [threadId]);
+  useEffect(recover, [threadId, asking]);
 
   return (
     <ConnectionContext.Provider value={connection}>
-      <Bar crumb={threadId} connection={connection} caller={caller} />
+      <Bar crumb={asking ? "ask" : threadId} connection={connection} caller={caller} />
       <main>
         {fault ? (
           <Alert message={`This page cannot be shown: ${messageOf(fault)}`} />
+        ) : asking ? (
+          <AskPage caller={caller} />
         ) : threadId ? (
           <ThreadPage key={threadId} threadId={threadId} query={query} change={change} caller={caller} />
         ) : (

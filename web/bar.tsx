@@ -3,6 +3,7 @@ import type { Caller } from "../src/http/tokens.js";
 import type { Connection } from "./live.js";
 import type { Colour } from "./parts.js";
 import { listHref } from "./place.js";
+import { ASK_HREF } from "./route.js";
 import { dismissRefusal, lastRefusal, signOut } from "./session.js";
 import { refusalWords } from "./sign-in.js";
 
@@ -30,6 +31,11 @@ export function Bar(props: { crumb: string | undefined; connection: Connection; 
           </nav>
         )}
         <span class={`live ${colour}`}>{words}</span>
+        {caller?.role === "principal" && (
+          <a class="new" href={ASK_HREF}>
+            Ask
+          </a>
+        )}
         {caller && (
           <span class="caller">{caller.name === caller.role ? caller.role : `${caller.name} · ${caller.role}`}</span>
         )}

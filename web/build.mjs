@@ -17,7 +17,7 @@ await build({
   target: ["chrome120", "firefox121", "safari17"],
 });
 
-const licences = ["preact", "marked", "diff", "@fontsource-variable/inter"].map(
+const licences = ["preact", "marked", "diff", "eventsource-parser", "@fontsource-variable/inter"].map(
   (name) => `${name}\n\n${readFileSync(new URL(`node_modules/${name}/LICENSE`, root), "utf8")}`,
 );
 writeFileSync(new URL("dist/web/licences.txt", root), licences.join("\n\n"));

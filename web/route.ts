@@ -3,14 +3,17 @@ import { useEffect, useState } from "preact/hooks";
 /** The address holds all that a page shows, so any view can be shared as a link. */
 export interface Route {
   readonly threadId: string | undefined;
+  readonly asking?: boolean;
   readonly query: URLSearchParams;
 }
 
 export type Changes = Record<string, string | readonly string[] | number | undefined>;
 
+export const ASK_HREF = "#/ask";
+
 function currentRoute(): Route {
   const [, threadId, query] = /^#\/(?:threads\/(\w[^?]*))?(?:\?(.*))?$/.exec(location.hash) ?? [];
-  return { threadId, query: new URLSearchParams(query) };
+  return { threadId, asking: location.hash === ASK_HREF, query: new URLSearchParams(query) };
 }
 
 function changed(query: URLSearchParams, changes: Changes): URLSearchParams {

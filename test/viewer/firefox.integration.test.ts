@@ -3,8 +3,9 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startServe, tokens, tokenVariables } from "../http/support.js";
 import { testCli } from "../support/cli.js";
 import * as say from "../support/commands.js";
+import { findBrowser } from "./browsers.mjs";
 import { largeCouncil } from "./councils.js";
-import { demoServer, findBrowser, otherSite, patiently, shows, tamper } from "./support.js";
+import { demoServer, otherSite, patiently, shows, tamper } from "./support.js";
 
 // The main paths again, in the system's Firefox. Playwright drives only its own build, so these use WebDriver BiDi.
 

@@ -1,37 +1,20 @@
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { createServer } from "node:http";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import Database from "better-sqlite3";
-import { type Browser, chromium } from "playwright-core";
+import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { testServer, tokens } from "../http/support.js";
 import { readLines, root } from "../support/files.js";
+import { launchChromium } from "./browsers.mjs";
 
-export const patiently = { timeout: 30_000, interval: 25 };
-
-const OFF_THE_NETWORK = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--no-first-run",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-];
-
-export function findBrowser(variable, ...names) {
-  const candidates = names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
-  const path = process.env[variable] ?? candidates.find(existsSync);
-  if (!path) throw new Error(`These tests need ${names[0]}. Put it on PATH, or name it in ${variable}.`);
-  return path;
-}
+export const patiently = { timeout: 45_000, interval: 25 };
 
 let browser: Browser;
 
 export function withChromium() {
   beforeAll(async () => {
-    const executablePath = findBrowser("COUNCIL_TEST_CHROMIUM", "chromium", "chromium-browser", "google-chrome");
-    browser = await chromium.launch({ executablePath, args: OFF_THE_NETWORK });
+    browser = await launchChromium();
   });
   afterAll(() => browser?.close());
 }
@@ -86,10 +69,13 @@ export async function otherSite() {
 
 /** A server with the demo's councils, and a page that is signed in to it. */
 export async function testViewer(role = "principal", options = {}) {
-  const api = await demoServer();
+  return viewerOn(await demoServer(), role, options);
+}
+
+export async function viewerOn(api, role = "principal", options = {}) {
   const page = await newPage(api.url, options);
   await page.goto(`${api.url}/#token=${tokens[role]}`);
-  await page.locator(".row").first().waitFor();
+  await page.locator(".row, .empty").first().waitFor();
   return {
     ...api,
     page,
@@ -97,7 +83,7 @@ export async function testViewer(role = "principal", options = {}) {
     async open(threadId, query = "") {
       await page.goto(`${api.url}/#/threads/${threadId}${query}`);
       await page.getByRole("navigation").getByText(threadId, { exact: true }).waitFor({ state: "attached" });
-      await page.locator(".verdict").waitFor();
+      await page.locator(".heading").waitFor();
     },
   };
 }

@@ -44,11 +44,7 @@ test("a cross-model thread shows the decision, its clearance and the dissent wit
 test("an advisor thread shows the claim matrix, the memo and what is still in dispute", async () => {
   const { open, region, ledger } = await testViewer();
   await open("demo-job-queue");
-  await shows(
-    region("Still in dispute"),
-    "Whether billing may pause",
-    "council-performance had recommended Stay on Redis",
-  );
+  await shows(region("Dissent"), "no material claim unresolved", "council-performance had recommended Stay on Redis");
   await shows(region("Claim matrix").locator("tbody tr").first(), "month-end peak", "rejects", "refines", "rejected");
   await shows(region("Memo"), "It ends the lost jobs", "A peak above 1,000");
 
@@ -57,13 +53,19 @@ test("an advisor thread shows the claim matrix, the memo and what is still in di
       say.conveneAdvisors({ scope: "Reads only." }),
       say.report("north"),
       say.report("south"),
-      say.matrix(say.claim("c1", ["south"])),
+      say.matrix(say.claim("c1", ["south"]), say.claim("c2", [], { settleable: false })),
     ],
     say.rejoin("south", { c1: "reject" }),
     say.memo({ feedback: [{ claimId: "c1", verdict: "accepted", reason: "It holds." }] }),
   );
   await open("t");
-  await shows(region("Still in dispute"), "The chair accepted this over an objection", "Text of c1", "south rejects");
+  await shows(
+    region("Still in dispute"),
+    "The chair accepted this over an objection",
+    "Text of c1",
+    "south rejects",
+    "Text of c2",
+  );
   await shows(region("Scope"), "Reads only.");
 });
 

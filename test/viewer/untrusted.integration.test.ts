@@ -40,6 +40,12 @@ function councilsSaying(text) {
       }),
       ...say.signOffs(["north", "south"], { endorse: false, proceed: false, reason: text }),
     ],
+    panel: [
+      say.convenePanel({ question: text, modelBindings: ["ash", "birch"], files: [{ name: "<img src=x>", text }] }),
+      ...["ash", "birch"].map((actor) => say.answer(actor, text)),
+      ...["ash", "birch"].map((actor) => ({ type: "critique", actor, data: {} })),
+      say.synthesize({ answer: text }),
+    ],
     specialists: [
       say.conveneSpecialists({ task: text, draft: text, coordination: "centralized" }),
       ...[say.review("legal", "fail", 0, fix), say.review("style", "pass"), say.cooperate("style", "legal/1/fix-1")],
@@ -75,13 +81,13 @@ test("scripts, javascript: links and remote images in any text do nothing", asyn
   for (const [threadId, commands] of councils) {
     await open(threadId);
     await shows(
-      page.locator(".minority"),
+      page.locator(".minority, .final"),
       "<script>alert(1)</script>",
       "javascript:alert(3)",
       "image.png",
       "\\u202egnp",
     );
-    await shows(page.locator(".minority strong").first(), "still bold");
+    await shows(page.locator(":is(.minority, .final) strong").first(), "still bold");
     for (const seq of commands.keys()) {
       await page.locator(".events button").nth(seq).click();
       await expectInert();

@@ -5,10 +5,11 @@ import { gist } from "../../src/projections/visible.js";
 import { actionText, dollarWords } from "../../src/projections/wording.js";
 import { Chip, confidenceWords, Time } from "../parts.js";
 import { linkTo } from "../route.js";
-import { standingOf } from "../standing.js";
+import { isAdvice, standingOf } from "../standing.js";
 import { preview } from "../text/plain.js";
 
-function resultOf({ status, decision, clearedDecision, erased }: Summary): string {
+function resultOf({ protocol, status, decision, clearedDecision, erased, follows }: Summary): string {
+  if (isAdvice(protocol)) return follows ? "Advice, as a follow-up" : "Advice";
   if (status === "open") return "No decision yet";
   if (status === "skipped") return "Skipped";
   return preview(clearedDecision ?? decision ?? (erased ? ERASED : "No decision"), 120);

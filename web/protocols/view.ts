@@ -38,7 +38,7 @@ export interface Dissent {
   readonly body: ComponentChildren;
 }
 
-/** A protocol's part of a thread's page. */
+/** The part of a thread's page that belongs to a protocol with a gate. */
 export interface ProtocolView {
   readonly agreement: string | null;
   /** What a learned gate makes of the decision, and what it promises. */
@@ -51,6 +51,21 @@ export interface ProtocolView {
   readonly account: ComponentChildren;
   /** What needs the page's whole width. */
   readonly details?: ComponentChildren;
+}
+
+export interface AdviceProps {
+  /** False while the slider shows the past. */
+  readonly present: boolean;
+  readonly mayAsk: boolean;
+  /** The state of its run, and the means to stop it. */
+  readonly children: ComponentChildren;
+}
+
+/** The part of a protocol that only advises. It has no gate, so it takes the verdict's place as well. */
+export interface AdviceView extends Pick<ProtocolView, "labels"> {
+  /** What stands above the question. */
+  readonly earlier: ComponentChildren;
+  advice(props: AdviceProps): ComponentChildren;
 }
 
 export const optionsOf = (record: ConsultationRecord): readonly string[] | null =>

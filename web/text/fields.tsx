@@ -15,6 +15,11 @@ const rankOf = (key: string): number => (key === "call" ? Infinity : FIRST.inclu
 const labelOf = (key: string): string => shown(key.replace(/(?<=[a-z])(?=[A-Z])|_/g, " ").toLowerCase());
 const isEmpty = (value: unknown): boolean => typeof value === "object" && Object.keys(value ?? {}).length === 0;
 
+const isFile = (value: unknown): value is { name: string; text: string } =>
+  Object.keys(value as object)
+    .sort()
+    .join() === "name,text";
+
 function absenceWords(name: string, value: unknown): string {
   if (value === null && /answer/i.test(name)) return "abstains";
   return value === null && /cost|usd|tokens|confidence|^(?:input|output|thinking|ms)$/i.test(name) ? "unknown" : "none";
@@ -36,6 +41,7 @@ function Value({ name, value, aliases }: { name: string; value: unknown; aliases
   if (typeof value === "number") return <>{name === "confidence" && value <= 1 ? percent(value) : value}</>;
   if (isEmpty(value)) return <span class="muted">{absenceWords(name, value)}</span>;
   if (Object.keys(value as object).length > MOST_ITEMS) return <Plain text={JSON.stringify(value)} />;
+  if (name === "files" && isFile(value)) return <pre>{shown(`${value.name}\n\n${value.text}`)}</pre>;
   if (!Array.isArray(value)) return <Fields value={value as object} aliases={aliases} />;
   if (value.length === 1 && typeof value[0] === "string")
     return <Value name={name} value={value[0]} aliases={aliases} />;

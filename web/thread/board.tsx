@@ -8,7 +8,7 @@ import { preview } from "../text/plain.js";
 const SHORT_CELL = 24;
 const COLUMNS_THAT_FIT = 6;
 
-type Open = (seq: number, opener: HTMLElement) => void;
+export type Open = (seq: number, opener: HTMLElement) => void;
 
 const columnsOf = ({ cells, owedRound }: BoardModel): number[] =>
   [...new Set([...cells.map(({ round }) => round), ...(owedRound ? [owedRound] : [])])].sort((a, b) => a - b);

@@ -15,12 +15,20 @@ export function deedOf({ kind, actor, facts }: LedgerEvent): string {
     case "council_convened":
       return "convened the council";
     case "council_proposal":
-      return "verdict" in facts ? "reviewed" : "level" in facts ? "reported" : "proposed";
+      return "verdict" in facts
+        ? "reviewed"
+        : "level" in facts
+          ? "reported"
+          : "position" in facts
+            ? "proposed"
+            : "answered";
     case "council_critique":
       if (facts.stage === SIGN_OFF) return objects(wordOf(facts)) ? "objected" : "signed off";
+      if ("ranking" in facts) return "ranked its peers";
       return "addresses" in facts ? "answered its peers" : "responses" in facts ? "answered the claims" : "critiqued";
     case "council_synthesis":
       if (actor === ENGINE) return "closed the thread";
+      if ("merged" in facts) return facts.merged ? "merged the answers" : "left the best answer as it was";
       return stages[String(facts.stage)] ?? (facts.foldBack ? "folded the reviews in" : "summed up");
     case "council_skipped":
       return `skipped ${facts.member ?? { round: "further rounds", cap: "some rounds" }[String(facts.scope)] ?? "the council"}`;

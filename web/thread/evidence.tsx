@@ -30,7 +30,7 @@ export const Faults = ({ problems }: Check): VNode => (
   </div>
 );
 
-function Badge({ ok, events, sealed }: Check): VNode {
+export function Badge({ ok, events, sealed }: Check): VNode {
   if (!ok) return <Chip colour="bad">Does not verify</Chip>;
   return sealed === events ? (
     <Chip colour="good">Verified</Chip>

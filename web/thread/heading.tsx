@@ -5,6 +5,7 @@ import type { ConsultationRecord } from "../../src/projections/record-schema.js"
 import { gist } from "../../src/projections/visible.js";
 import { Time } from "../parts.js";
 import { linkTo } from "../route.js";
+import { isAdvice } from "../standing.js";
 import { Markdown } from "../text/markdown.js";
 import { Plain, shown } from "../text/plain.js";
 
@@ -12,6 +13,7 @@ const LONG_QUESTION = 300;
 
 export function Heading({ record, evidence }: { record: ConsultationRecord; evidence: ComponentChildren }): VNode {
   const { protocol, question, context, riskTier, runId, origin, erased } = record;
+  const advisory = isAdvice(protocol);
   const title = question ?? (erased ? null : "(no question recorded)");
   const long = title !== null && title.length > LONG_QUESTION;
 
@@ -19,10 +21,10 @@ export function Heading({ record, evidence }: { record: ConsultationRecord; evid
     <header class="heading">
       <div class="top">
         <p class="meta">
-          <span>{protocol ? `${protocol} council` : "no council"}</span>
+          <span>{advisory ? protocol : `${protocol ?? "no"} council`}</span>
           <Time at={record.convenedAt} />
           {record.convenedBy && <span>by {record.convenedBy}</span>}
-          {protocol && <span>{counted(record.rounds, "round")}</span>}
+          {protocol && !advisory && <span>{counted(record.rounds, "round")}</span>}
           {(record.rounds > 0 || record.cost.usd !== null) && <span>{costWords(record)}</span>}
         </p>
         {evidence}

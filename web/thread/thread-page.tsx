@@ -7,13 +7,13 @@ import { recordAt } from "../../src/projections/moment.js";
 import type { ConsultationRecord } from "../../src/projections/record-schema.js";
 import { gist } from "../../src/projections/visible.js";
 import { threadPath } from "../api.js";
+import { Stop } from "../ask/stop.js";
 import { useGet } from "../loading.js";
-import { Alert, Card } from "../parts.js";
+import { Alert } from "../parts.js";
 import { useThreadPlace } from "../place.js";
-import type { ProtocolView } from "../protocols/view.js";
-import { viewOf } from "../protocols/views.js";
+import { type View, viewOf } from "../protocols/views.js";
 import type { Changes } from "../route.js";
-import { Board, needsWholeWidth } from "./board.js";
+import { Deliberation } from "./deliberation.js";
 import { isTurn } from "./event-words.js";
 import { Evidence, Faults } from "./evidence.js";
 import { Heading } from "./heading.js";
@@ -23,9 +23,6 @@ import { RunState } from "./run-state.js";
 import { Slider } from "./slider.js";
 import { Trace } from "./trace.js";
 import { Verdict } from "./verdict.js";
-
-/** The picture of positions goes in whichever column is likely to be the shorter. */
-const LONG_DISSENT = 700;
 
 interface Props {
   readonly threadId: string;
@@ -38,7 +35,7 @@ interface Props {
 interface Moment {
   readonly record: ConsultationRecord;
   readonly events: readonly LedgerEvent[];
-  readonly view: ProtocolView | undefined;
+  readonly view: View | undefined;
 }
 
 /** It is made here from the events that the server checked, so that the badge speaks of all that is shown. */
@@ -74,12 +71,32 @@ function Thread({ checked, threadId, query, change, caller }: Props & { checked:
     change({ event: seq });
     setOpener({ element });
   };
-  const board = view && <Board record={record} view={view} open={open} />;
-  const dissentIsLong = JSON.stringify(view?.dissent.quoted ?? "").length > LONG_DISSENT;
-  const boardPlace = view && needsWholeWidth(view.board) ? "below" : dissentIsLong ? "left" : "right";
+  const [advisory, gated] = view && "advice" in view ? [view] : [undefined, view];
+  const actor = present && check.ok ? caller : undefined;
+  const principal = actor?.role === "principal";
+  const running = present && (
+    <>
+      <RunState run={checked.run} />
+      {principal && record.status === "open" && events[0]?.facts.run && <Stop threadId={threadId} />}
+    </>
+  );
+  const verdict = (
+    <Verdict
+      record={record}
+      events={events}
+      verified={check.ok}
+      asOf={present ? undefined : events.at(-1)?.t}
+      view={gated}
+    >
+      {actor && <Ruling record={record} events={events} caller={actor} />}
+      {principal && <OutcomeForm record={record} />}
+      {running}
+    </Verdict>
+  );
 
   return (
     <article class="thread">
+      {advisory?.earlier}
       <Heading record={record} evidence={<Evidence threadId={threadId} check={check} />} />
       {!check.ok && <Faults {...check} />}
       {!present && (
@@ -87,38 +104,18 @@ function Thread({ checked, threadId, query, change, caller }: Props & { checked:
           You are looking at the past: this is how it stood after event {events.length - 1}.
         </p>
       )}
-      <div class="columns">
-        <div>
-          <Verdict
-            record={record}
-            events={events}
-            verified={check.ok}
-            asOf={present ? undefined : events.at(-1)?.t}
-            view={view}
-          >
-            {present && check.ok && caller && <Ruling record={record} events={events} caller={caller} />}
-            {present && check.ok && caller?.role === "principal" && <OutcomeForm record={record} />}
-            {present && <RunState run={checked.run} />}
-          </Verdict>
-          {boardPlace === "left" && board}
-          {view?.account}
-        </div>
-        {view && (
-          <div>
-            <Card title={view.dissent.title} kind={view.dissent.stands ? "minority stands" : "minority"}>
-              {view.dissent.calm && <p class="muted">{view.dissent.calm}</p>}
-              {view.dissent.body}
-            </Card>
-            {boardPlace === "right" && board}
-          </div>
-        )}
-      </div>
-      {boardPlace === "below" && board}
-      {view?.details}
+      {advisory ? (
+        advisory.advice({ present, mayAsk: principal, children: running })
+      ) : gated ? (
+        <Deliberation record={record} view={gated} verdict={verdict} open={open} />
+      ) : (
+        verdict
+      )}
       <Trace
         record={record}
         events={events}
-        view={view}
+        unit={gated?.board.unit ?? "Round"}
+        labels={view?.labels}
         later={last + 1 - events.length}
         selected={selected}
         opener={opener}

@@ -5,7 +5,7 @@ import { counted } from "../../src/projections/blocks.js";
 import type { ConsultationRecord } from "../../src/projections/record-schema.js";
 import { useKeys } from "../keys.js";
 import { Card } from "../parts.js";
-import { columnName, type ProtocolView, turnColumn } from "../protocols/view.js";
+import { columnName, turnColumn } from "../protocols/view.js";
 import { preview } from "../text/plain.js";
 import { EventDetail } from "./event-detail.js";
 import { deedOf, pointOf } from "./event-words.js";
@@ -13,7 +13,8 @@ import { deedOf, pointOf } from "./event-words.js";
 interface Props {
   readonly record: ConsultationRecord;
   readonly events: readonly LedgerEvent[];
-  readonly view: ProtocolView | undefined;
+  readonly unit: string;
+  readonly labels: ReadonlyMap<string, string> | undefined;
   /** How many events the slider holds back. */
   readonly later: number;
   readonly selected: number;
@@ -22,7 +23,7 @@ interface Props {
   select(seq: number): void;
 }
 
-export function Trace({ record, events, view, later, selected, opener, select }: Props): VNode {
+export function Trace({ record, events, unit, labels, later, selected, opener, select }: Props): VNode {
   const frame = useRef<HTMLDivElement>(null);
   const [cameFrom, setCameFrom] = useState<HTMLElement | undefined>(undefined);
   const reveal = (from: HTMLElement): void => {
@@ -51,7 +52,7 @@ export function Trace({ record, events, view, later, selected, opener, select }:
 
   const roundOf = (event: LedgerEvent): string | undefined => {
     const column = turnColumn(event);
-    return view && column !== undefined ? columnName(view.board.unit, column) : undefined;
+    return column === undefined ? undefined : columnName(unit, column);
   };
   const chosen = events[selected] as LedgerEvent;
   let round: string | undefined;
@@ -84,7 +85,7 @@ export function Trace({ record, events, view, later, selected, opener, select }:
           })}
           {later > 0 && <li class="round">{counted(later, "later event")}</li>}
         </ol>
-        <EventDetail record={record} event={chosen} round={roundOf(chosen)} labels={view?.labels}>
+        <EventDetail record={record} event={chosen} round={roundOf(chosen)} labels={labels}>
           {cameFrom?.isConnected && (
             <button type="button" class="more back" onClick={goBack}>
               ↑ Back to {cameFrom.closest(".board") ? "the board" : "the events"}
