@@ -28,6 +28,8 @@ export interface Scan {
   /** Start after this position, or else at the beginning. */
   readonly after?: string | undefined;
   readonly withText: boolean;
+  /** A store may leave out the text of every event but a thread's first. */
+  readonly briefsOnly?: boolean | undefined;
   /** With `false` a store may leave `record` empty, for a reader that needs only places and hashes. */
   readonly withRecord?: boolean | undefined;
   /** Only one of `of` disjoint shares of the threads, so that workers can split a scan. Local stores only. */

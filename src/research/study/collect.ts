@@ -12,6 +12,7 @@ import { grade } from "./grading.js";
 import { evidenceOf } from "./observation.js";
 import { groupOf, type StudyOptions } from "./options.js";
 import { type Case, caseOf, isVoted, sourceOf } from "./protocols.js";
+import { groupBy } from "./statistics.js";
 
 /** What was found in one share of the log, or in all of it. */
 export interface Collection {
@@ -36,6 +37,8 @@ export interface Query extends StudyOptions {
   /** Also gathers what a learned gate weighs. */
   readonly withEvidence?: true;
 }
+
+const NO_TURNS = { seats: [], rounds: [] };
 
 /** Rules 1 wrote no grades into an outcome's facts, so they are taken from the text while it lasts. */
 async function gradesFromText(store: EventStore, threadId: string): Promise<OutcomeFacts> {
@@ -114,7 +117,7 @@ export async function collect(
   }
 
   let done = 0;
-  for await (const batch of store.readAll({ withText: withEvidence, share })) {
+  for await (const batch of store.readAll({ withText: withEvidence, briefsOnly: true, share })) {
     if (whatIf) for (const first of batch.filter(({ seq }) => seq === 0)) await reread(first);
     else batch.forEach(follow);
     done += batch.length;
@@ -131,16 +134,20 @@ export async function collect(
       grade(vote, recorded?.detail ?? detail, outcome, source !== undefined);
       vote.resolvedAt = outcome.t;
     }
+    // The evidence says all that a gate needs of these.
+    if (withEvidence) Object.assign(detail, NO_TURNS);
   }
   return found;
 }
 
-/** Joins shares. The cases come out by unit, in an order that does not depend on how the log was read. */
+/** Joins shares, with each unit's cases side by side. They otherwise stay in order, which is far quicker to read. */
 export function joined(shares: readonly Collection[]): Collection {
-  const before = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
-  const cases = shares
-    .flatMap(({ cases }) => cases)
-    .sort((a, b) => before(a.unit, b.unit) || before(a.threadId, b.threadId));
+  const cases = [
+    ...groupBy(
+      shares.flatMap(({ cases }) => cases),
+      ({ unit }) => unit,
+    ).values(),
+  ].flat();
   const all: Collection = { cases, sources: new Map(), leftOut: { open: 0, skipped: 0, forks: 0 } };
   for (const { sources, leftOut } of shares) {
     for (const [source, signs] of sources)

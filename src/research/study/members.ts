@@ -2,7 +2,7 @@ import { type Calibration, calibrationOf, forecastsOf } from "./calibration.js";
 import { type CostFigures, totalCost } from "./cost.js";
 import type { Seat, Vote } from "./observation.js";
 import type { Voted } from "./protocols.js";
-import { byName, type Contrast, contrast, mean, pairsOf, type Rate, type Row, rateOf, sum } from "./statistics.js";
+import { byName, type Contrast, contrast, pairsOf, type Rate, type Row, rateOf, sum, tidy } from "./statistics.js";
 import { type Maybe, Unknown } from "./unknown.js";
 
 export interface SeatRow extends Row {
@@ -10,8 +10,11 @@ export interface SeatRow extends Row {
   readonly vote: Vote;
 }
 
-export const seatRows = (cases: readonly Pick<Voted, "unit" | "detail">[]): SeatRow[] =>
-  cases.flatMap(({ unit, detail: vote }) => vote.seats.map((seat) => ({ unit, seat, vote })));
+export function seatRows(cases: readonly Voted[]): SeatRow[] {
+  const rows: SeatRow[] = [];
+  for (const { unit, detail: vote } of cases) for (const seat of vote.seats) rows.push({ unit, seat, vote });
+  return rows;
+}
 
 export interface Member extends CostFigures {
   seats: number;
@@ -29,7 +32,9 @@ const UNGRADED = new Unknown("No outcome grades this model's answers.");
 function memberOf(rows: readonly SeatRow[]): Member {
   const firstVote = ({ vote }: SeatRow): number | null => vote.rounds[0]?.vote ?? null;
   const answered = rows.filter(({ seat }) => seat.first != null);
-  const outvoted = answered.filter((row) => row.seat.critiqued && ![null, row.seat.first].includes(firstVote(row)));
+  const outvoted = answered.filter(
+    (row) => row.seat.critiqued && firstVote(row) !== null && firstVote(row) !== row.seat.first,
+  );
   const gaveWay = (row: SeatRow): boolean => row.seat.last === firstVote(row);
   const [alone, final] = [rateOf(rows, ({ seat }) => seat.firstRight), rateOf(rows, ({ seat }) => seat.lastRight)];
   const wrongly = rateOf(outvoted.filter(gaveWay), ({ seat }) => seat.firstRight, "It never gave way.");
@@ -55,49 +60,44 @@ function memberOf(rows: readonly SeatRow[]): Member {
 export const membersOf = (rows: readonly SeatRow[]): Map<string, Member> =>
   byName(rows, ({ seat }) => seat.model, memberOf);
 
-/** A member's value on one thread, and the council's. */
-export interface Versus extends Row {
-  readonly member: number;
-  readonly council: number;
-}
-
 type SeatMeasure = (seat: Seat) => number | boolean | undefined;
+type Held = Pick<Voted, "detail">;
 
-function versus(
-  { unit }: Row,
-  seats: readonly Seat[],
-  measure: SeatMeasure,
-  council: number | boolean | undefined,
-): Versus[] {
-  const member = mean(
-    seats.filter(({ first }) => first !== undefined),
-    measure,
-  );
-  return member === undefined || council === undefined ? [] : [{ unit, member, council: Number(council) }];
+/** The mean of a measure over the first answers of a model's seats, or of all seats. One unknown makes it unknown. */
+export function firstMean({ detail }: Held, measure: SeatMeasure, model?: string): number | undefined {
+  let total = 0;
+  let size = 0;
+  for (const seat of detail.seats) {
+    if (seat.first === undefined || (model !== undefined && seat.model !== model)) continue;
+    total += Number(measure(seat));
+    size++;
+  }
+  return Number.isNaN(total / size) ? undefined : total / size;
 }
 
 /** The model whose first answers have the highest mean of a measure. Its copies on one thread count as their mean. */
-export function bestModel(
-  rows: readonly SeatRow[],
-  measure: SeatMeasure,
-  councilOf: (vote: Vote) => number | boolean | undefined,
-): { model: string; threads: Versus[] } | undefined {
-  const threadsOf = (own: readonly SeatRow[]): Versus[] =>
-    own.flatMap((row, place) => {
-      if (own[place - 1]?.vote === row.vote) return [];
-      const copies = row.vote.seats.filter(({ model }) => model === row.seat.model);
-      return versus(row, copies, measure, councilOf(row.vote));
+export function bestModel(cases: readonly Held[], measure: SeatMeasure): string | undefined {
+  const sums = new Map<string, { model: string; total: number; threads: number }>();
+  for (const found of cases) {
+    found.detail.seats.forEach(({ model }, place, seats) => {
+      const value =
+        seats.findIndex((seat) => seat.model === model) === place ? firstMean(found, measure, model) : undefined;
+      if (value === undefined) return;
+      const own = sums.get(model) ?? { model, total: 0, threads: 0 };
+      own.total += value;
+      own.threads++;
+      sums.set(model, own);
     });
-  const all = [...byName(rows, ({ seat }) => seat.model, threadsOf)].map(([model, threads]) => ({
-    model,
-    threads,
-    value: Number((mean(threads, ({ member }) => member) ?? 0).toFixed(12)),
-  }));
-  const most = all.reduce((size, { threads }) => Math.max(size, threads.length), 1);
+  }
+  const all = [...sums.values()];
+  const most = all.reduce((size, { threads }) => Math.max(size, threads), 0);
   // A model that sat on a few lucky threads is not the best.
   return all
-    .filter(({ threads }) => threads.length * 2 >= most)
-    .sort((a, b) => b.value - a.value || b.threads.length - a.threads.length)[0];
+    .filter(({ threads }) => threads * 2 >= most)
+    .sort(
+      (a, b) =>
+        tidy(b.total) / b.threads - tidy(a.total) / a.threads || b.threads - a.threads || (a.model < b.model ? -1 : 1),
+    )[0]?.model;
 }
 
 export interface Baseline {
@@ -115,23 +115,21 @@ export interface Baselines {
   mean: Baseline;
 }
 
-const baselineOf = (threads: readonly Versus[]): Baseline => ({
-  accuracy: rateOf(threads, ({ member }) => member),
-  councilRight: sum(threads, ({ council }) => council),
-  test: contrast(
-    pairsOf(
-      threads,
-      ({ council }) => council,
-      ({ member }) => member,
-    ),
-  ),
-});
+const firstRight: SeatMeasure = (seat) => seat.firstRight;
 
-export function baselinesOf(cases: readonly Voted[], rows: readonly SeatRow[]): Maybe<Baselines> {
-  const alone: SeatMeasure = ({ firstRight }) => firstRight;
-  const threads = cases.flatMap((found) => versus(found, found.detail.seats, alone, found.detail.right));
-  const top = bestModel(rows, alone, ({ right }) => right);
-  if (threads.length === 0 || !top) return new Unknown("No outcome grades all of a thread's first answers.");
-  const [best, average] = [{ model: top.model, ...baselineOf(top.threads) }, baselineOf(threads)];
-  return { bestMember: best.accuracy.count, meanMember: average.accuracy.count, best, mean: average };
+function baselineOf(cases: readonly Voted[], model?: string): Baseline {
+  const alone = (found: Voted): number | undefined => firstMean(found, firstRight, model);
+  return {
+    accuracy: rateOf(cases, alone),
+    councilRight: sum(cases, (found) => found.detail.right && alone(found) !== undefined),
+    test: contrast(pairsOf(cases, ({ detail }) => detail.right, alone)),
+  };
+}
+
+export function baselinesOf(cases: readonly Voted[]): Maybe<Baselines> {
+  const graded = cases.filter(({ detail }) => detail.right !== undefined);
+  const [model, mean] = [bestModel(graded, firstRight), baselineOf(graded)];
+  if (mean.accuracy.of === 0 || !model) return new Unknown("No outcome grades all of a thread's first answers.");
+  const best = { model, ...baselineOf(graded, model) };
+  return { bestMember: best.accuracy.count, meanMember: mean.accuracy.count, best, mean };
 }

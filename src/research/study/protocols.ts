@@ -31,7 +31,7 @@ export interface Case<Detail = object> extends Row, Cost {
   readonly signOff: { readonly carried: boolean; readonly objections: readonly boolean[] } | undefined;
   readonly detail: Detail;
   /** In a what-if: the thread as it took place. */
-  readonly recorded?: Case<Detail>;
+  readonly recorded: Case<Detail> | undefined;
   /** In a what-if: the thread would need a turn that was never written. */
   readonly undetermined?: true;
 }
@@ -52,26 +52,48 @@ function unitOf({ threadId, facts }: LedgerEvent): string {
   return item === undefined ? (facts.origin?.kind === "fork" ? facts.origin.parent : threadId) : ITEM + item;
 }
 
-export function endingOf(thread: Thread, entries: readonly Entry[]): Pick<Case, "gate" | "signOff" | keyof Cost> {
+type Identity = Pick<Case, "threadId" | "unit" | "protocol" | "group" | "source">;
+
+/** The fields are spelled out, since spreading would make each of a large ledger's cases twice the size. */
+export function caseWith<Detail>(
+  { threadId, unit, protocol, group, source }: Identity,
+  thread: Thread,
+  entries: readonly Entry[],
+  detail: Detail,
+  recorded?: Case<Detail>,
+): Case<Detail> {
   const isTurn = ({ kind }: Entry): boolean => kind === "council_proposal" || kind === "council_critique";
   const others = entries.filter((entry) => !isTurn(entry));
   const { gate, stage, votedDown } = thread.closing?.facts ?? {};
   const objections = thread.signOffs.map(({ facts }) => !facts.endorse || facts.proceed === false);
   const signOff =
     stage === SIGN_OFF ? { carried: !votedDown && !gate?.reasons.includes("not-endorsed"), objections } : undefined;
-  return { gate: gate?.action, signOff, ...costOf(entries.filter(isTurn), others) };
+  const { tokens, unknownTurns, usd, unpriced } = costOf(entries.filter(isTurn), others);
+  return {
+    threadId,
+    unit,
+    protocol,
+    group,
+    source,
+    gate: gate?.action,
+    signOff,
+    tokens,
+    unknownTurns,
+    usd,
+    unpriced,
+    detail,
+    recorded,
+  };
 }
 
 export function caseOf(events: readonly LedgerEvent[], group: string, thread = fold(events)): Case {
   const first = events[0] as LedgerEvent;
   const protocol = first.facts.protocol as ProtocolName;
-  return {
-    threadId: first.threadId,
-    unit: unitOf(first),
-    protocol,
-    group,
-    source: sourceOf(first.facts),
-    detail: observers[protocol](thread as never),
-    ...endingOf(thread, events.slice(0, events.findIndex(({ facts }) => facts.status !== "open") + 1)),
-  };
+  const held = events.slice(0, events.findIndex(({ facts }) => facts.status !== "open") + 1);
+  return caseWith(
+    { threadId: first.threadId, unit: unitOf(first), protocol, group, source: sourceOf(first.facts) },
+    thread,
+    held,
+    observers[protocol](thread as never),
+  );
 }

@@ -1,6 +1,6 @@
 import { median } from "../../domain/support.js";
 import type { Collection } from "./collect.js";
-import { bestModel, seatRows } from "./members.js";
+import { bestModel, firstMean } from "./members.js";
 import type { Answer, Grade, Seat } from "./observation.js";
 import type { Voted } from "./protocols.js";
 import { type Pair, type PairedT, pairedT, pairsOf, sumsOf } from "./statistics.js";
@@ -64,8 +64,6 @@ export function scoresOf(
         ? "The imported file does not show that its questions have two options. If some do, import those with --options."
         : "No resolved thread asks a question with two options.",
   );
-  const rows = seatRows(scored);
-  const finals = new Map(scored.map(({ detail, final }) => [detail, final]));
   function lossBy(loss: (probability: number) => number): Maybe<Loss> {
     if (scored.length === 0) return none;
     const pairs = pairsOf(
@@ -74,18 +72,16 @@ export function scoresOf(
       ({ final }) => loss(final),
     );
     const [first, final] = meansOf(pairs);
-    const top = bestModel(
-      rows,
-      (seat) => -loss(firstBelief(seat) as number),
-      (vote) => -loss(finals.get(vote) as number),
-    );
+    const lossOf = (seat: Seat): number => loss(firstBelief(seat) as number);
+    const model = bestModel(scored, (seat) => -lossOf(seat));
+    const sat = scored.filter((found) => firstMean(found, lossOf, model) !== undefined);
     const versus = pairsOf(
-      top?.threads ?? [],
-      ({ member }) => -member,
-      ({ council }) => -council,
+      sat,
+      (found) => firstMean(found, lossOf, model),
+      (found) => loss(found.final),
     );
     const [alone, council] = meansOf(versus);
-    const best = top && { model: top.model, threads: top.threads.length, alone, council, ...pairedT(versus) };
+    const best = model === undefined ? model : { model, threads: sat.length, alone, council, ...pairedT(versus) };
     return { threads: scored.length, first, final, ...pairedT(pairs), best };
   }
   return {

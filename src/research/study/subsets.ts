@@ -172,7 +172,7 @@ function trialsOf(cases: readonly Voted[]): Trial[] {
       return { unit, seats, right: maskOf(seats, ({ firstRight }) => firstRight) };
     });
   const rosters = groupBy(trials, ({ seats }) => seats.map(({ model }) => model).join(" "));
-  return [...rosters.values()].sort((a, b) => b.length - a.length)[0] ?? [];
+  return [...rosters].sort(([nameA, a], [nameB, b]) => b.length - a.length || (nameA < nameB ? -1 : 1))[0]?.[1] ?? [];
 }
 
 export function subsetsOf(cases: readonly Voted[], escalateBelow: number): Maybe<Subsets> {

@@ -126,8 +126,9 @@ function movesOf(
   const stanceOf = (answer: Answer | undefined, right: Grade): Stance =>
     answer === null ? "abstained" : right ? "right" : "wrong";
   const began = groupBy(graded, ({ seat }) => stanceOf(seat.first, seat.firstRight));
+  const endOf = ({ seat }: SeatRow): Stance => stanceOf(seat.last, seat.lastRight);
   const moved = (from: Stance, to: Stance): Rate =>
-    rateOf(began.get(from) ?? [], ({ seat }) => stanceOf(seat.last, seat.lastRight) === to, `No one began ${from}.`);
+    rateOf(began.get(from) ?? [], (row) => endOf(row) === to, `No one began ${from}.`);
   const [ofRight, ofWrong] = [moved("right", "wrong"), moved("wrong", "right")];
   const outvoted = cases.filter(
     (found) =>
@@ -142,7 +143,10 @@ function movesOf(
   );
   return {
     flips: { rightToWrong: ofRight.count, wrongToRight: ofWrong.count, ofRight, ofWrong },
-    flows: stances.flatMap((from) => stances.map((to) => ({ from, to, seats: moved(from, to).count }))),
+    flows: stances.flatMap((from) => {
+      const ended = groupBy(began.get(from) ?? [], endOf);
+      return stances.map((to) => ({ from, to, seats: ended.get(to)?.length ?? 0 }));
+    }),
     correctMinority: { had: of, lost: count, rate, ci },
   };
 }
@@ -162,7 +166,7 @@ export function voteFigures(cases: readonly Voted[], sources: Collection["source
   const forecasts = forecastsOf(cases, ({ detail }) => detail.confidence, finalRight);
   const graded = {
     right: rightOf(cases),
-    baselines: baselinesOf(cases, rows),
+    baselines: baselinesOf(cases),
     ...movesOf(cases, rows),
     ...scoresOf(cases, sources),
     calibration: calibrationOf(forecasts),
@@ -174,7 +178,7 @@ export function voteFigures(cases: readonly Voted[], sources: Collection["source
     resolved: resolved.length,
     deliberated: sum(cases, ({ detail }) => detail.rounds.length > 1),
     ...totalCost(cases),
-    oneMember: sum(cases, (found) => firstAnswers(found).length < 2),
+    oneMember: sum(cases, ({ detail }) => sum(detail.seats, ({ first }) => first !== undefined) < 2),
     partlyGraded: sum(resolved, ({ detail }) =>
       detail.seats.some(
         (seat) => seat.first !== undefined && (seat.firstRight === undefined || seat.lastRight === undefined),

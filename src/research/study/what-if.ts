@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { CrossModel } from "../../domain/cross-model/schemas.js";
 import { type Council, standings, tally } from "../../domain/cross-model/standing.js";
 import { decide, type NewEntry } from "../../domain/decide.js";
@@ -7,7 +8,7 @@ import { noThread } from "../../domain/thread.js";
 import { type Data, ENGINE, SIGN_OFF } from "../../domain/vocabulary.js";
 import { observe } from "./observation.js";
 import type { WhatIfPolicy } from "./options.js";
-import { endingOf, type Voted } from "./protocols.js";
+import { caseWith, type Voted } from "./protocols.js";
 
 const worded = (position: number | null): string | null => (position === null ? null : `answer ${position}`);
 
@@ -134,5 +135,10 @@ export function caseUnder(
   if (!replayed) return { ...recorded, undetermined: true };
   // Only later turns are ever dropped, so positions and the outcome mean the same in both threads.
   const detail = observe(replayed.thread, recorded.detail.same);
-  return { ...recorded, ...endingOf(replayed.thread, replayed.entries), detail, recorded };
+  const sameTurns =
+    replayed.thread.critiques.length === thread.critiques.length &&
+    isDeepStrictEqual(detail.seats, recorded.detail.seats);
+  // Shared, to halve the memory of a what-if on thresholds.
+  if (sameTurns) Object.assign(detail, { seats: recorded.detail.seats });
+  return caseWith(recorded, replayed.thread, replayed.entries, detail, recorded);
 }

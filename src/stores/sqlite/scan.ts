@@ -17,12 +17,13 @@ type Row = [
 /** Reads the next batch up to position `last`. No statement stays open between batches, so a slow reader holds up no one. */
 export function scanner(
   db: Connection,
-  { withText, withRecord = true, share }: Scan,
+  { withText, briefsOnly, withRecord = true, share }: Scan,
 ): (after: number, last: number) => PlacedEvent[] {
+  const textAt = briefsOnly ? "iif(e.seq = 0, e.position, NULL)" : "e.position";
   const rows = db
     .prepare<[number, number], Row>(
       `SELECT e.position, t.id, e.seq, e.hash, ${withRecord ? "e.record" : "''"} ${withText ? ", x.salt, x.data" : ""}
-       FROM events e LEFT JOIN threads t ON t.key = e.thread ${withText ? "LEFT JOIN texts x USING (position)" : ""}
+       FROM events e LEFT JOIN threads t ON t.key = e.thread ${withText ? `LEFT JOIN texts x ON x.position = ${textAt}` : ""}
        WHERE e.position > ? AND e.position <= ? ${share ? `AND e.thread % ${share.of} = ${share.part}` : ""}
        ORDER BY e.position LIMIT ${MOST_EVENTS}`,
     )
