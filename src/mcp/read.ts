@@ -1,18 +1,20 @@
 import { z } from "zod";
 import { listed, refuse, threadNotFound } from "../domain/errors.js";
 import { count, identifier, text, threadId } from "../domain/fields.js";
+import { fold } from "../domain/thread.js";
 import { isHardStopped } from "../handlers/hard-stop.js";
 import { readPage } from "../handlers/queries/list.js";
-import { readTasks } from "../handlers/queries/tasks.js";
+import { tasksIn } from "../handlers/queries/tasks.js";
 import { requireEvents, type Storage } from "../handlers/storage.js";
 import { type FilterDeclaration, filterDeclarations } from "../projections/filters.js";
-import { recordAt } from "../projections/moment.js";
+import { eventsAt, recordAt } from "../projections/moment.js";
 import type { Summary } from "../projections/summary.js";
 import { gist } from "../projections/visible.js";
 import { runState } from "../runner/run-state.js";
 import { NoLedgerError } from "../stores/store.js";
 import { fitted, fittedRecord, fittedTasks, partInput, partOf, ROOM, sizeOf } from "./bounds.js";
 import { LIST, NEXT, SHOW } from "./guide.js";
+import { owedTurns } from "./send.js";
 import { argumentsOf, type Call, readsOnly, type Tool } from "./tool.js";
 
 const SUMMARY_BYTES = 4000;
@@ -47,13 +49,16 @@ export const nextTool: Tool = {
   annotations: readsOnly,
   async answer(given, call) {
     const { threadId, promptsOnly, task, field, offset, at } = argumentsOf(nextInput, given);
-    const owed = await readTasks(await storageFor(call, threadId), threadId, at);
-    if (owed.hardStop) return owed;
-    const tasks = owed.tasks.filter(({ key }) => task === undefined || key === task);
-    if (task !== undefined && tasks.length === 0) {
-      const keys = listed(owed.tasks.map(({ key }) => key)) || "none";
+    const events = await requireEvents((await storageFor(call, threadId)).store, threadId);
+    const turns = owedTurns(fold(eventsAt(events, at)));
+    const actor = turns.find(({ key }) => key === task)?.actor;
+    if (task !== undefined && actor === undefined) {
+      const keys = listed(turns.map(({ key }) => key)) || "none";
       refuse("OUT_OF_TURN", `The task ${task} is not owed. Owed now: ${keys}.`, "task");
     }
+    const owed = tasksIn(threadId, events, at, actor);
+    if (owed.hardStop) return owed;
+    const { tasks } = owed;
     if (field === undefined) {
       return fittedTasks({ ...owed, tasks: promptsOnly ? tasks.map(({ packet, schema, ...rest }) => rest) : tasks });
     }

@@ -1,18 +1,18 @@
 import { z } from "zod";
 import { envelopeSchema } from "../domain/command.js";
+import type { Task } from "../domain/task.js";
 import { isConvened, type Thread, taskKey } from "../domain/thread.js";
 import { commandTypes } from "../domain/vocabulary.js";
 import { isHardStopped } from "../handlers/hard-stop.js";
 import { BRIEFS, SEND } from "./guide.js";
 import { asPlanner, type Tool } from "./tool.js";
 
-/** Only whose turn it is, which spares building the prompts after every command. */
-function whoseTurn(thread: Thread): object {
-  if (isHardStopped()) return { owed: [], hardStop: true };
+/** Only whose turn it is, which spares building the prompts. */
+export function owedTurns(thread: Thread): Pick<Task, "key" | "type" | "actor" | "stage">[] {
   const { step } = thread;
-  if (!step || !isConvened(thread)) return { owed: [] };
+  if (!step || !isConvened(thread)) return [];
   const { type, stage, actors } = step;
-  return { owed: actors.map((actor) => ({ key: taskKey(thread, step, actor), type, actor, stage })) };
+  return actors.map((actor) => ({ key: taskKey(thread, step, actor), type, actor, stage }));
 }
 
 export const sendTool: Tool = {
@@ -28,6 +28,7 @@ export const sendTool: Tool = {
   async answer(command, call) {
     const engine = await call.engine("create");
     const { reply, after } = await engine.execute(command, asPlanner);
-    return after?.thread.status === "open" ? { ...reply, ...whoseTurn(after.thread) } : reply;
+    if (after?.thread.status !== "open") return reply;
+    return isHardStopped() ? { ...reply, owed: [], hardStop: true } : { ...reply, owed: owedTurns(after.thread) };
   },
 };

@@ -16,6 +16,7 @@ import { gist } from "../projections/visible.js";
 import type { Config } from "../runner/config.js";
 import { withAdmission } from "../service/admission.js";
 import type { Presence } from "../stores/store.js";
+import { askTool } from "./ask.js";
 import { INSTRUCTIONS } from "./guide.js";
 import { listTool, nextTool, showTool } from "./read.js";
 import { runTool } from "./run.js";
@@ -43,7 +44,7 @@ export async function serveMcp(
     { name: "council-ledger", version },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   );
-  const tools = [sendTool, nextTool, showTool, listTool, runTool(config)];
+  const tools = [sendTool, nextTool, showTool, listTool, askTool(location), runTool(config)];
   const runs = createRuns(location, config);
   const underWay = new Set<Promise<unknown>>();
   let opened: Promise<Engine> | undefined;

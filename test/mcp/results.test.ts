@@ -21,16 +21,16 @@ async function wholeField(agent, name, input) {
   return text;
 }
 
-test("the five tools are described briefly, in plain schemas, with every field of every brief", async () => {
+test("the six tools are described briefly, in plain schemas, with every field of every brief", async () => {
   const { client } = await testAgent();
   const { tools } = await client.listTools();
   expect(tools.map(({ name }) => name)).toEqual(
-    ["send", "next", "show", "list", "run"].map((name) => `council_${name}`),
+    ["send", "next", "show", "list", "ask", "run"].map((name) => `council_${name}`),
   );
   for (const text of [client.getInstructions(), ...tools.map(({ description }) => description)])
     expect(text.length).toBeLessThan(2000);
   expect(JSON.stringify(tools)).not.toMatch(/anyOf|\$ref|"null"/);
-  expect(JSON.stringify(tools).length).toBeLessThan(14_000);
+  expect(JSON.stringify(tools).length).toBeLessThan(18_000);
   expect(tools[0].inputSchema.properties.type.enum).toEqual([
     "convene",
     "propose",

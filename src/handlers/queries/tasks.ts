@@ -7,8 +7,8 @@ import { eventsAt } from "../../projections/moment.js";
 import { isHardStopped } from "../hard-stop.js";
 import { requireEvents, type Storage } from "../storage.js";
 
-/** The turns that are owed now, or that were owed after the command that wrote event `at`. */
-export function tasksIn(threadId: string, all: readonly LedgerEvent[], at?: number): Tasks {
+/** The turns that are owed now, or that were owed after the command that wrote event `at`. With `actor`, only that one's. */
+export function tasksIn(threadId: string, all: readonly LedgerEvent[], at?: number, actor?: string): Tasks {
   const events = eventsAt(all, at);
   const thread = fold(events);
   const { status } = thread;
@@ -17,7 +17,7 @@ export function tasksIn(threadId: string, all: readonly LedgerEvent[], at?: numb
   }
   const live = status === "open" && events.length === all.length;
   if (live && isHardStopped()) return { threadId, status, tasks: [], hardStop: true };
-  return { threadId, status, tasks: next(thread, events) };
+  return { threadId, status, tasks: next(thread, events, actor) };
 }
 
 export const readTasks = async ({ store }: Storage, threadId: string, at?: number): Promise<Tasks> =>
