@@ -17,6 +17,8 @@ import type { Summary } from "./projections/summary.js";
 import { type ResearchMethods, researchMethods } from "./research/library.js";
 import type { Config } from "./runner/config.js";
 import { type RunnerMethods, runnerMethods } from "./runner/library.js";
+import { withAdmission } from "./service/admission.js";
+import { type Gate, gateOn } from "./service/gate.js";
 
 export { type Bundle, type Checkpoint, type Verified, verifyBundle } from "./audit/library.js";
 export { type ErrorCode, LedgerError } from "./domain/errors.js";
@@ -41,6 +43,7 @@ export interface Ledger extends AuditMethods, QueryMethods, RunnerMethods, Resea
   log(threadId?: string): AsyncIterable<LedgerEvent>;
   replay(threadId?: string): Promise<Replayed>;
   rebuild(): Promise<Rebuilt>;
+  readonly gate: Gate;
   /** Waits for the commands under way. */
   close(): Promise<void>;
 }
@@ -48,7 +51,8 @@ export interface Ledger extends AuditMethods, QueryMethods, RunnerMethods, Resea
 const sender: Sender = { via: "library", role: "principal" };
 
 export async function openLedger({ store, ...settings }: LedgerOptions = {}): Promise<Ledger> {
-  const engine = await openEngine(storeLocation(store), "create", settings);
+  const engine = withAdmission(await openEngine(storeLocation(store), "create", settings), () => settings);
+  const running = runnerMethods(engine, settings);
   return {
     send: (command) => engine.send(command, sender),
     async redeem(threadId, action, options) {
@@ -70,7 +74,8 @@ export async function openLedger({ store, ...settings }: LedgerOptions = {}): Pr
     close: () => engine.close(),
     ...auditMethods(engine),
     ...queryMethods(engine),
-    ...runnerMethods(engine, settings),
+    ...running,
+    gate: gateOn(engine, running, sender),
     ...researchMethods(engine),
   };
 }

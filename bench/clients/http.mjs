@@ -5,6 +5,8 @@ import { bin } from "../support.mjs";
 
 const TOKEN = "a-token-for-the-benchmark";
 
+export const authorized = { authorization: `Bearer ${TOKEN}` };
+
 export async function serving(store, work) {
   const env = { ...process.env, COUNCIL_PLANNER_TOKEN: TOKEN };
   const args = [bin, "serve", "--port", "0", "--json", "--store", store];

@@ -3,6 +3,7 @@ import { roles } from "../domain/vocabulary.js";
 import { updateProjections } from "../handlers/projections.js";
 import { type Address, startServer } from "../http/server.js";
 import { newToken, readGrants, variableOf } from "../http/tokens.js";
+import { storeLocation } from "../open.js";
 import { loadConfig } from "../runner/config-file.js";
 import { CALLER } from "../runner/run.js";
 import { logTo } from "../service/log.js";
@@ -52,7 +53,7 @@ export async function serve(options: WriterOptions & Address & { readonly run?: 
   const runs = options.run ?? (token !== undefined && config.chair !== CALLER);
   await writing(options, "create", async (engine) => {
     const service = await createService(engine, config, { via: "http", runs, log });
-    const server = await startServer(service, grants, options);
+    const server = await startServer(service, storeLocation(options.store), grants, options);
     const stopping = signalled();
     try {
       // Now, so that the first list need not wait for all of it. A failure will show again there.

@@ -45,14 +45,17 @@ export function readBody(incoming: IncomingMessage): Promise<Body> {
 }
 
 /** An array's items, unparsed, so that each is held to the size limit as it was sent. */
-export function itemsOf({ chunks }: Body): Piece[] {
+export async function itemsOf({ chunks }: Body, pause: () => unknown): Promise<Piece[]> {
   const splitter = new JsonSplitter(MAX_COMMAND_BYTES);
   const pieces: Piece[] = [];
   const add = (more: readonly Piece[]): void => {
     if (pieces.length + more.length > MAX_ARRAY_COMMANDS) refuse("TOO_LARGE", LIMITS);
     pieces.push(...more);
   };
-  for (const chunk of chunks) add(splitter.push(chunk));
+  for (const chunk of chunks) {
+    add(splitter.push(chunk));
+    await pause();
+  }
   add(splitter.end());
   if (splitter.unclosed) refuse("INVALID_COMMAND", "The array of commands never closes. Check its end.");
   return pieces;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { checked } from "../domain/check.js";
 import { quoted, refuse } from "../domain/errors.js";
-import { threadId } from "../domain/fields.js";
+import { identifier, threadId } from "../domain/fields.js";
 import type { Paging } from "../handlers/queries/list.js";
 import { type Filter, type FilterDeclaration, filterDeclarations } from "../projections/filters.js";
 
@@ -12,9 +12,11 @@ const wholeNumber = z.string().regex(/^\d{1,15}$/, "must be a whole number");
 
 export const noQuery = z.strictObject({});
 
-export const momentQuery = z.strictObject({
+const momentQuery = z.strictObject({
   at: wholeNumber.optional().describe("As it was after the command that wrote the event with this seq."),
 });
+
+export const tasksQuery = momentQuery.extend({ actor: identifier.optional().describe("Only this actor's task.") });
 
 export const recordQuery = momentQuery.extend({
   wait: z

@@ -47,6 +47,9 @@ export const privateHeaders = (contentType: string): Record<string, string> => (
   "x-content-type-options": "nosniff",
 });
 
+export const encoded = (body: string | Uint8Array): Response =>
+  new Response(body, { headers: privateHeaders("application/json") });
+
 export const json = (value: unknown, status = 200, headers?: Record<string, string>): Response =>
   new Response(JSON.stringify(value), { status, headers: Object.assign(privateHeaders("application/json"), headers) });
 

@@ -7,6 +7,7 @@ import type { Service } from "../service/service.js";
 import { createApp } from "./app.js";
 import { isDeclaredTooLarge } from "./body.js";
 import { eventStreams } from "./stream.js";
+import { threadReader } from "./thread-reader.js";
 import { authenticator, type Grant } from "./tokens.js";
 
 /** How long a stop waits for clients that are still sending or reading. Commands already taken finish regardless. */
@@ -30,15 +31,18 @@ function urlOf({ host, port }: Address): string {
   return `http://${isIPv6(name) ? `[${name}]` : name}:${port}`;
 }
 
+/** `location` is where the service's store is, so that a worker can open it too. */
 export async function startServer(
   service: Service,
+  location: string,
   grants: readonly Grant[],
   { host, port }: Address,
 ): Promise<RunningServer> {
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
+  const threads = threadReader(service.engine, location);
   const streams = eventStreams(service.engine.store, service.drafts, stopping.signal);
-  const app = await createApp({ ...service, streams, stopping: stopping.signal }, authenticator(grants));
+  const app = await createApp({ ...service, threads, streams, stopping: stopping.signal }, authenticator(grants));
   const listener = getRequestListener(app.fetch);
   const answer = (incoming: IncomingMessage, outgoing: ServerResponse): void => {
     if (!server.listening) outgoing.setHeader("connection", "close");
@@ -76,6 +80,7 @@ export async function startServer(
       await closed;
       clearInterval(sweep);
       clearTimeout(deadline);
+      await threads.close();
     },
   };
 }

@@ -2,6 +2,7 @@ import type { Envelope, Reply, Sender } from "../domain/command.js";
 import { LedgerError, refuse } from "../domain/errors.js";
 import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
+import { readRecord } from "../handlers/queries/records.js";
 import type { ConsultationRecord } from "../projections/record-schema.js";
 import { clearanceWords } from "../projections/wording.js";
 import type { RunnerMethods } from "../runner/library.js";
@@ -29,7 +30,7 @@ export type Gate = <Result>(
 const LOOK_MS = 1000;
 
 export function gateOn(engine: Engine, { run }: Pick<RunnerMethods, "run">, sender: Sender): Gate {
-  const awaitClearance = clearanceWaiter(engine);
+  const awaitClearance = clearanceWaiter(engine.store);
 
   async function send(command: Envelope): Promise<Extract<Reply, { ok: true }>> {
     const reply = await engine.send(command, sender);
@@ -49,7 +50,8 @@ export function gateOn(engine: Engine, { run }: Pick<RunnerMethods, "run">, send
     for (let waitMs = 0, told = false; ; waitMs = LOOK_MS) {
       const looking = new AbortController();
       const timer = setTimeout(() => looking.abort(), waitMs);
-      const record = await awaitClearance(threadId, looking.signal).finally(() => clearTimeout(timer));
+      await awaitClearance(threadId, looking.signal).finally(() => clearTimeout(timer));
+      const record = await readRecord(engine, threadId);
       signal?.throwIfAborted();
       if (record.clearance !== "pending") return record;
       if (record.awaitingRuling && !told) onAwaiting?.(record);

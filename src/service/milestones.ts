@@ -1,7 +1,6 @@
 import { problemOf } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { runSubscriber } from "../handlers/named-subscriber.js";
-import { loadEvents } from "../handlers/storage.js";
 import { type SealedEvent, unseal } from "../integrity/seal.js";
 import type { WebhookType } from "../runner/service-settings.js";
 import type { EventStore } from "../stores/store.js";
@@ -11,8 +10,9 @@ import type { Log } from "./log.js";
 export interface Milestone {
   readonly type: WebhookType;
   readonly event: LedgerEvent;
-  /** The thread, up to and with that event. */
-  readonly events: readonly LedgerEvent[];
+  readonly first: LedgerEvent;
+  /** The thread, up to and with that event. It may be large, so it is left unparsed. */
+  readonly thread: readonly SealedEvent[];
 }
 
 /** Somewhere outside that is told of milestones: in order, and each at least once. */
@@ -38,12 +38,14 @@ async function milestonesAt(store: EventStore, sealed: SealedEvent): Promise<Mil
   const event = unseal(sealed);
   const { kind, facts, threadId, seq } = event;
   if (facts.status === "open" || kind === "council_resolved") return [];
-  const events = (await loadEvents(store, threadId)).slice(0, seq + 1);
-  if (events[0]?.facts.origin?.kind === "import") return [];
-  const closes = seq === 0 || events[seq - 1]?.facts.status === "open";
+  const thread = (await store.readThread(threadId)).slice(0, seq + 1);
+  const withoutText = (place: number): LedgerEvent => unseal({ ...(thread[place] as SealedEvent), text: undefined });
+  const first = withoutText(0);
+  if (first.facts.origin?.kind === "import") return [];
+  const closes = seq === 0 || withoutText(seq - 1).facts.status === "open";
   const onClosing: WebhookType[] =
     facts.clearance === "pending" ? ["thread.closed", "thread.awaiting"] : ["thread.closed"];
-  return (closes ? onClosing : (afterClosing[kind] ?? [])).map((type) => ({ type, event, events }));
+  return (closes ? onClosing : (afterClosing[kind] ?? [])).map((type) => ({ type, event, first, thread }));
 }
 
 /** Each destination has its own cursor, so one that is down holds up no other. A new one starts at the present. */
@@ -51,11 +53,14 @@ export function deliverMilestones(store: EventStore, to: Destination, log: Log, 
   const { name, label } = to;
   let warnedAt: number | undefined;
 
-  function skipIfDamaged(error: unknown): [] {
-    const { code, message } = problemOf(error);
-    if (code !== "STORE_DAMAGED") throw error;
-    log("error", `${label} is not told of a damaged thread. ${message}`, { subscriber: name });
-    return [];
+  async function deliverAt(event: SealedEvent, signal: AbortSignal): Promise<void> {
+    try {
+      for (const milestone of await milestonesAt(store, event)) await to.deliver(milestone, signal);
+    } catch (error) {
+      const { code, message } = problemOf(error);
+      if (code !== "STORE_DAMAGED") throw error;
+      log("error", `${label} is not told of a damaged thread. ${message}`, { subscriber: name });
+    }
   }
 
   return runSubscriber(
@@ -67,8 +72,7 @@ export function deliverMilestones(store: EventStore, to: Destination, log: Log, 
       async handle(batch, signal, done) {
         for (const event of batch) {
           if (signal.aborted) return;
-          for (const milestone of await milestonesAt(store, event).catch(skipIfDamaged))
-            await to.deliver(milestone, signal);
+          await deliverAt(event, signal);
           done(event);
         }
         if (warnedAt !== undefined) log("info", `${label} is reached again.`, { subscriber: name });

@@ -74,7 +74,7 @@ export async function createService(
   return {
     engine,
     log,
-    awaitClearance: clearanceWaiter(engine),
+    awaitClearance: clearanceWaiter(store),
     offer: councils?.offer,
     drafts,
     metrics,

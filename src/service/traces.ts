@@ -5,6 +5,7 @@ import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
 import { BatchSpanProcessor, NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
 import type { LedgerEvent } from "../domain/facts.js";
+import { unsealThread } from "../integrity/seal.js";
 import type { Attempt } from "../runner/attempts.js";
 import { type CallRecord, callsIn } from "./calls.js";
 import type { Destination } from "./milestones.js";
@@ -58,9 +59,9 @@ export function traceDestination(): Destination {
   return {
     name: "traces",
     label: "The trace collector",
-    async deliver({ type, events }) {
+    async deliver({ type, first, event: last, thread }) {
       if (type !== "thread.closed") return;
-      const [first, last] = [events[0], events.at(-1)] as [LedgerEvent, LedgerEvent];
+      const events = unsealThread(thread);
       const planner = parseTraceParent(String(first.facts.traceparent));
       const attributes = {
         "gen_ai.conversation.id": first.threadId,

@@ -1,11 +1,12 @@
-import { readRecord } from "../handlers/queries/records.js";
-import type { Storage } from "../handlers/storage.js";
 import { subscribe } from "../handlers/subscription.js";
-import { unseal } from "../integrity/seal.js";
-import type { ConsultationRecord } from "../projections/record-schema.js";
+import { type SealedEvent, unseal } from "../integrity/seal.js";
+import type { EventStore } from "../stores/store.js";
 
-/** Resolves to the record once its clearance is no longer pending, or as it stands when the signal fires. */
-export type AwaitClearance = (threadId: string, signal: AbortSignal) => Promise<ConsultationRecord>;
+/** Resolves once the thread's clearance is no longer pending, or when the signal fires. */
+export type AwaitClearance = (threadId: string, signal: AbortSignal) => Promise<void>;
+
+const isPending = (event: SealedEvent | undefined): boolean =>
+  event !== undefined && unseal(event).facts.clearance === "pending";
 
 interface Following {
   /** Once this resolves, no later event is missed. */
@@ -14,8 +15,7 @@ interface Following {
 }
 
 /** All who wait share one subscription, which lasts only while someone does. */
-export function clearanceWaiter(storage: Storage): AwaitClearance {
-  const { store } = storage;
+export function clearanceWaiter(store: EventStore): AwaitClearance {
   const waiting = new Map<string, Set<(failure?: unknown) => void>>();
   let following: Following | undefined;
 
@@ -25,7 +25,7 @@ export function clearanceWaiter(storage: Storage): AwaitClearance {
       for await (const batch of subscribe(store, { after: await begun, withText: false }, stop.signal)) {
         for (const event of batch) {
           const waiters = waiting.get(event.threadId);
-          if (waiters && unseal(event).facts.clearance !== "pending") for (const wake of waiters) wake();
+          if (waiters && !isPending(event)) for (const wake of waiters) wake();
         }
       }
     }
@@ -47,11 +47,9 @@ export function clearanceWaiter(storage: Storage): AwaitClearance {
     try {
       following ??= follow();
       await following.begun;
-      const record = await readRecord(storage, threadId);
-      if (record.clearance !== "pending" || signal.aborted) return record;
+      if (!isPending((await store.readThread(threadId)).at(-1)) || signal.aborted) return;
       const failure = await woken;
       if (failure) throw failure;
-      return await readRecord(storage, threadId);
     } finally {
       signal.removeEventListener("abort", onAbort);
       waiters.delete(wake);

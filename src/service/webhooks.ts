@@ -11,8 +11,7 @@ const TIMEOUT_MS = 15_000;
 const SECRET_BYTES = 24;
 
 /** Only facts go out. They hold no free text, so an erasure leaves nothing behind at the receiver. */
-function payloadOf({ type, event, events }: Milestone, link: string | null): object {
-  const { runId, facts: first } = events[0] as LedgerEvent;
+function payloadOf({ type, event, first: { runId, facts: first } }: Milestone, link: string | null): object {
   const { threadId, seq, t, facts, actor } = event;
   return {
     type,

@@ -6,8 +6,9 @@ import Database from "better-sqlite3";
 import { expect, test } from "vitest";
 import { refuse } from "../../src/domain/errors.js";
 import { routes } from "../../src/http/routes.js";
+import { SMALL_THREAD_CHARACTERS } from "../../src/http/thread-reader.js";
 import { testCli } from "../support/cli.js";
-import { convene, critique, inThread, proposals, skipMember, wholeCouncil } from "../support/commands.js";
+import { convene, critique, inThread, proposals, propose, skipMember, wholeCouncil } from "../support/commands.js";
 import { testServer } from "./support.js";
 
 async function threeThreads() {
@@ -151,6 +152,33 @@ test("the head changes when the log grows, and a thread's only with that thread"
   const [log, t, w] = await heads();
   await api.post({ ...convene(), threadId: "w" });
   expect([w, await heads()]).toEqual([null, [expect.not.stringMatching(`^${log}$`), t, expect.any(String)]]);
+});
+
+test("a large thread is read in a worker, with the same answers and refusals, and an erasure reaches it", async () => {
+  const api = await testServer();
+  await api.ledger.play(...wholeCouncil(undefined, { context: "lantern ".repeat(SMALL_THREAD_CHARACTERS / 8) }));
+  const read = async (rest) => (await api.get(`/v1/threads/t${rest}`)).body;
+  expect(await read("")).toEqual(await api.ledger.record());
+  expect((await read("/tasks?at=0")).tasks).toEqual(await api.ledger.tasks("t", 0));
+  expect(await read("/view")).toMatchObject({ events: await api.ledger.log(), check: { ok: true } });
+  expect((await read("/bundle")).events).toHaveLength(8);
+  expect((await api.get("/v1/threads/t?at=99")).status).toBe(400);
+  await api.ledger.play({ type: "erase", data: { reason: "privacy" } });
+  expect(JSON.stringify(await read("/events"))).not.toContain("lantern");
+});
+
+test("tasks that are too large together are refused, and can be had one by one", async () => {
+  const api = await testServer({ store: ":memory:" });
+  const members = Array.from({ length: 16 }, (_, seat) => `m${seat}`);
+  await api.ledger.play(
+    convene({ modelBindings: members }),
+    ...members.map((member) => propose(member, "Red", { rationale: "So it is. ".repeat(8000) })),
+  );
+  expect(await api.get("/v1/threads/t/tasks")).toMatchObject({
+    status: 413,
+    body: { error: { message: expect.stringContaining("actor set to one of: m0, m1") } },
+  });
+  expect((await api.get("/v1/threads/t/tasks?actor=m3")).body.tasks.map(({ actor }) => actor)).toEqual(["m3"]);
 });
 
 test("a bundle verifies with the checkpoint's key, and no store", async () => {

@@ -68,7 +68,7 @@ export async function testServer(
   const warnings = [];
   const log = (level, line) => level === "info" || warnings.push(line);
   const service = await createService(wrap(ledger.engine), settings, { via: "http", runs: run, log });
-  const server = await startServer(service, readGrants(tokenVariables), { host: "127.0.0.1", port: 0 });
+  const server = await startServer(service, store, readGrants(tokenVariables), { host: "127.0.0.1", port: 0 });
   await service.start(server.url);
   const stop = () => Promise.all([server.stop(), service.stop()]);
   onTestFinished(async () => {

@@ -99,10 +99,10 @@ test("a damaged thread is passed over", async () => {
   const first = await testServer({ webhooks: [to(hook)] });
   await first.stop();
   const ledger = await openTestLedger({ store: first.store });
-  await ledger.play(...wholeCouncil(undefined, { question: "Spoilt?" }), ...inThread("u", wholeCouncil()));
+  await ledger.play(...wholeCouncil(undefined, { tags: { state: "spoilt" } }), ...inThread("u", wholeCouncil()));
   await ledger.engine.close();
   const db = new Database(first.store);
-  db.exec("UPDATE texts SET data = '{' WHERE data LIKE '%Spoilt%'");
+  db.exec("UPDATE events SET record = '{' WHERE record LIKE '%spoilt%'");
   db.close();
   const api = await testServer({ store: first.store, webhooks: [to(hook)] });
   expect(told(await hook.take(1))).toEqual(["u thread.closed"]);
