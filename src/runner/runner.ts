@@ -16,7 +16,6 @@ export { CALLER, type Convening, type Progress, type RunOptions, type RunResult 
 /** Methods reject with a `LedgerError`: `CANNOT_RUN` for an unknown name or a missing key, or the engine's refusal. */
 export interface Runner {
   readonly concurrency: number;
-  check(data: Data): Promise<unknown>;
   /** The one check of whether a brief can be run here. It gives the brief with the configured roster, and pays nothing. */
   prepare(data: Data, chair?: string): Promise<Data>;
   /** What a prepared brief is likely to take. */
@@ -81,7 +80,6 @@ export function createRunner(engine: Engine, config: Config): Runner {
     (await drive(await context(), threadId, options, true)) as RunResult;
   return {
     ...{ concurrency, prepare, estimate, resume },
-    check: prepare,
     offered: () => offerOf(config),
     async run({ data, ...envelope }, options) {
       refuseUnderHardStop();
