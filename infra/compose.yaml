@@ -1,5 +1,7 @@
-# Kafka, EventStoreDB and two workers on one machine: docker compose -f infra/compose.yaml up --build --wait
-# Nothing here has TLS or a password, so every port is published on loopback only.
+# Two set-ups on one machine:
+#   Kafka, EventStoreDB and two workers:           docker compose -f infra/compose.yaml up --build --wait
+#   PostgreSQL and two servers that run councils:  docker compose -f infra/compose.yaml up --build --wait server
+# Nothing here has TLS or a password, so every port is published on loopback only. The servers ask for tokens.
 name: council-ledger
 
 services:
@@ -65,7 +67,56 @@ services:
       start_period: 60s
     restart: unless-stopped
 
+  postgres:
+    profiles: ["server"]
+    image: postgres:15
+    # It has no password, so it publishes no port and only the servers share its network.
+    networks: ["database"]
+    environment:
+      POSTGRES_USER: council
+      POSTGRES_HOST_AUTH_METHOD: trust
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    healthcheck:
+      test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "council"]
+      interval: 2s
+      timeout: 5s
+      retries: 30
+    restart: unless-stopped
+
+  server:
+    profiles: ["server"]
+    build:
+      context: ..
+      dockerfile: infra/Dockerfile
+    command: ["serve", "--run", "--host", "0.0.0.0", "--json", "--config", "/etc/council/council.config.json"]
+    ports: ["127.0.0.1:7878-7879:7878"]
+    networks: ["default", "database"]
+    # Tokens, providers' keys and webhooks' secrets.
+    env_file: [{ path: server/secrets.env, required: false }]
+    environment:
+      COUNCIL_STORE: postgres://council@postgres/council
+      COUNCIL_SIGNING_KEY: /data/signing-key
+    volumes: ["server-key:/data", "./server:/etc/council:ro"]
+    deploy:
+      replicas: 2
+    init: true
+    depends_on:
+      postgres: { condition: service_healthy }
+    healthcheck:
+      test: ["CMD", "node", "-e", "fetch('http://127.0.0.1:7878/readyz').then(({ ok }) => process.exit(ok ? 0 : 1))"]
+      interval: 5s
+      timeout: 5s
+      retries: 3
+      start_period: 30s
+    restart: unless-stopped
+
+networks:
+  database:
+    internal: true
+
 volumes:
+  postgres:
+  server-key:
   kafka:
   eventstore:
   signing-key:

@@ -15,6 +15,7 @@ const abandon = command("skip", { scope: "council", reason: "other" });
 
 /** A free-text council of 16 members and 10 rounds that never agrees. `turn` gives a member's answer and rationale. */
 function* longCouncil(turn) {
+  const minorityReport = { raisedBy: ["member-1"], summary: "They differ.", strongestPoint: "All of it." };
   yield convene(16, { maxRounds: 10, signOff: false });
   for (const actor of roster(16)) yield propose(actor, ...turn(actor, 1));
   for (let round = 2; round <= 10; round++) {
@@ -22,10 +23,9 @@ function* longCouncil(turn) {
       const [revisedAnswer, rationale] = turn(actor, round);
       yield command("critique", { revisedAnswer, rationale, changedMind: true }, actor);
       if (actor !== "member-15" || round === 10) continue;
-      yield command("synthesize", { final: false, convergence: "split", majorityRationale: "Go on." });
+      yield command("synthesize", { final: false, convergence: "split", majorityRationale: "Go on.", minorityReport });
     }
   }
-  const minorityReport = { raisedBy: ["member-1"], summary: "They differ.", strongestPoint: "All of it." };
   yield command("synthesize", { convergence: "split", majorityRationale: "None.", minorityReport });
 }
 
