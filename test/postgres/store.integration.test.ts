@@ -56,9 +56,8 @@ describe("the command line", () => {
       ["export", "--format", "csv"],
       ["fork", "t", "--at", "3"],
       ["study"],
-      ["checkpoint"],
       ["bundle", "t", "--out", "t.json"],
-      ["verify", "--bundle", "t.json"],
+      ["verify", "--bundle", "t.json", "--key", (await cli.json("checkpoint")).key],
       ["rebuild"],
       ["verify"],
     ])
