@@ -34,7 +34,7 @@ const longProposals = (size) => [
   convene(16),
   ...roster(16).map((actor) => propose(actor, actor, filled("We weigh cost against delay. ", size))),
 ];
-const reads = ["", "/events", "/view", "/verify", "/bundle", "/events/160/task"].map((rest) => `/v1/threads/t${rest}`);
+const reads = ["", "/events", "/view", "/verify", "/bundle", "/events/20/task"].map((rest) => `/v1/threads/t${rest}`);
 
 /** `given` is sent one command at a time. Each of `requests` is a path to get, or a body to post. */
 const cases = [
