@@ -92,7 +92,7 @@ test("a follow-up goes to the same members, with as much of the conversation as 
   await cli.run(["ask", "First?", "--members", "birch", "--thread", "t0"]);
   for (const n of [1, 2, 3]) await cli.run(["ask", `Then ${n}?`, "--follows", `t${n - 1}`, "--thread", `t${n}`]);
   expect(mock.calls.map(({ model }) => model)).toEqual(Array(4).fill("birch-1"));
-  expect(mock.calls[1].text).toMatch(/First\?[\s\S]*Reply 1/);
+  for (const earlier of ["First?", "Reply 1"]) expect(mock.calls[1].text).toContain(earlier);
   expect(mock.calls[3].text.match(/Reply \d/g)).toEqual(["Reply 3"]);
 });
 

@@ -29,7 +29,7 @@ test.each([
   });
   const data = { ...question, ...brief };
   const refusal = { code: "CANNOT_RUN", message: expect.stringMatching(message) };
-  await expect(runner.check(data)).rejects.toMatchObject(refusal);
+  await expect(runner.prepare(data)).rejects.toMatchObject(refusal);
   await expect(run(data)).rejects.toMatchObject(refusal);
   expect([mock.calls, await ledger.log()]).toEqual([[], []]);
 });
@@ -154,6 +154,6 @@ test("the example configuration is valid", async () => {
 
 test("a missing folder of profiles matters only to a name that does not resolve", async () => {
   const { runner } = await testRunner(undefined, { profiles: [join(scratch(), "agents")] });
-  await runner.check(question);
-  await expect(runner.check({ ...question, chair: "oak" })).rejects.toThrow(/There is no folder .*agents/);
+  await runner.prepare(question);
+  await expect(runner.prepare({ ...question, chair: "oak" })).rejects.toThrow(/There is no folder .*agents/);
 });
