@@ -1,3 +1,5 @@
+import { deserialize, serialize } from "node:v8";
+import { deflateSync, inflateSync } from "node:zlib";
 import { gradesOf } from "../../domain/cross-model/outcome.js";
 import type { CrossModel } from "../../domain/cross-model/schemas.js";
 import type { Council } from "../../domain/cross-model/standing.js";
@@ -11,18 +13,32 @@ import type { EventStore, Scan } from "../../stores/store.js";
 import { grade } from "./grading.js";
 import { evidenceOf } from "./observation.js";
 import { groupOf, type StudyOptions } from "./options.js";
-import { type Case, caseOf, isVoted, sourceOf } from "./protocols.js";
+import { type Case, caseOf, isVoted, sourceOf, type Voted } from "./protocols.js";
 import { groupBy } from "./statistics.js";
 
-/** What was found in one share of the log, or in all of it. */
+/** What was found in the log. */
 export interface Collection {
+  /** Graded, with each unit's cases side by side. */
   readonly cases: Case[];
   /** For each imported file, what its threads show about the number of options: see `scores.ts`. */
   readonly sources: Map<string, Set<"one-option" | "many-options" | "councils">>;
   readonly leftOut: Record<"open" | "skipped" | "forks", number>;
 }
 
-function noteSource({ sources }: Collection, facts: Facts): void {
+/** What was found in one share of the log. A thread's latest outcome may be the last event, so grading comes later. */
+export interface Share extends Omit<Collection, "cases"> {
+  /** Cases, compressed. A scan makes much garbage, and the heap grows to several times whatever it must keep. */
+  readonly packs: Uint8Array[];
+  readonly outcomes: Map<string, OutcomeFacts & { readonly t: string }>;
+  readonly erased: Set<string>;
+}
+
+const CASES_A_PACK = 500;
+
+// Copied, since zlib's result may be a view of a far larger buffer.
+const packed = (cases: readonly Case[]): Uint8Array => new Uint8Array(deflateSync(serialize(cases), { level: 1 }));
+
+function noteSource({ sources }: Share, facts: Facts): void {
   const source = sourceOf(facts);
   if (source === undefined || facts.protocol !== "cross-model") return;
   const { options, roster } = facts as Facts & CrossModel["brief"];
@@ -37,8 +53,6 @@ export interface Query extends StudyOptions {
   /** Also gathers what a learned gate weighs. */
   readonly withEvidence?: true;
 }
-
-const NO_TURNS = { seats: [], rounds: [] };
 
 /** Rules 1 wrote no grades into an outcome's facts, so they are taken from the text while it lasts. */
 async function gradesFromText(store: EventStore, threadId: string): Promise<OutcomeFacts> {
@@ -58,34 +72,39 @@ export async function collect(
   options: Query,
   share: Scan["share"],
   onProgress?: OnProgress,
-): Promise<Collection> {
-  const found: Collection = { cases: [], sources: new Map(), leftOut: { open: 0, skipped: 0, forks: 0 } };
+): Promise<Share> {
+  const leftOut = { open: 0, skipped: 0, forks: 0 };
+  const found: Share = { packs: [], outcomes: new Map(), erased: new Set(), sources: new Map(), leftOut };
+  const { packs, outcomes, erased } = found;
+  const cases: Case[] = [];
   const { policy, withEvidence = false } = options;
   const whatIf = policy && (await import("./what-if.js")).caseUnder;
   const open = new Map<string, LedgerEvent[]>();
-  // A thread's latest outcome may be the log's last event, so grading waits until the end.
-  const outcomes = new Map<string, Pick<LedgerEvent, "t"> & OutcomeFacts>();
-  const erased = new Set<string>();
   const ungraded = new Set<string>();
 
   function isWanted({ facts }: LedgerEvent): boolean {
     noteSource(found, facts);
     if (groupOf(options, facts) === undefined) return false;
     if (facts.origin?.kind !== "fork" || options.forks) return true;
-    found.leftOut.forks++;
+    leftOut.forks++;
     return false;
   }
 
   function add(events: readonly LedgerEvent[]): void {
     const [{ threadId, facts, data }, thread] = [events[0] as LedgerEvent, fold(events)];
     if (thread.status === "open" || thread.status === "skipped") {
-      found.leftOut[thread.status]++;
+      leftOut[thread.status]++;
       return;
     }
     const recorded = caseOf(events, groupOf(options, facts) as string, thread);
-    found.cases.push(whatIf && isVoted(recorded) ? whatIf(policy, events, thread as Council, recorded) : recorded);
+    if (cases.length >= CASES_A_PACK) packs.push(packed(cases.splice(0)));
+    cases.push(whatIf && isVoted(recorded) ? whatIf(policy, events, thread as Council, recorded) : recorded);
     if (!isVoted(recorded)) return;
-    if (withEvidence) recorded.detail.evidence = evidenceOf(thread as Council, data?.options as string[] | undefined);
+    if (withEvidence) {
+      // The evidence says all that a gate needs of the seats, unless an outcome may grade their free text.
+      const seats = recorded.detail.options > 0 ? [] : recorded.detail.seats;
+      Object.assign(recorded.detail, { seats, evidence: evidenceOf(thread as Council, data?.options as string[]) });
+    }
     if (underRules1(thread) && recorded.detail.options === 0) ungraded.add(threadId);
   }
 
@@ -123,31 +142,42 @@ export async function collect(
     done += batch.length;
     onProgress?.(done * (share?.of ?? 1));
   }
-  found.leftOut.open += open.size;
-
-  for (const { threadId, source, detail, recorded } of found.cases.filter(isVoted)) {
-    const outcome = outcomes.get(threadId);
-    if (!outcome) continue;
+  leftOut.open += open.size;
+  packs.push(packed(cases));
+  for (const [threadId, outcome] of outcomes)
     if (ungraded.has(threadId)) Object.assign(outcome, await gradesFromText(store, threadId));
-    if (detail.evidence) detail.evidence.erased = detail.options > 0 && erased.has(threadId);
-    for (const vote of recorded ? [detail, recorded.detail] : [detail]) {
-      grade(vote, recorded?.detail ?? detail, outcome, source !== undefined);
-      vote.resolvedAt = outcome.t;
-    }
-    // The evidence says all that a gate needs of these.
-    if (withEvidence) Object.assign(detail, NO_TURNS);
-  }
   return found;
 }
 
-/** Joins shares, with each unit's cases side by side. They otherwise stay in order, which is far quicker to read. */
-export function joined(shares: readonly Collection[]): Collection {
-  const cases = [
-    ...groupBy(
-      shares.flatMap(({ cases }) => cases),
-      ({ unit }) => unit,
-    ).values(),
-  ].flat();
+function gradedCases({ packs, outcomes, erased }: Share): Case[] {
+  // Most names and lists recur in thousands of cases, and each pack has copies of its own.
+  const known = new Map<string, unknown>();
+  function shared<Value extends string | readonly (string | number)[]>(value: Value): Value {
+    const key = typeof value === "string" ? value : ` ${value}`;
+    if (!known.has(key)) known.set(key, value);
+    return known.get(key) as Value;
+  }
+  function complete({ threadId, source, detail, recorded }: Voted): void {
+    const outcome = outcomes.get(threadId);
+    const { evidence } = detail;
+    const isErased = detail.options > 0 && erased.has(threadId);
+    if (evidence)
+      Object.assign(evidence, { models: shared(evidence.models), seats: evidence.seats.map(shared), erased: isErased });
+    for (const vote of recorded ? [detail, recorded.detail] : [detail]) {
+      for (const seat of vote.seats) Object.assign(seat, { id: shared(seat.id), model: shared(seat.model) });
+      if (outcome) grade(vote, recorded?.detail ?? detail, outcome, source !== undefined);
+      vote.resolvedAt = outcome?.t;
+    }
+  }
+  return packs.flatMap((pack) => {
+    const cases: Case[] = deserialize(inflateSync(pack));
+    cases.filter(isVoted).forEach(complete);
+    return cases;
+  });
+}
+
+export function joined(shares: readonly Share[]): Collection {
+  const cases = [...groupBy(shares.flatMap(gradedCases), ({ unit }) => unit).values()].flat();
   const all: Collection = { cases, sources: new Map(), leftOut: { open: 0, skipped: 0, forks: 0 } };
   for (const { sources, leftOut } of shares) {
     for (const [source, signs] of sources)
