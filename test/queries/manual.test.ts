@@ -32,7 +32,10 @@ test("the ten audit questions get the right answers", async () => {
     ...inThread("unruled", inRun("demo-cleanup", outvoted({ riskTier: "T3", tags: { team: "web" } }))),
     ...inThread(
       "approved",
-      inRun("demo-cleanup", [...outvoted({ riskTier: "T3", action: "Paint.", proceedOn: ["Red"] }), { ...rule("approve"), actor: "ada" }]),
+      inRun("demo-cleanup", [
+        ...outvoted({ riskTier: "T3", action: "Paint.", proceedOn: ["Red"] }),
+        { ...rule("approve"), actor: "ada" },
+      ]),
     ),
     ...inThread("overridden", [
       ...outvoted({ riskTier: "T4" }),
