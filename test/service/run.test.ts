@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { createDrafts } from "../../src/service/drafts.js";
 import { DROP, patiently, testServer } from "../http/support.js";
 import { never } from "../runner/support.js";
 import { propose, redeem, skipCouncil } from "../support/commands.js";
@@ -63,6 +64,27 @@ test("skipping a council stops its calls, and a stream shows the calls under way
   await api.post({ ...skipCouncil("interrupted"), threadId: "t" });
   await vi.waitUntil(() => api.mock.active === 0, patiently);
   expect(await api.settled()).toMatchObject({ status: "skipped", clearance: "no-go" });
+});
+
+test("a draft is sent whole to a latecomer, then piece by piece, and is forgotten when its call ends", () => {
+  const drafts = createDrafts();
+  const call = { threadId: "t", task: "propose-1-0", actor: "ash", step: "answer", message: "" };
+  const write = (text, more = {}) => drafts.report({ ...call, kind: "text", text, ...more });
+  function watch(threadId = "t") {
+    const [seen, leaving] = [[], new AbortController()];
+    drafts.watch(threadId, ({ data }) => seen.push(data.state ?? `${data.from}:${data.text}`), leaving.signal);
+    return { seen, leave: () => leaving.abort() };
+  }
+  drafts.report({ ...call, kind: "seat", state: "asking" });
+  write("One ");
+  write("two ");
+  const [late, gone, other] = [watch(), watch(), watch("u")];
+  gone.leave();
+  write("three");
+  write("Again", { reset: true });
+  drafts.report({ ...call, kind: "seat", state: "answered" });
+  expect(late.seen).toEqual(["asking", "0:One two ", "8:three", "0:Again", "answered"]);
+  expect([gone.seen.length, other.seen, watch().seen]).toEqual([2, [], []]);
 });
 
 test("a stopped server says so on the thread, and the next one pays only for what is missing", async () => {

@@ -1,5 +1,5 @@
 import { spawn, spawnSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { DROP, nextText, startServe, tokens, tokenVariables } from "../http/support.js";
@@ -70,6 +70,18 @@ test("the Python example waits for a person, across a server that is killed", as
     .poll(async () => (await second.post({ ...rule("approve"), threadId })).status, { timeout: 60_000 })
     .toBe(200);
   expect((await planner.ended).status).toBe(0);
+});
+
+test.each([
+  [0, "Go ahead."],
+  [1, "NOT_CLEARED"],
+])("the manual's three calls, where the members choose option %i, end in %s", async (choice, ending) => {
+  const api = await (await configured(tokenVariables, {}, () => ({ choice }))).serve("--run");
+  const page = readFileSync(join(root, "docs/reference/http.md"), "utf8");
+  const script = /```sh\n(api\(\).*?)```/s.exec(page)[1].replace("http://127.0.0.1:7878", api.url);
+  const env = { ...process.env, COUNCIL_PLANNER_TOKEN: tokens.planner, no_proxy: "127.0.0.1" };
+  const { stdout, status } = await finished(spawn("bash", ["-c", script], { env }));
+  expect([stdout, status === 0]).toEqual([expect.stringContaining(ending), choice === 0]);
 });
 
 test("promtool finds no fault in the metrics", async (context) => {
