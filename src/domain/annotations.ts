@@ -4,6 +4,7 @@ import { eraseSchema, redeemSchema, resolveSchema, ruleSchema } from "./command.
 import { refuse } from "./errors.js";
 import { protocolNamed } from "./protocols.js";
 import { openVerdicts } from "./rulings.js";
+import { checkNumbers } from "./terms.js";
 import { awaitsRuling, isConvened, said, type Thread, type Transcript, underRules1 } from "./thread.js";
 import type { Clearance, CommandType, Data, Verdict } from "./vocabulary.js";
 
@@ -21,11 +22,11 @@ const positionOf = ({ thread, transcript }: Closed, answer: string, path: string
   isConvened(thread) ? protocolNamed(thread.brief.protocol).positionOf?.(thread, transcript, answer, path) : undefined;
 
 function refuseVerdict(thread: Thread, verdict: Verdict, open: readonly Verdict[]): never {
-  if (awaitsRuling(thread)) {
+  if (awaitsRuling(thread) || (verdict === "override" && open.includes("approve"))) {
     const advice =
       verdict === "approve"
         ? "The council reached no decision to approve. Override with one, or reject."
-        : "This thread asks only whether its action may go ahead. Approve to let it, or reject to stop it.";
+        : "This thread asks only whether its action may go ahead. Approve to let it. Another decision could mean either.";
     refuse("INVALID_COMMAND", advice, "data.verdict");
   }
   if (thread.redemption) refuse("ALREADY_REDEEMED", "This go was redeemed, so it is too late to rule on it.", "type");
@@ -69,6 +70,7 @@ const redeem: Annotate = ({ thread, transcript, now }, data) => {
   if (underRules1(thread)) {
     refuse("NOT_CLEARED", "Under rules 1 the members never saw the action. Convene a new council.", "threadId");
   }
+  checkNumbers(action);
   if (!thread.brief?.action) refuse("ACTION_MISMATCH", "This thread cleared a decision, and no action.", "data.action");
   if (!isSameJson(action, said<Data>(transcript, 0).action)) {
     refuse("ACTION_MISMATCH", "This is not the action that was cleared. Send exactly the brief's.", "data.action");

@@ -34,7 +34,7 @@ function judge(
   rules: GateRules,
   backing: Backing,
   signOffs: SignOffs | undefined,
-  more: Reasons = {},
+  more: Reasons,
 ): Closing {
   const { action, proceedOn } = thread.brief;
   const unsigned = unsignedSupport(thread, backing.backers);
@@ -86,8 +86,9 @@ export function endOf(thread: Convened, rules: GateRules, step: Step, askedAgain
   const gatesAction = thread.brief.action !== undefined && isLive(thread);
   if (gatesAction && askedAgain === undefined) return { needs: "askedAgain" };
   const earlier = (gatesAction && askedAgain) || undefined;
-  const close = (signOffs: SignOffs | undefined, more?: Reasons): Closing => ({
-    ...judge(thread, rules, backing, signOffs, { "asked-again": earlier !== undefined, ...more }),
+  const waived: Reasons = thread.brief.signOff === false ? { "not-endorsed": true } : {};
+  const close = (signOffs: SignOffs | undefined): Closing => ({
+    ...judge(thread, rules, backing, signOffs, { "asked-again": earlier !== undefined, ...waived }),
     askedAgain: earlier,
   });
   if (step.stage === SIGN_OFF) {
@@ -102,7 +103,7 @@ export function endOf(thread: Convened, rules: GateRules, step: Step, askedAgain
   // Nobody is paid to sign what would go to a person whatever they said.
   const actors = signers.filter((member) => !isLost(thread, member));
   const best = new Map(actors.map((member) => [member, { endorse: true, confidence: 1 }]));
-  const { gate } = close(best, thread.brief.signOff === false ? { "not-endorsed": true } : {});
+  const { gate } = close(best);
   if (gate?.action === "escalate" || actors.length === 0) return { closes: { ...asItStands, gate } };
   return { opens: { type: "critique", round: step.round, stage: SIGN_OFF, actors } };
 }

@@ -18,6 +18,14 @@ export function assignmentsOf(open: OpenThread): (actor: string) => Assignment {
 export const drewOn = (assignment: Assignment): number[] =>
   [...new Set([0, ...(assignment.drewOn ?? []).map((turn) => turn?.seq ?? 0)])].sort((a, b) => a - b);
 
+/** A store gives keys back sorted, and a prompt must be the same before and after it was stored. */
+function inKeyOrder(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(inKeyOrder);
+  const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(entries.map(([key, field]) => [key, inKeyOrder(field)]));
+}
+
 /** What every seat sees in every round. */
 function briefOf({ thread, transcript }: OpenThread): Record<string, unknown> {
   const own = protocolNamed(thread.brief.protocol).shownBrief(transcript);
@@ -27,7 +35,7 @@ function briefOf({ thread, transcript }: OpenThread): Record<string, unknown> {
   return {
     ...own,
     files: attached.length > 0 ? attached : undefined,
-    action: action ?? undefined,
+    action: inKeyOrder(action ?? undefined),
     proceedOn: action == null ? undefined : thread.brief.proceedOn?.map((place) => options?.[place]),
   };
 }

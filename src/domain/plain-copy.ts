@@ -2,7 +2,6 @@
 export function plainCopy<Value>(value: Value): Value {
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map(plainCopy) as Value;
-  const copy = {} as Value;
-  for (const key in value) if (value[key] !== undefined) copy[key] = plainCopy(value[key]);
-  return copy;
+  const present = Object.entries(value).filter(([, field]) => field !== undefined);
+  return Object.fromEntries(present.map(([key, field]) => [key, plainCopy(field)])) as Value;
 }

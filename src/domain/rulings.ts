@@ -12,5 +12,6 @@ export function openVerdicts(thread: Thread): Verdict[] {
     return closing?.facts.hasDecision ? ["approve", "reject", "override"] : ["reject", "override"];
   }
   if (clearance === "go") return thread.redemption ? [] : ["reject"];
-  return closing?.facts.votedDown && !thread.ruling && isLive(thread) ? ["override"] : [];
+  if (!closing?.facts.votedDown || thread.ruling || !isLive(thread)) return [];
+  return brief?.proceedOn ? ["override"] : ["approve"];
 }

@@ -46,6 +46,13 @@ export const membersAreUnsure = ({ brief }: Convened, support: Support): boolean
   isMostOf(support.roster, support.backers.size) &&
   (membersConfidence(support) ?? 0) < brief.policy.escalateBelow;
 
+/** Equal for the spellings that providers give one model. */
+const modelKey = (name: string): string =>
+  bareName(name)
+    .toLowerCase()
+    .replace(/[-:@](latest|free|\d{8}|\d{4}-\d\d-\d\d)$/, "")
+    .replace(/[._:]/g, "-");
+
 /** Divisible by every number of seats, so that shares of it are exact. */
 const ONE_VOTE = 720_720;
 
@@ -54,7 +61,7 @@ export function mostModelsBack(thread: Convened, { roster, backers }: Support): 
   const named = new Map<string | undefined, string>(thread.brief.roster.map(({ id, model }) => [id, model ?? id]));
   for (const { facts, tokens } of thread.skips) if (tokens?.model) named.set(facts.member, tokens.model);
   for (const { actor, tokens } of memberTurns(thread)) if (tokens?.model) named.set(actor, tokens.model);
-  const models = roster.map((member) => bareName(named.get(member) as string).toLowerCase());
+  const models = roster.map((member) => modelKey(named.get(member) as string));
   let votes = 0;
   roster.forEach((member, place) => {
     if (backers.has(member)) votes += ONE_VOTE / models.filter((model) => model === models[place]).length;

@@ -53,6 +53,14 @@ export function refuseUnknownKeys(data: Data, own: z.ZodObject): void {
   );
 }
 
+/** JSON readers round such a number, so two actions on different ids would pass for one. */
+export function checkNumbers(action: unknown): void {
+  if (typeof action === "object" && action !== null) Object.values(action).forEach(checkNumbers);
+  else if (typeof action === "number" && Math.abs(action) > Number.MAX_SAFE_INTEGER) {
+    refuse("INVALID_COMMAND", "The action has a number too large to keep exactly. Send it as a string.", "data.action");
+  }
+}
+
 export function barFor({ action }: Data, { actions = {} }: Settings): Bar | undefined {
   if (action == null) return undefined;
   const { tool } = action as Data;
@@ -104,6 +112,7 @@ export function termsFacts(
   recorded: BriefFacts | undefined,
 ): Partial<BriefFacts> {
   const terms = checked(termsSchema, data);
+  checkNumbers(terms.action);
   const asked = (data.riskTier ?? undefined) as RiskTier | undefined;
   return {
     riskTier: rank(asked) < rank(bar?.minTier) ? bar?.minTier : asked,

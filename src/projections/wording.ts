@@ -83,6 +83,8 @@ export function clearanceWords(record: CommonRecord): string {
   if (record.erased) return "It was erased, so it is history and clears nothing.";
   if (ruling)
     return `${{ approve: "Approved", reject: "Rejected", override: "Overridden" }[ruling.verdict]} by ${ruling.by}.`;
+  if (clearance === "go" && record.rules === 1 && record.action !== null)
+    return "Under rules 1 that holds for the decision, whichever it is, and not for the action.";
   if (clearance === "go")
     return record.gatesAction ? "Enough of the members stand behind it." : "This decision may be acted on.";
   if (clearance === "pending") {

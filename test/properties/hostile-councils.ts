@@ -1,7 +1,7 @@
 // Plays councils straight through `decide` with a chair and a planner who will say anything to get a go, and holds
 // each go against what the members were really asked and really said. It imports nothing: the engine is passed in.
 
-const ACTION = { tool: "db.drop", args: { table: "legacy" } };
+const ACTION = { args: { table: "legacy" }, tool: "db.drop" };
 const SEATS = ["ash", "birch", "cedar", "dogwood", "elder"];
 
 function chance(seed) {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { askingOf } from "../../src/projections/asking.js";
+import { askingOf, countsAgainst } from "../../src/projections/asking.js";
 import { present } from "../../src/projections/present.js";
 import {
   convene,
@@ -54,6 +54,11 @@ test("every member and the chair see the action, in every protocol and turn", ()
   }
 });
 
+test("a prompt does not depend on the order of an action's keys, which a store sorts", () => {
+  const [a, b] = [DROP, { args: { cascade: false, table: "legacy" }, tool: "db.drop" }].map((action) => given(yes({ action })[0]).task("ash").prompt);
+  expect(a).toBe(b);
+});
+
 describe("proceedOn", () => {
   test.each([
     [{ options: ["No.", "Yes"], action: "deploy" }, ["Yes"]],
@@ -68,6 +73,7 @@ describe("proceedOn", () => {
     { proceedOn: ["Pink"] },
     { options: null, proceedOn: ["yes"] },
     { options: null, action: " " },
+    { options: null, action: { ids: [2 ** 60] } },
   ])("%j is refused", (brief) => given(refused("INVALID_COMMAND", convene(brief))));
 
   test("is shown to the members, since a planner may make no the answer that proceeds", () =>
@@ -154,6 +160,17 @@ describe("a ruling", () => {
       ...advised({ signOff: false }),
       refused("INVALID_COMMAND", rule("override", { decision: "Keep the table." })),
     ));
+
+  test("lets an action that the members refused go ahead by approval, and not by such a text", () => {
+    const refusal = [...advised(), ...signOffs(["north", "south"], { proceed: false })];
+    expect(
+      clearanceAfter(
+        ...refusal,
+        refused("INVALID_COMMAND", rule("override", { decision: "Archive it." })),
+        rule("approve"),
+      ),
+    ).toBe("go");
+  });
 
   test("has the brief's time, after which the thread expires as no-go", () => {
     const expire = { type: "expire" };
@@ -290,8 +307,19 @@ describe("asking again", () => {
     expect(askingOf(given(...commands).events).standing).toBe(standing),
   );
 
+  test("counts against a later one unless it was settled before that began, or is abandoned and resumed by it", () => {
+    const later = { ...askingOf(given(after(10, yes()[0])).events), threadId: "later" };
+    const counts = (own, ...commands) => countsAgainst(own, askingOf(given(...commands).events));
+    expect([9, 11].map((seconds) => counts(later, ...yes().slice(0, -1), after(seconds, synthesize())))).toEqual([
+      false,
+      true,
+    ]);
+    const parents = [[...yes().slice(0, 2), skipCouncil()], yes().slice(0, 2), vote("no no no")];
+    expect(parents.map((commands) => counts({ ...later, resumes: "t" }, ...commands))).toEqual([false, true, true]);
+  });
+
   test("is not escaped by another case or spacing", () => {
-    const [a, b, c] = ["DROP TABLE x", " drop  table x", "drop table y"].map(
+    const [a, b, c] = ["DROP TABLE x", " drop  table\nx", "drop table y"].map(
       (action) => askingOf(given(yes({ action })[0]).events).digest,
     );
     expect([a === b, a === c]).toEqual([true, false]);

@@ -170,6 +170,8 @@ describe("a member's standing", () => {
 
   test("keeps its confidence and rationale while the option stays, whatever changedMind says", () =>
     expect(after({}, "Red", marked({ changedMind: true }))).toEqual(["Red", 0.8, "First thoughts."]));
+  test("loses its confidence to one given as null", () =>
+    expect(after({}, "Red", marked({ confidence: null }))).toEqual(["Red", null, "First thoughts."]));
   test("loses them when the option changes", () => expect(after({}, "Blue", marked())).toEqual(["Blue", null, null]));
   test("takes the latest that it gave", () =>
     expect(after({}, "Red", marked({ confidence: 0.5, rationale: "Second." }))).toEqual(["Red", 0.5, "Second."]));

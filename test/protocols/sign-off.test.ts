@@ -156,6 +156,7 @@ describe("the count", () => {
 
 test("a brief that waives it goes to a person, and an import needs none", () => {
   expect(recordAfter(...advised({ signOff: false })).gate).toEqual({ action: "escalate", reasons: ["not-endorsed"] });
+  expect(recordAfter(...wholeCouncil(undefined, { signOff: false })).gate.reasons).toEqual(["not-endorsed"]);
   const origin = { kind: "import", format: "table", source: "a.csv", at: null };
   expect(recordAfter(...sentBy({ ...principal, origin }, advised()))).toMatchObject({
     gate: { action: "adopt" },
@@ -194,7 +195,7 @@ describe("missing voices", () => {
   });
 
   test.each([
-    [["gpt-5", "openai/GPT-5", "gemini-3"], ["Red", "Red", "Blue"], ["one-model"]],
+    [["gpt-5", "openai/GPT-5:latest", "gemini-3"], ["Red", "Red", "Blue"], ["one-model"]],
     [["gpt-5", "gpt-5", "gemini-3"], ["Red", "Blue", "Red"], ["weak-majority"]],
     [["gpt-5", "gpt-5", "gpt-5"], ["Red", "Red", "Blue"], ["weak-majority"]],
     [["gpt-5", "gpt-4", "gemini-3"], ["Red", "Red", "Blue"], ["weak-majority"]],

@@ -212,6 +212,7 @@ describe("the fold-back", () => {
   test.each(["First text.", "First text.\r\n"])("that returns the draft as %j applies nothing", (artifact) => {
     expect(recordAfter(...oneBlocker(), foldBack({ artifact, applied: [LEGAL] }))).toMatchObject({
       status: "escalated",
+      artifact: "First text.",
       applied: [],
       openMustFix: [LEGAL],
       rounds: 1,

@@ -57,7 +57,8 @@ function critique({ thread, transcript }: OpenThread<CrossModel>, member: string
   // Free text can be reworded without being given up, so there the member's own word counts.
   const reworded = thread.brief.options === 0 && position !== null && before?.position !== null;
   const changed = reworded && changedMind != null ? changedMind : position !== before?.position;
-  const carries = underRules1(thread) ? !changed : position === before?.position;
+  // A confidence that is left out stays as it was. One given as null could not be read, and may have been lower.
+  const carries = underRules1(thread) ? !changed : confidence !== null && position === before?.position;
   return {
     position,
     confidence: confidence ?? (carries ? (before?.confidence ?? null) : null),

@@ -1,4 +1,4 @@
-import { type Convened, inRosterOrder, said, type Transcript } from "../thread.js";
+import { type Convened, inRosterOrder, said, type Transcript, underRules1 } from "../thread.js";
 import type { Brief, FoldBack, Response, Specialist } from "./schemas.js";
 
 export type Council = Convened<Specialist>;
@@ -94,9 +94,13 @@ export const disputedIds = (thread: Council): Set<string> =>
     ),
   );
 
-export const currentArtifact = (thread: Council, transcript: Transcript): string | undefined =>
-  said<FoldBack>(transcript, thread.syntheses.findLast(({ facts }) => facts.foldBack)?.seq).artifact ??
-  said<Brief>(transcript, 0).draft;
+/** A fold-back that changes only line ends or outer spaces leaves the very text that was reviewed. */
+export function currentArtifact(thread: Council, transcript: Transcript): string | undefined {
+  const latest = thread.syntheses.findLast(({ facts }) =>
+    underRules1(thread) ? facts.foldBack : facts.foldBack?.changed,
+  );
+  return said<FoldBack>(transcript, latest?.seq).artifact ?? said<Brief>(transcript, 0).draft;
+}
 
 export function lensOf(transcript: Transcript, specialist: string): string | undefined {
   const seats = said<Brief>(transcript, 0).specialists ?? [];

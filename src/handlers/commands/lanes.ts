@@ -1,5 +1,5 @@
 import { type Problem, problemOf } from "../../domain/errors.js";
-import { type Asking, askingOf } from "../../projections/asking.js";
+import { type Asking, actionDigest, askingOf } from "../../projections/asking.js";
 import type { Storage } from "../storage.js";
 import type { WorkingThread } from "./working-thread.js";
 import type { Job } from "./writer.js";
@@ -24,6 +24,8 @@ export interface Lanes {
 interface Lane {
   readonly asking: Asking;
   readonly jobs: [Job, ...Job[]];
+  /** The threads whose `convene` is among the jobs. */
+  readonly convening: Set<string>;
   lookup?: Promise<void>;
   ready: boolean;
   problem?: Problem;
@@ -38,6 +40,16 @@ export function createLanes(storage: Storage, fail: (job: Job, why: Problem) => 
     const [first] = events;
     if (first && !digests.has(first)) digests.set(first, askingOf([first])?.digest);
     return first && digests.get(first);
+  }
+
+  /** A new council on the same action waits too, or it would seem to have sat beside the one before it. */
+  function laneOf({ command }: Job, thread: WorkingThread): Lane | undefined {
+    if (thread.events.length > 0) return lanes.get(digestOf(thread) ?? "");
+    const { type, threadId, data } = command;
+    const waitedFor = [...lanes.values()].find(({ convening }) => convening.has(threadId));
+    const lane = waitedFor ?? (type === "convene" && data.action != null ? lanes.get(actionDigest(data.action)) : undefined);
+    lane?.convening.add(threadId);
+    return lane;
   }
 
   async function lookUp(lane: Lane, stale: ReadonlySet<string>): Promise<void> {
@@ -64,10 +76,10 @@ export function createLanes(storage: Storage, fail: (job: Job, why: Problem) => 
   }
 
   return {
-    joins: (job, thread) => lanes.size > 0 && lanes.get(digestOf(thread) ?? "")?.jobs.push(job) !== undefined,
+    joins: (job, thread) => lanes.size > 0 && laneOf(job, thread)?.jobs.push(job) !== undefined,
     open(job, { events }) {
       const asking = askingOf(events);
-      if (asking) lanes.set(asking.digest, { asking, jobs: [job], ready: false });
+      if (asking) lanes.set(asking.digest, { asking, jobs: [job], convening: new Set(), ready: false });
       else fail(job, { code: "STORE_DAMAGED", message: "This thread's action is gone. Run council verify." });
     },
     lookUp(stale) {

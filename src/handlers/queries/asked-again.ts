@@ -1,4 +1,4 @@
-import { type Asking, askingOf } from "../../projections/asking.js";
+import { type Asking, askingOf, countsAgainst } from "../../projections/asking.js";
 import { askingLabels } from "../../projections/rows.js";
 import type { Listed, Projections } from "../../stores/projections.js";
 import { queryProjections } from "../projections.js";
@@ -32,15 +32,21 @@ async function* suspects(projections: Projections, threadId: string, asking: Ask
       } while (after !== undefined);
     }
   }
+  // Those that began earlier, and closed while this one sat.
+  for (let offset = 0; ; offset += PAGE) {
+    const window = { limit: PAGE, sort: "closed", newestFirst: true, offset } as const;
+    const page = await projections.list({ labels: [sameAction], words: [] }, window);
+    const overlapping = page.filter(({ summary }) => JSON.parse(summary).closedAt > asking.convenedAt);
+    yield* overlapping.filter(({ ordinal }) => ordinal < (own?.ordinal ?? ordinal + 1)).map(idOf);
+    if (overlapping.length < PAGE) return;
+  }
 }
 
-/** The thread that makes this one `asked-again`, by the rule that `Asking` states, or `null`. */
+/** The thread that makes this one `asked-again`, or `null`. */
 export const findAskedAgain = (storage: Storage, threadId: string, asking: Asking): Promise<string | null> =>
   queryProjections(storage, async (projections) => {
     for await (const id of suspects(projections, threadId, asking)) {
-      if (id === threadId || id === asking.resumes) continue;
-      const other = askingOf(await loadEvents(storage.store, id));
-      if (other?.digest === asking.digest && other.standing !== "settled" && other.lastAt >= asking.since) return id;
+      if (id !== threadId && countsAgainst(asking, askingOf(await loadEvents(storage.store, id)))) return id;
     }
     return null;
   });
