@@ -9,7 +9,7 @@ export const normalized = (text: string, form: "NFC" | "NFKC" | "NFKD" = "NFC"):
 export const caseless = (text: string): string => normalized(text.trim()).toLowerCase();
 
 /** Equal for texts that differ only in case or spacing. */
-export const spaceless = (text: string): string => caseless(text).replace(/\s+/g, " ");
+export const spaceless = (text: string): string => caseless(text).replace(/\s{2,}|[^\S ]/g, " ");
 
 /** Equal for `42`, `42.0` and `+42`, however many digits they have. A leading zero marks a code, and is kept. */
 export function numberKey(text: string): string {

@@ -52,7 +52,8 @@ export const haltWords: Readonly<Record<HaltReason, string>> = {
 
 export const RELAYED_WORDS = "A planner sent members' turns itself, so only its word says that the members gave them.";
 
-export const actionText = (action: Action): string => (typeof action === "string" ? action : JSON.stringify(action));
+export const actionText = (action: Action): string =>
+  typeof action === "string" ? action : JSON.stringify({ tool: action.tool, ...action });
 
 type Word = Pick<CommonRecord["signOff"][number], "endorse" | "proceed">;
 

@@ -55,7 +55,9 @@ test("every member and the chair see the action, in every protocol and turn", ()
 });
 
 test("a prompt does not depend on the order of an action's keys, which a store sorts", () => {
-  const [a, b] = [DROP, { args: { cascade: false, table: "legacy" }, tool: "db.drop" }].map((action) => given(yes({ action })[0]).task("ash").prompt);
+  const [a, b] = [DROP, { args: { cascade: false, table: "legacy" }, tool: "db.drop" }].map(
+    (action) => given(yes({ action })[0]).task("ash").prompt,
+  );
   expect(a).toBe(b);
 });
 

@@ -24,7 +24,9 @@ const reviewField = arrayOf(
 
 export function assign({ thread, transcript, step }: OpenThread<Panel>): (actor: string) => Assignment {
   const { question, context, conversation } = said<Brief>(transcript, 0);
-  const earlier = { conversation: conversation?.turns.map((turn) => ({ question: turn.question, answer: turn.answer })) };
+  const earlier = {
+    conversation: conversation?.turns.map((turn) => ({ question: turn.question, answer: turn.answer })),
+  };
   const followUp =
     conversation != null &&
     `The question follows up the "conversation" in the material, which has the earlier questions and the panel's answers, oldest first.${conversation.shortened ? " Some earlier turns or files were left out for lack of room." : ""}`;

@@ -47,7 +47,8 @@ export function createLanes(storage: Storage, fail: (job: Job, why: Problem) => 
     if (thread.events.length > 0) return lanes.get(digestOf(thread) ?? "");
     const { type, threadId, data } = command;
     const waitedFor = [...lanes.values()].find(({ convening }) => convening.has(threadId));
-    const lane = waitedFor ?? (type === "convene" && data.action != null ? lanes.get(actionDigest(data.action)) : undefined);
+    const lane =
+      waitedFor ?? (type === "convene" && data.action != null ? lanes.get(actionDigest(data.action)) : undefined);
     lane?.convening.add(threadId);
     return lane;
   }
