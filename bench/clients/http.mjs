@@ -7,9 +7,9 @@ const TOKEN = "a-token-for-the-benchmark";
 
 export const authorized = { authorization: `Bearer ${TOKEN}` };
 
-export async function serving(store, work) {
+export async function serving(store, work, options = []) {
   const env = { ...process.env, COUNCIL_PLANNER_TOKEN: TOKEN };
-  const args = [bin, "serve", "--port", "0", "--json", "--store", store];
+  const args = [bin, "serve", "--port", "0", "--json", "--store", store, ...options];
   const child = spawn(process.execPath, args, { env, stdio: ["ignore", "pipe", "inherit"] });
   try {
     return await work(new URL(JSON.parse((await once(child.stdout, "data"))[0]).url));
