@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { connect } from "node:net";
+import { createInterface } from "node:readline";
 import { bin } from "../support.mjs";
 
 const TOKEN = "a-token-for-the-benchmark";
@@ -10,7 +11,8 @@ export const authorized = { authorization: `Bearer ${TOKEN}` };
 export async function serving(store, work, options = []) {
   const env = { ...process.env, COUNCIL_PLANNER_TOKEN: TOKEN };
   const args = [bin, "serve", "--port", "0", "--json", "--store", store, ...options];
-  const child = spawn(process.execPath, args, { env, stdio: ["ignore", "pipe", "inherit"] });
+  const child = spawn(process.execPath, args, { env, stdio: ["ignore", "pipe", "pipe"] });
+  createInterface(child.stderr).on("line", (line) => line.includes('"level":"info"') || console.error(line));
   try {
     return await work(new URL(JSON.parse((await once(child.stdout, "data"))[0]).url));
   } finally {

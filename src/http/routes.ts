@@ -61,6 +61,8 @@ const get = <Schema extends z.ZodObject = typeof noQuery>(
   },
 });
 
+let openApi: object | undefined;
+
 export const routes: readonly Route[] = [
   {
     method: "post",
@@ -171,9 +173,10 @@ export const routes: readonly Route[] = [
   get("/v1/me", { name: "getCaller", summary: "The token's name and role.", gives: "Caller" }, (_, { caller }) =>
     json(caller),
   ),
-  get("/v1/openapi.json", { name: "getOpenApi", summary: "This document.", gives: "Document" }, () =>
-    json(openApiDocument(routes)),
-  ),
+  get("/v1/openapi.json", { name: "getOpenApi", summary: "This document.", gives: "Document" }, () => {
+    openApi ??= openApiDocument(routes);
+    return json(openApi);
+  }),
   get(
     "/metrics",
     { name: "getMetrics", summary: "Metrics for Prometheus.", gives: "text/plain" },

@@ -39,7 +39,7 @@ const input = z.strictObject({
 /** Names only: a model's definition may hold an address or the name of a key. */
 function seatable({ models = {}, members = [] }: Config): string {
   const [named, roster] = [listed(Object.keys(models)) || "none", listed(members) || "none"];
-  return `Configured models: ${named}. Default roster: ${roster}. A name such as anthropic/MODEL, openai/MODEL or google/MODEL works too, if the user has that key.`;
+  return `Configured models: ${named}. Default roster: ${roster}. A name such as anthropic/MODEL, openai/MODEL, google/MODEL or ollama/MODEL works too, if the user has that key or server.`;
 }
 
 export function endingOf({ ending, record, next, problem }: RunResult): object {

@@ -9,7 +9,7 @@ import { refusal } from "../handlers/commands/replies.js";
 import type { Executed } from "../handlers/commands/writer.js";
 import type { Config } from "../runner/config.js";
 import type { Runner } from "../runner/runner.js";
-import { dailyCap } from "./daily-cap.js";
+import { type DailyCap, dailyCap } from "./daily-cap.js";
 import { withExecute } from "./intercept.js";
 import { someoneRuns } from "./presence.js";
 
@@ -21,13 +21,23 @@ const asksToRun = ({ type, data }: Envelope, { origin }: Sender): boolean =>
 
 /**
  * The engine as every way in gets it. A brief with `run: true` is completed from the configuration, and refused with
- * `CANNOT_RUN` if it would sit idle or pass its planner's cap. `configured` is asked only then.
+ * `CANNOT_RUN` if it would sit idle or pass its planner's cap. What such a council spends is counted against that cap.
+ * `configured` is asked only once one of these needs it.
  */
 export function withAdmission(engine: Engine, configured: () => Config | Promise<Config>): Engine {
   const { store, settings } = engine;
   /** The last command given for each thread whose convene is still being checked. */
   const queues = new Map<unknown, Promise<unknown>>();
-  let loading: Promise<Runner> | undefined;
+  let loading: Promise<{ runner: Runner; cap: DailyCap }> | undefined;
+
+  async function load(): Promise<{ runner: Runner; cap: DailyCap }> {
+    const [{ createRunner }, { checkConfig }] = await Promise.all([
+      import("../runner/runner.js"),
+      import("../runner/config.js"),
+    ]);
+    const config = checkConfig(await configured());
+    return { runner: createRunner(engine, config), cap: dailyCap(store, config) };
+  }
 
   async function admitted(sent: Envelope, sender: Sender): Promise<Envelope> {
     const command = readCommand(sent, newThreadId);
@@ -35,29 +45,36 @@ export function withAdmission(engine: Engine, configured: () => Config | Promise
     // For a convene that is sent again, the engine has the true answer.
     const isNew = (await store.readThread(command.threadId)).length === 0;
     if (isNew && !(await someoneRuns(store))) refuse("CANNOT_RUN", NOBODY_RUNS, "data.run");
-    const config = await configured();
-    loading ??= import("../runner/runner.js").then(({ createRunner }) => createRunner(engine, config));
-    const cap = dailyCap(store, config);
-    const runner = await loading;
+    loading ??= load();
+    const { runner, cap } = await loading;
     const data = await runner.prepare(command.data);
     if (isNew && cap.applies(sender)) await cap.admit(sender, await runner.estimate(data));
     return { ...sent, data };
   }
 
-  async function counted(executing: Promise<Executed>, usd: number): Promise<Executed> {
+  async function charge(first: LedgerEvent, usd: number | undefined): Promise<void> {
+    loading ??= load();
+    const { runner, cap } = await loading;
+    if (!cap.applies(first.facts)) return;
+    if (usd !== undefined) return cap.add(first.facts, usd);
+    // Calls that are cut off report no usage, so closing a council that is being run costs a call for each seat.
+    const estimate = await runner.estimate(first.data ?? {});
+    await cap.add(first.facts, ((estimate.usd ?? 0) * (first.facts.roster as unknown[]).length) / estimate.calls || 0);
+  }
+
+  async function charged(executing: Promise<Executed>, usd?: number): Promise<Executed> {
     const { reply, after } = await executing;
-    // The turn is stored, so a failure to count it must not make the runner pay for it again.
-    if (reply.ok && !reply.duplicate)
-      await dailyCap(store, await configured())
-        .add(after?.events[0] as LedgerEvent, usd)
-        .catch(() => {});
+    const first = reply.ok && !reply.duplicate ? after?.events[0] : undefined;
+    // The command is stored, so a failure to count it must not make the runner pay for it again.
+    if (first && (usd || first.facts.run)) await charge(first, usd).catch(() => {});
     return executing;
   }
 
   const execute: Engine["execute"] = (command, sender, options) => {
-    const usd = sender.runner && (command as Envelope).tokens?.usd;
+    const { type, data, tokens } = Object(command) as Envelope;
     const executing = engine.execute(command, sender, options);
-    return usd ? counted(executing, usd) : executing;
+    if (sender.runner) return tokens?.usd ? charged(executing, tokens.usd) : executing;
+    return type === "skip" && data?.scope === "council" ? charged(executing) : executing;
   };
 
   /** A thread's later commands wait behind its convene, and so keep their order. */

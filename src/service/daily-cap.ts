@@ -1,6 +1,5 @@
 import type { Sender } from "../domain/command.js";
 import { listed, refuse } from "../domain/errors.js";
-import type { LedgerEvent } from "../domain/facts.js";
 import type { Config } from "../runner/config.js";
 import type { Estimate } from "../runner/estimate.js";
 import type { EventStore } from "../stores/store.js";
@@ -13,8 +12,7 @@ export interface DailyCap {
   /** Refuses a council that would take its planner past the cap, or whose cost cannot be known. */
   admit(convener: Convener, estimate: Estimate): Promise<void>;
   mayCall(convener: Convener): Promise<boolean>;
-  /** Counts what the runner spent on a thread. */
-  add(convened: LedgerEvent, usd: number): Promise<void>;
+  add(convener: Convener, usd: number): Promise<void>;
 }
 
 const today = (): string => new Date().toISOString().slice(0, 10);
@@ -23,7 +21,7 @@ const dollars = (usd: number): string => `$${Number(usd.toPrecision(3))}`;
 /** Each planner's sum for the day is in a register, so that all servers count together and a restart forgets nothing. */
 export function dailyCap(store: EventStore, { dailyUsd = {} }: Config): DailyCap {
   const caps = new Map(Object.entries(dailyUsd));
-  // MCP and Kafka have no tokens, so each counts as one planner.
+  // MCP has no tokens, so all its agents count as one planner.
   const nameOf = ({ by, via }: Convener): string => by ?? via;
   const capOf = (convener: Convener): number | undefined =>
     convener.role === "planner" ? (caps.get(nameOf(convener)) ?? caps.get("*")) : undefined;
@@ -52,10 +50,9 @@ export function dailyCap(store: EventStore, { dailyUsd = {} }: Config): DailyCap
       const cap = capOf(convener);
       return cap === undefined || (await spentBy(convener)).usd <= cap;
     },
-    async add({ facts }, more) {
-      if (capOf(facts) === undefined) return;
+    async add(convener, more) {
       for (let written = false; !written; ) {
-        const { usd, register, revision } = await spentBy(facts);
+        const { usd, register, revision } = await spentBy(convener);
         written = await store.writeRegister(register, JSON.stringify({ day: today(), usd: usd + more }), revision);
       }
     },

@@ -133,6 +133,21 @@ test("a planner's daily cap stops its councils and no one else's, on every serve
   expect((await api.post(toRun({}, "u"), "planner")).status).toBe(200);
 });
 
+test("stopping councils in mid-call does not get round the cap", async () => {
+  const api = await runningServer({
+    each: { price: { input: 100, output: 100 } },
+    behave: never,
+    dailyUsd: { "*": 3 },
+  });
+  const codes = [];
+  while (codes.length < 30 && !codes.includes("CANNOT_RUN")) {
+    const threadId = `t${codes.length}`;
+    const { body } = await api.post([toRun({}, threadId), { ...skipCouncil(), threadId }], "planner");
+    codes.push(body[0].error?.code);
+  }
+  expect([codes[0], codes.at(-1)]).toEqual([undefined, "CANNOT_RUN"]);
+});
+
 test("a planner with a cap cannot seat a model whose price is unknown, and a principal can", async () => {
   const api = await runningServer({ dailyUsd: { "*": 100 } });
   expect((await api.post(toRun(), "planner")).body.error.message).toMatch(/daily cap, and no price is known for ash/);
