@@ -100,3 +100,32 @@ test.each([
   ["id,question\na,Why?\na,How?\n", /row 3: Row 2 has the same id/],
   ["question\n", /no questions/],
 ])("refuses %j", (text, message) => expect(read(text)).rejects.toThrow(message));
+
+test("one member is a baseline: one call a question, and no chair", async () => {
+  const { cli, mock, write } = await runnerCli(undefined, { chair: "head" });
+  write("q.csv", tableOf(["yes", "no"]));
+  const findings = await cli.lines("run", "--batch", "q.csv", "--members", "ash");
+  expect(findings.map(({ right }) => right).sort()).toEqual([false, true]);
+  expect(findings.map(({ gate }) => gate.reasons[0])).toEqual(["no-quorum", "no-quorum"]);
+  expect(mock.calls.map(({ model }) => model)).toEqual(["ash-1", "ash-1"]);
+});
+
+test("a learned gate is named in the configuration, or on run", async () => {
+  const { cli, write } = await runnerCli(undefined, { policy: { gate: "strict.json" } });
+  const gate = (id, threshold) => {
+    const weights = { rosters: [["ash-1", "birch-1"]], bias: 3000, models: {}, options: {} };
+    return JSON.stringify({ format: 1, id, maxError: 0.1, learnedAt: new Date().toJSON(), threshold, ...weights });
+  };
+  write("strict.json", gate("strict", 400_000));
+  write("loose.json", gate("loose", 200_000));
+  const run = (...flags) => cli.json("run", "Ship?", "--options", "yes,no", "--members", "ash,birch", ...flags);
+  expect(await run()).toMatchObject({
+    gate: { reasons: ["low-estimate"] },
+    learnedGate: { id: "strict", estimate: 0.9526 },
+  });
+  expect(await run("--policy", '{"gate": "loose.json"}')).toMatchObject({
+    clearance: "go",
+    learnedGate: { id: "loose" },
+  });
+  expect((await run("--policy", '{"gate": "none.json"}')).error.message).toMatch(/none.json as a gate/);
+});
