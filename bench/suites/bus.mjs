@@ -6,7 +6,6 @@ import { connectBus } from "../../dist/bus/client.js";
 import { kafkaAt } from "../../dist/bus/connection.js";
 import { createPublisher } from "../../dist/bus/publisher.js";
 import { ensureTopics, topicsOf } from "../../dist/bus/topics.js";
-import { openLedger } from "../../dist/index.js";
 import { startBroker } from "../../infra/kafka/broker.mjs";
 import { reached, startWorker } from "../clients/bus.mjs";
 import {
@@ -23,11 +22,11 @@ import {
 } from "../support.mjs";
 
 const CALLERS = 64;
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 2);
 const TEXT = process.env.BENCH_TEXT ?? "real";
 const councilOf = TEXT === "real" ? realCouncil : (n) => scriptedCouncil(n, TEXT);
 /** Councils in one round's backlog. */
-const BACKLOG = Math.min(LARGE, 6400);
+const BACKLOG = Math.min(LARGE, 1280);
 
 const broker = process.env.BENCH_BROKERS ? undefined : await startBroker({ dir: join(scratch, "kafka") });
 const brokers = broker?.address ?? process.env.BENCH_BROKERS;
@@ -65,13 +64,6 @@ async function queueBacklog(topics, headers) {
   return commands;
 }
 
-async function libraryRate() {
-  const ledger = await openLedger({ store: freshFile() });
-  const { perSecond } = await converse(ledger, CALLERS);
-  await ledger.close();
-  return perSecond;
-}
-
 /** From when the backlog is queued. A command counts once it has its reply and its event is on the feed. */
 async function drainRate({ replies, events }, goal, worker) {
   const start = await reached(kafka, worker, [replies, events], 0);
@@ -84,16 +76,14 @@ const topics = topicsOf(prefix);
 await ensureTopics(kafka, topics, 6);
 const worker = startWorker(brokers, prefix, freshFile());
 
-/** The library and the worker by turns, so that both meet the machine in the same state. */
 async function round(tasks) {
-  const library = await libraryRate();
   const { done } = await reached(kafka, worker, [topics.replies], 0);
   const backlog = await queueBacklog(topics, tasks ? {} : { tasks: "none" });
   const drained = await drainRate(topics, done + backlog, worker);
   const bus = await connectBus({ brokers, prefix, tasks });
   const [many, one] = [await converse(bus, CALLERS), await converse(bus, 1)];
   await bus.close();
-  return { library, drained, many, one };
+  return { drained, many, one };
 }
 
 async function measure(tasks) {
@@ -101,16 +91,9 @@ async function measure(tasks) {
   while (rounds.length < ROUNDS) rounds.push(await round(tasks));
   const median = (name, unit, figure) => report(name, percentile(rounds.map(figure), 0.5), unit);
   const kind = tasks ? "replies with tasks" : "replies without tasks";
-  // Its best round, so that a stall of the disk during the library's turn cannot flatter the worker.
-  const library = Math.max(...rounds.map((one) => one.library));
-  const share = ({ drained }) => drained / library;
-  report(`library, ${CALLERS} callers, ${TEXT} text, best round`, library, "commands/s");
   median(`one worker on a backlog, ${kind}, records and the feed`, "commands/s", ({ drained }) => drained);
-  median("  as a share of the library's rate", "×", share);
-  report("  the same, in the worst round", Math.min(...rounds.map(share)), "×");
   for (const [name, callers] of Object.entries({ many: `${CALLERS} callers`, one: "1 caller" })) {
     median(`${callers} awaiting each reply, ${kind}`, "commands/s", (one) => one[name].perSecond);
-    if (name === "many") median("  as a share of the library's rate", "×", (one) => one.many.perSecond / library);
     for (const p of [50, 99]) median(`  round trip, p${p}`, "ms", (one) => percentile(one[name].trips, p / 100));
   }
 }

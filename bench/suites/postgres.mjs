@@ -29,10 +29,18 @@ function installPeers() {
   return folder;
 }
 
-async function commandRate(callers) {
+/** The peers' councils have no action. Ours has the same text as more context, or else an action of its own. */
+function councilOf(n, withAction = false) {
+  const [convene, ...turns] = scriptedCouncil(n, TEXT);
+  const { action = "", ...brief } = convene.data;
+  const data = withAction ? { ...brief, action: `${n} ${action}` } : { ...brief, context: brief.context + action };
+  return [{ ...convene, data }, ...turns];
+}
+
+async function commandRate(callers, withAction = false) {
   const ledger = await openLedger({ store: await newUrl() });
   const council = async (n) => {
-    for (const command of scriptedCouncil(n, TEXT)) mustSucceed(await ledger.send(command));
+    for (const command of councilOf(n, withAction)) mustSucceed(await ledger.send(command));
   };
   const perSecond = scriptedCouncil(0).length * (await rate(council, callers));
   await ledger.close();
@@ -47,7 +55,7 @@ async function besideThePeers() {
     for (const callers of [1, 64]) note(`ours ${callers}`, await commandRate(callers));
     if (!cwd) continue;
     const env = { ...process.env, BENCH_TEXT: TEXT, BENCH_POSTGRES: postgres.url() };
-    for (const line of String(execFileSync(process.execPath, ["postgres.mjs"], { cwd, env }))
+    for (const line of String(execFileSync(process.execPath, ["--no-deprecation", "postgres.mjs"], { cwd, env }))
       .trim()
       .split("\n")) {
       const { subject, name, value } = JSON.parse(line);
@@ -82,7 +90,7 @@ async function serve(store) {
 async function rulingDelays() {
   const store = await newUrl();
   const [ruled, awaited] = [await serve(store), await serve(store)];
-  const councils = Array.from({ length: RULINGS }, (_, n) => scriptedCouncil(n));
+  const councils = Array.from({ length: RULINGS }, (_, n) => councilOf(n));
   for (const council of councils) {
     council[0].data.riskTier = "T3";
     for (const command of council) mustSucceed(await ruled.request("/v1/commands", command));
@@ -108,6 +116,7 @@ async function rulingDelays() {
 
 try {
   await besideThePeers();
+  report("commands, 64 at once, where each council's action is looked up", await commandRate(64, true), "/s");
   await rulingDelays();
 } finally {
   await postgres.remove();

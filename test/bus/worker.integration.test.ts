@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { freePort } from "../../infra/kafka/broker.mjs";
+import { startPostgres } from "../../infra/postgres/server.mjs";
 import { kafkajs } from "../../src/bus/connection.js";
 import { consume } from "../../src/bus/consume.js";
 import { createPublisher } from "../../src/bus/publisher.js";
@@ -189,6 +190,21 @@ describe("commands and replies", () => {
     expect(codes(await sent)).toEqual(Array(8).fill("ok"));
     expect(await client.awaitClearance("t")).toMatchObject({ clearance: "go", events: 8 });
     expect(letters).toEqual([]);
+  });
+
+  test("workers share a ledger in PostgreSQL, and wait while it is down", async () => {
+    const postgres = await startPostgres();
+    onTestFinished(postgres.remove);
+    const bus = testBus(broker, { environment: { COUNCIL_STORE: postgres.url() } });
+    const workers = await Promise.all([bus.worker(), bus.worker()]);
+    const client = await bus.client();
+    await postgres.kill();
+    const sent = sendAll(client, inThread("t", wholeCouncil()));
+    await Promise.any(workers.map((worker) => worker.says(/Held up \(commands\)/)));
+    await postgres.start();
+    expect(codes(await sent)).toEqual(Array(8).fill("ok"));
+    expect(await client.awaitClearance("t")).toMatchObject({ clearance: "go", events: 8 });
+    expect(workers.map(({ log }) => log).join()).not.toContain(PASSWORD);
   });
 
   test("a worker on a locked store is not healthy, can still be stopped, and loses nothing", async () => {

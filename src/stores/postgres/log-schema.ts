@@ -30,7 +30,7 @@ const APPEND = `
     -- An acknowledged command must survive a crash, whatever the server's default.
     IF current_setting('synchronous_commit') = 'off' THEN SET LOCAL synchronous_commit = on; END IF;
     INSERT INTO council_log.events
-      SELECT (SELECT coalesce(max(position), 0) FROM council_log.events) + row_number() OVER (ORDER BY place),
+      SELECT (SELECT coalesce(max(position), 0) FROM council_log.events) + place,
         id, seq, hash, record, salt, data
       FROM unnest(
         string_to_array(ids, separator), string_to_array(seqs, separator)::int[], string_to_array(hashes, separator),
