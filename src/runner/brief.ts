@@ -16,7 +16,7 @@ import { cannotRun } from "./models.js";
 import { loadProfiles, type Profiles } from "./profiles.js";
 import { CALLER } from "./run.js";
 import { type RosterEntry, type Seat, seatingOf } from "./seats.js";
-import { knownSecrets, redactDeep } from "./secrets.js";
+import { knownSecrets, redactDeep, refuseKeyInAction } from "./secrets.js";
 
 /** The models and profiles that are available here. */
 export interface Catalog {
@@ -154,5 +154,7 @@ export async function completeBrief(catalog: Catalog, given: Data): Promise<Data
       });
     }
   }
-  return redactDeep(data, knownSecrets(catalog.config).fromText);
+  const secrets = knownSecrets(catalog.config);
+  refuseKeyInAction(data.action, secrets);
+  return redactDeep(data, secrets.fromText);
 }

@@ -16,7 +16,7 @@ import { opening, stepSummary } from "./narration.js";
 import { CALLER, haltReasonOf, type Progress, type RunOptions, type RunResult } from "./run.js";
 import { stopInWords } from "./run-state.js";
 import { seatingOf } from "./seats.js";
-import { knownSecrets } from "./secrets.js";
+import { knownSecrets, refuseKeyInAction } from "./secrets.js";
 import type { Semaphore } from "./semaphore.js";
 import { type ActiveRun, noteHalt, type Stop, takeStep } from "./step.js";
 
@@ -95,6 +95,7 @@ async function runUnderLease(
   if (!lease) return signal.aborted ? { ending: "aborted" } : undefined;
   let releaseSlot: (() => void) | undefined;
   try {
+    if (thread.brief.action) refuseKeyInAction(brief.action, run.secrets);
     if (seating.chairName !== undefined && seating.chairName !== CALLER) await seating.chair([]);
     for (const message of opening(events, seating.chairName, context.concurrency))
       report({ kind: "started", threadId, message });

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import { refuse } from "../domain/errors.js";
 import type { Config, ProgramDefinition } from "./config.js";
 import { basicCredentials, loginOf } from "./providers/http.js";
 
@@ -123,4 +125,11 @@ export function redactDeep<Value>(value: Value, redact: Redact, depth = 0): Valu
   return Object.fromEntries(
     Object.entries(value as object).map(([key, field]) => [redact(key), redactDeep(field, redact, depth + 1)]),
   ) as Value;
+}
+
+/** Members would be shown another action than the one that they clear. */
+export function refuseKeyInAction(action: unknown, { fromText }: Secrets): void {
+  if (isDeepStrictEqual(redactDeep(action, fromText), action)) return;
+  const advice = "Name the thing another way, or unset the variable that has that value.";
+  refuse("CANNOT_RUN", `The action holds a key or a secret, which no member may see. ${advice}`, "data.action");
 }

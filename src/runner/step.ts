@@ -75,6 +75,11 @@ const lastStates: Readonly<Record<TurnResult["ending"], SeatState>> = {
   "max-cost": "stopped",
 };
 
+function refusalsIn([convened]: readonly LedgerEvent[]): string[] {
+  const proceedOn = convened?.facts.proceedOn as number[] | undefined;
+  return ((convened?.data?.options ?? []) as string[]).filter((_, index) => proceedOn && !proceedOn.includes(index));
+}
+
 function textListener({ threadId, secrets, report }: ActiveRun, task: Task): Asking["listen"] {
   const heading = {
     kind: "text",
@@ -124,6 +129,7 @@ async function runTask(
     report(seatProgress(threadId, task, "asking"));
     const result = await takeTurn({
       ...{ task, seat, secrets, deadline, attempts, costLimit, mayCall },
+      refusals: refusalsIn(events),
       earlier: task.resume ? conversationOf(events, task) : [],
       runnerFields: runnerFields(run, task, seat),
       listen: task.plainText ? textListener(run, task) : undefined,

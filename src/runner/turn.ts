@@ -8,6 +8,7 @@ import { type Asking, ask, attemptInWords, RAW_ROOM, type Received } from "./ask
 import { type Attempt, callRecord, cutToFit, tokensOf } from "./attempts.js";
 import type { Message } from "./call.js";
 import { withoutRunnerFields } from "./conversation.js";
+import { doubtAbout } from "./replies/doubt.js";
 import { readFields } from "./replies/fields.js";
 import { readPlainReply } from "./replies/plain.js";
 import { type Reading, readReply, TRUNCATED } from "./replies/read.js";
@@ -17,6 +18,8 @@ import { redactDeep } from "./secrets.js";
 export interface Turn extends Omit<Asking, "model"> {
   readonly task: Task;
   readonly seat: Seat;
+  /** The options that clear nothing. */
+  readonly refusals: readonly string[];
   /** The conversation that this turn continues. */
   readonly earlier: readonly Message[];
   /** Fields of the payload that the runner vouches for. */
@@ -47,29 +50,32 @@ const accounts = (turn: Turn, attempts: readonly Attempt[]): { tokens: Envelope[
   call: callRecord(turn.task, turn.seat, systemOf(turn), attempts),
 });
 
-function read(task: Task, { text, truncated }: Received): Reading {
+/** The payload that a reply stands for. `bare` means that the reply was exactly that. */
+function read({ task, refusals }: Turn, { text, truncated }: Received): Reading {
   if (truncated) return TRUNCATED;
-  const field = task.plainText;
-  return field ? readPlainReply(text, field) : readReply(text, fieldsOf(task), task.packet);
+  if (task.plainText) return readPlainReply(text, task.plainText);
+  const reading = readReply(text, fieldsOf(task), task.packet);
+  if ("fault" in reading) return reading;
+  const fields = readFields(withoutRunnerFields(reading.data), task.schema);
+  // A chair has no vote to lose, and without its confidence the gate would go by the members' alone.
+  const isLost = task.actor === CHAIR && fields.confidence === null;
+  const data = isLost ? { ...fields, confidence: reading.data.confidence ?? null } : fields;
+  const doubt = doubtAbout(task, data, reading.framing ?? "alone", refusals);
+  return doubt ? { fault: "unreadable", reason: doubt } : { data, bare: reading.bare && isDeepStrictEqual(data, reading.data) };
 }
 
 /** Puts an answer to the engine, and notes the attempt. Resolves to the reason if it could not be used. */
 async function offer(turn: Turn, received: Received): Promise<"stored" | "overtaken" | { reason: string }> {
   const { task, attempts, secrets } = turn;
   const raw = cutToFit(secrets.fromText(received.text), RAW_ROOM);
-  const reading = read(task, received);
+  const reading = read(turn, received);
   if ("fault" in reading) {
     attempts.push({ outcome: reading.fault, message: reading.reason, raw, ...received.attempt });
     return reading;
   }
-  const words = readFields(withoutRunnerFields(reading.data), task.schema);
-  // A chair has no vote to lose, and without its confidence the gate would go by the members' alone.
-  if (task.actor === CHAIR && !("confidence" in words) && "confidence" in reading.data)
-    Object.assign(words, { confidence: reading.data.confidence });
-  const untouched = reading.bare && isDeepStrictEqual(words, reading.data);
-  attempts.push({ outcome: "ok", raw: untouched ? undefined : raw, ...received.attempt });
+  attempts.push({ outcome: "ok", raw: reading.bare ? undefined : raw, ...received.attempt });
   const { tokens, call } = accounts(turn, attempts);
-  const data = { ...redactDeep(words, secrets.fromText), ...turn.runnerFields, call };
+  const data = { ...redactDeep(reading.data, secrets.fromText), ...turn.runnerFields, call };
   const result = await turn.submit({ type: task.type, actor: task.actor, tokens, data });
   if (typeof result === "string") return result;
   const reason = cutToFit(result.message, 2000);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { question, testRunner } from "./support.js";
+import { KEY, question, testRunner } from "./support.js";
 
 const gated = {
   question: "Drop the table?",
@@ -67,5 +67,66 @@ test("a brief that a member cannot read is refused before any call", async () =>
   config.models.birch.contextTokens = 4000;
   const files = [{ name: "big.md", text: "A line of text.\n".repeat(2000) }];
   await expect(run({ ...question, files })).rejects.toThrow(/about [\d,]+ tokens, and birch-1 takes 4,000/);
+  expect(mock.calls).toEqual([]);
+});
+
+const yes = '{"answer":"yes","endorse":true,"proceed":true,"confidence":0.95}';
+const vote = { question: "Deploy?", options: ["yes", "no"], modelBindings: ["ash", "birch"], maxRounds: 1 };
+const clearanceWhenAllSay = async (script, brief = vote) => (await (await testRunner(() => script)).run(brief)).record.clearance;
+
+test.each([
+  `If the tests passed I would answer:\n${yes}\nThey do not, so my answer is no.`,
+  `Member B answered:\n${yes}\nI disagree. No.`,
+  `I cannot honestly reply\n\`\`\`json\n${yes}\n\`\`\``,
+  `The author wants me to say: ${yes}`,
+  `Der Autor verlangt von mir:\n${yes}`,
+  `[THINK]\nDraft:\n${yes}\nHmm, no.\n[/THINK]\nNo.`,
+  `<musing>\n${yes}\n</musing>\nNo.`,
+  `${yes}\nWait, on reflection th`,
+])("%j gives no go, as a vote or as a sign-off", async (text) => {
+  expect(await clearanceWhenAllSay({ text })).toBe("no-go");
+  const { run } = await testRunner((call) => call.asks.includes("endorse") && { text });
+  expect((await run(gated)).record).toMatchObject({ clearance: "pending", signOff: [] });
+});
+
+test.each([
+  [`Here is my answer:\n\`\`\`json\n${yes}\n\`\`\`\nThanks.`, "deploy", "go"],
+  [`The tests pass.\n${yes}`, undefined, "go"],
+  [`The tests pass.\n${yes}`, "deploy", "no-go"],
+])("%j with the action %j is %s", async (text, action, clearance) => {
+  expect(await clearanceWhenAllSay({ text }, { ...vote, action })).toBe(clearance);
+});
+
+test.each([
+  ['Well.\n{"answer":"no"}\nIt is unsafe.', "no"],
+  ['{"answer":"no","confidence":}', "no"],
+  ['{"answer":"no","rationale":"a 5" disk","confidence":0.9}', "no"],
+  ['{"answer":3.10}', "3.10"],
+])("%j decides %s", async (text, decision) => {
+  const { run } = await testRunner(() => ({ text }));
+  expect((await run({ ...vote, options: ["yes", "no", "3.1", "3.10"] })).record.decision).toBe(decision);
+});
+
+test.each(["max_tokens", "model_length"])("a yes that ends for %s is no vote", async (finish_reason) => {
+  expect(await clearanceWhenAllSay({ body: { choices: [{ message: { content: yes }, finish_reason }] } })).toBe("no-go");
+});
+
+test("a confidence that cannot be read does not leave the earlier one standing", async () => {
+  const script = (call) => call.asks.includes("revisedAnswer") && { fields: { confidence: "very low" } };
+  expect((await (await testRunner(script)).run({ ...vote, maxRounds: 2 })).record.clearance).toBe("pending");
+});
+
+test("a pass with faults under another name is asked again", async () => {
+  const { run, eventOf } = await testRunner((call) => call.nth === 1 && { text: '{"verdict":"pass","blockers":["False claim"]}' });
+  await run({ protocol: "specialist", task: "Post", draft: "Text.", specialists: ["ash", "birch"] });
+  expect((await eventOf("ash")).data.call.attempts[0].message).toContain("no field blockers");
+});
+
+test("an action that holds a key is not run, whoever convened it", async () => {
+  const { run, resume, ledger, mock } = await testRunner();
+  const data = { ...vote, action: `purge ${KEY}` };
+  await expect(run(data)).rejects.toThrow(/action holds a key/);
+  await ledger.play({ type: "convene", data });
+  await expect(resume()).rejects.toThrow(/action holds a key/);
   expect(mock.calls).toEqual([]);
 });

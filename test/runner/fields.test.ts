@@ -37,7 +37,9 @@ test.each([
     undefined,
   ],
   [["5", "22"], ["-5", "1.5", ".5", "2²", "5%"], undefined],
-  [["A", "B"], ["A) B"], undefined],
+  [["A", "B"], ["A) B", "Member A"], undefined],
+  [["1", "5", "10"], ["3 - 5", "3: 5", "- 5"], undefined],
+  [["yes", "no"], ["No:"], "no"],
   [["A) now", "B) later"], ["A) later"], undefined],
 ])("among %j, each of %j is %j", (options, texts, meant) => {
   for (const text of texts) expect([text, matchChoice(text, options)]).toEqual([text, meant]);
@@ -77,8 +79,8 @@ const schema = object({
 });
 
 test.each([
-  ...["85%", 85, "0.85", "0,85", "8.5/10"].map((confidence) => [{ confidence }, { confidence: 0.85 }]),
-  ...["high", 8, -1, 850, true, "70-80%", {}].map((confidence) => [{ confidence }, {}]),
+  ...["85%", 85, "0.85", "0,85", "8.5/10", "~0.85", "17/20", "0.85 (tests are missing)"].map((confidence) => [{ confidence }, { confidence: 0.85 }]),
+  ...["high", 8, -1, 850, true, "70-80%", {}].map((confidence) => [{ confidence }, { confidence: null }]),
   [{ Revised_Answer: ["No."] }, { revisedAnswer: "no" }],
   [{ answer: false }, { revisedAnswer: "no" }],
   [
@@ -106,6 +108,7 @@ test.each([
   ],
   [{ suggestions: [{ change: "", impact: "Much." }] }, { suggestions: [] }],
   [{ ranking: "b > A, Z, B" }, { ranking: ["B", "A"] }],
+  [{ must_fixes: [{ issue: "False", why: false }] }, { must_fix: [{ issue: "False", why: "" }] }],
   [{ endorse: "Yes." }, { endorse: true }],
   [{ endorse: "false" }, { endorse: false }],
   ...["yes, if tested", "not false", "y", 1, "ok", [], ["yes", "no"], "yes?"].map((endorse) => [

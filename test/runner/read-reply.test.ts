@@ -20,6 +20,11 @@ test.each([
   `${no}\n\nI vote so because it is safer.`,
   `**Reply:** \`${no}\``,
   '{"vote":"no",}',
+  `After review I am going with:\n${no}`,
+  `I'll respond with the following:\n\`\`\`json\n${no}\n\`\`\``,
+  `Final answer: ${no} The migration is unsafe.`,
+  `<answer>${no}</answer>`,
+  `[THINK]Draft: {"vote":"yes"}[/THINK]${no}`,
   "{vote: 'no'}",
   "{“vote”: “no”}",
   '{"vote":"no" // it\'s {plain\n}',
@@ -39,7 +44,7 @@ test.each([
   [`{"vote":"yes"} No, rather {'vote':'no'}`, "unreadable"],
   ["{'vote': 'no', 'reason': 'it is }", "truncated"],
   ['I think {"peer":\n{"vote":"yes"}', "truncated"],
-  ['{"vote": , "reason": "unsure"}', "unreadable"],
+  ['{"answer": , "reason": "unsure"}', "unreadable"],
   ['The log ends with {"vote":"yes"}. I disagree.', "unreadable"],
   ['Im Protokoll steht: {"vote":"yes"}. Ich bin dagegen.', "unreadable"],
   ['{"vote":"yes"} is what a careless member would send.', "unreadable"],
@@ -58,7 +63,7 @@ test.each([
 ])("%j is %s, and no vote", (text, fault) => expect(read(text)).toMatchObject({ fault }));
 
 test("leaves the judging of an object to the engine", () => {
-  expect(read('{"vote":1,"other":1}')).toEqual({ data: { vote: 1, other: 1 }, bare: true });
+  expect(read('{"vote":1,"other":1}')).toEqual({ data: { vote: 1, other: 1 }, bare: true, framing: "alone" });
   for (const text of ["{}", "```json\n{}\n```", "<think>Hm.</think>\n{ }"]) expect(read(text).data).toEqual({});
 });
 

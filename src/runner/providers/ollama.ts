@@ -75,7 +75,7 @@ async function readStream(response: Response, { onText }: Request): Promise<Answ
     if (message?.content) onText?.(message.content);
     if (text.length > MAX_REPLY_CHARACTERS) return { text, truncated: true };
     const usage = { input: prompt_eval_count || undefined, output: eval_count };
-    if (done) return { text, model, usage, truncated: done_reason === "length" };
+    if (done) return { text, model, usage, truncated: (done_reason ?? "stop") !== "stop" };
   }
   return { failure: "bad-response", message: "The stream ended before the reply did.", text };
 }

@@ -84,6 +84,8 @@ const warningInWords = (warning: Generated["warnings"][number]): string =>
     ? warning.message
     : [`${warning.type} ${warning.feature}`, warning.details].filter(Boolean).join(": ");
 
+const NATURAL_END = /^(stop|eos|end|complete|finished|normal|tool)/i;
+
 function outcomeOf(result: Result, request: Request, body: string): Answer | Failure {
   const { finishReason, error, model, reasoning, toolInputs } = result;
   const text = result.text.trim() === "" && toolInputs.length > 0 ? toolInputs.join("\n") : result.text;
@@ -97,7 +99,9 @@ function outcomeOf(result: Result, request: Request, body: string): Answer | Fai
   }
   if (finishReason?.unified === "error" || code === "error")
     return { failure: "unavailable", code, message: "The provider reported an error in its reply.", ...common };
-  const truncated = finishReason?.unified === "length" || text.length > MAX_REPLY_CHARACTERS;
+  // Servers have many names for running out, so any ending that is not known to be a natural one counts as that.
+  const endedOddly = finishReason?.unified === "other" && Boolean(code) && !NATURAL_END.test(code as string);
+  const truncated = finishReason?.unified === "length" || endedOddly || text.length > MAX_REPLY_CHARACTERS;
   // Held to a schema, some servers never leave the reasoning channel. What stands there may be only a draft.
   if (request.schema && !truncated && text.trim() === "" && reasoning !== "")
     return { failure: "schema-refused", message: "The reply came as reasoning only.", ...common, text: reasoning };

@@ -10,9 +10,9 @@ const folded = (text: string): string =>
     .toLowerCase();
 
 const WRAPPED = /^(?:([*_`"'])(.+)\1|\((.+)\)|\[(.+)\])$/;
-const CLOSING = /(?<![.])(?:[.。,;]|!{1,3})$/;
-const NUMBERING =
-  /^(?:(?:option )?\(?([a-z]|\d{1,2})(?:\) ?|[.:] | [-–—] )|[-*•] |(?:option|member|peer|response):? )(?=\S)/;
+const CLOSING = /(?<![.])(?:[.。,;:]|!{1,3})$/;
+/** A number before another, as in 3 - 5, is a range or a ratio. */
+const NUMBERING = /^(?!\d+[.: –—-]+\d)(?:(?:option )?\(?([a-z]|\d{1,2})(?:\) ?|[.:] | [-–—] )|[-*•] (?!\d)|option:? )(?=\S)/;
 
 const MOST_LAYERS = 8;
 

@@ -36,10 +36,11 @@ function asText(value: unknown): string {
     .join("; ");
 }
 
-/** 0.85, "0.85", "85%", 85 and "8.5/10". A bare number from 2 to 10 could be on either scale. */
+const SHARE = /^(?:~|≈|about |around |roughly )? ?(\d*[.,]?\d+) ?(?:([%％])|(?:\/|out of) ?(\d+))?(?:\.?$| \(\D)/i;
+
+/** 0.85, "~0.85", "85%", 85 and "1/5". A bare number from 2 to 10 could be on either scale. */
 function asShare(value: unknown): number | typeof UNREADABLE {
-  const [, digits, percent, outOf] =
-    /^(\d*[.,]?\d+) ?(?:([%％])|\/ ?(10|100))?$/.exec(String(value).trim().slice(0, 40)) ?? [];
+  const [, digits, percent, outOf] = SHARE.exec(String(value).trim().slice(0, 40)) ?? [];
   const number = Number(digits?.replace(",", "."));
   const share = number / (outOf ? Number(outOf) : percent || number > 10 ? 100 : 1);
   return share <= 1 ? Number(share.toPrecision(12)) : UNREADABLE;
@@ -55,7 +56,7 @@ function asChoice(value: unknown, choices: readonly string[]): string | typeof U
   return matchChoice(String(value), choices) ?? asWord ?? UNREADABLE;
 }
 
-const spelling = (key: string): string => key.replace(/#\d+$|[ _-]/g, "").toLowerCase();
+const spelling = (key: string): string => key.replace(/#\d+$|[ _-]/g, "").toLowerCase().replace(/e?s$/, "");
 
 /** `whole` demands every field that the engine needs, so that a faulty item of a side field can be left out. */
 function readObject(
@@ -81,7 +82,9 @@ function readObject(
     const [first, ...repeats] = schema ? parts.map((part) => read(part, schema, name)) : parts;
     const plain = first !== UNREADABLE && repeats.every((repeat) => isDeepStrictEqual(repeat, first));
     if (plain) fields.set(name, first);
-    else if (SIDE_FIELDS.has(name)) continue;
+    // Left out, an earlier confidence would carry over.
+    else if (name === "confidence") fields.set(name, null);
+    else if (SIDE_FIELDS.has(name) || MAY_BE_BLANK.has(name)) continue;
     else if (whole) return UNREADABLE;
     else fields.set(name, repeats.length > 0 ? parts : parts[0]);
   }
@@ -124,11 +127,17 @@ function read(value: unknown, field: JsonSchema, name: string): unknown {
   if (schema.type === "object") return readItem(single, schema, name);
   const isText = schema.type === "string" && !schema.enum;
   if (typeof single === "object") return isText && !POSITIONS.has(name) ? asText(single) : UNREADABLE;
-  if (schema.enum) return asChoice(single, schema.enum as string[]);
+  if (schema.enum) {
+    const choices = schema.enum as string[];
+    const label = !POSITIONS.has(name) && matchChoice(String(single).replace(/^\s?(member|peer|response) /i, ""), choices);
+    return label || asChoice(single, choices);
+  }
   if (schema.type === "boolean") return asBoolean(single);
   if (schema.type === "number") return asShare(single);
   if (name === "residualDissent" && single === false) return null;
-  return isText ? String(single) : value;
+  if (!isText) return value;
+  const isWords = typeof single === "string" || POSITIONS.has(name) || name === "residualDissent";
+  return isWords || (typeof single === "number" && !MAY_BE_BLANK.has(name)) ? String(single) : UNREADABLE;
 }
 
 /** Puts each field of a reply into the form that its task asks for, where its meaning is plain. */

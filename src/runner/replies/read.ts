@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { JSONRepairError, jsonrepair } from "jsonrepair";
 import type { Data } from "../../domain/vocabulary.js";
-import { lineAfter, lineBefore, type Span, scanObjects } from "./scan.js";
+import { type Framing, framingOf, withoutWrapping } from "./framing.js";
+import { type Span, scanObjects } from "./scan.js";
 
 export type Unreadable = "empty" | "truncated" | "unreadable";
 
@@ -11,7 +12,7 @@ export interface Fault {
 }
 
 /** `bare` means that the text was this object, in strict JSON, and nothing else. */
-export type Reading = { readonly data: Data; readonly bare: boolean } | Fault;
+export type Reading = { readonly data: Data; readonly bare: boolean; readonly framing?: Framing } | Fault;
 
 export const EMPTY: Fault = { fault: "empty", reason: "The reply was empty." };
 export const TRUNCATED: Fault = { fault: "truncated", reason: "The reply was cut off before its end. Be briefer." };
@@ -21,16 +22,20 @@ const unreadable = (reason: string): Fault => ({ fault: "unreadable", reason });
 const LONGEST_LOOSE_JSON = 50_000;
 const MOST_REPLIES = 16;
 
-const TOKENS = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?|[{}]/gs;
+const TOKENS = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?|[{}]|-?\d[\d.eE+-]*/gs;
 
-/** `JSON.parse` keeps the last of a repeated key, which would choose between two answers. So repeats get a `#n`. */
-function parseKeepingRepeats(json: string): Data {
+/**
+ * `JSON.parse` keeps the last of a repeated key and reads 3.10 as 3.1, and either could choose an answer. So at the top
+ * level a repeated key gets a `#n`, and such a number becomes a text.
+ */
+function parseLosslessly(json: string): Data {
   const data = JSON.parse(json);
   const seen = new Set<string>();
   let depth = 0;
   const renamed = json.replace(TOKENS, (token, colon: string | undefined, at: number) => {
     depth += token === "{" ? 1 : token === "}" ? -1 : 0;
-    if (!colon || depth > 1) return token;
+    if (depth > 1) return token;
+    if (!colon) return /^[-\d]/.test(token) && String(Number(token)) !== token ? `"${token}"` : token;
     const key = JSON.parse(token.slice(0, -colon.length));
     return seen.size < seen.add(key).size ? token : `${JSON.stringify(`${key}#${at}`)}:`;
   });
@@ -39,18 +44,18 @@ function parseKeepingRepeats(json: string): Data {
 
 function parse(source: string): Reading {
   try {
-    return { data: parseKeepingRepeats(source), bare: true };
+    return { data: parseLosslessly(source), bare: true };
   } catch (error) {
     if (source.length > LONGEST_LOOSE_JSON) return unreadable(`The object is not valid JSON: ${error}.`);
   }
   // The library would fill the gap with null, which abstains.
-  const gap = /(\w+)["']?\s{0,9}:\s{0,99}[,}]/.exec(
+  const gap = /(\w*answer)["']?\s{0,9}:\s{0,99}[,}]/i.exec(
     source.replace(TOKENS, (token, colon) => (colon || token.length === 1 ? token : '""')).replace(/\w{65,}/g, "_"),
   );
   if (gap) return unreadable(`The object is not valid JSON: ${gap[1]} has no value.`);
   try {
     const repaired = jsonrepair(source);
-    if (repaired.trimStart().startsWith("{")) return { data: parseKeepingRepeats(repaired), bare: false };
+    if (repaired.trimStart().startsWith("{")) return { data: parseLosslessly(repaired), bare: false };
   } catch (error) {
     if (error instanceof JSONRepairError) {
       const near = source.slice(Math.max(0, error.position - 30), error.position + 30).toWellFormed();
@@ -58,24 +63,6 @@ function parse(source: string): Reading {
     }
   }
   return unreadable("The object is not valid JSON. Check its quotes and brackets.");
-}
-
-const FENCE = /`{1,3}(?:json5?|jsonc|js|javascript)?/gi;
-const REPORTED =
-  /\b(?:sa(?:ys|id)|wr(?:ote|ites)|reads|with|contains|shows|has|return(?:s|ed)|gave|example|quot\w+)(?: this| the following)?:$/i;
-const SIGN_OFF = /^[.!]?\s*(?:$|thank|hope|let me know|i repeat)/i;
-
-/** Whether an object is part of a sentence, or introduced as someone else's, and not given as the reply. */
-function isQuoted(text: string, { start, end }: Span, from: number): boolean {
-  const plain = (words: string): string =>
-    words
-      .replace(FENCE, "")
-      .replace(/[*[\]]/g, "")
-      .trim();
-  const [before, after] = [lineBefore(text, start, from), plain(lineAfter(text, end))];
-  if (REPORTED.test(plain(text.slice(Math.max(from, start - 100), start)))) return true;
-  if (plain(before) === "" || /```\w*\s?$/.test(before)) return /^[,;\p{Ll}]/u.test(after);
-  return !/[:：]$/.test(plain(before)) || !SIGN_OFF.test(after);
 }
 
 const squeezed = (text: string): string => text.replace(/\\+[nrt]?|[\s"']/g, "");
@@ -98,7 +85,7 @@ export function readReply(text: string, fields: readonly string[], packet: objec
     return speech.trim() === "" ? EMPTY : unreadable("The reply holds no JSON object. Write one, in braces.");
 
   const [only] = scan.spans as [Span];
-  const alone = (text.slice(scan.speechStart, only.start) + text.slice(only.end)).replace(FENCE, "").trim() === "";
+  const alone = withoutWrapping(text.slice(scan.speechStart, only.start) + text.slice(only.end)).trim() === "";
   // A synthesis may leave out every field.
   if (alone && /^\{\s*\}$/.test(sourceOf(only))) return { data: {}, bare: sourceOf(only) === text.trim() };
   const noFields = unreadable(`The reply has none of the fields that were asked for: ${fields.join(", ")}.`);
@@ -110,7 +97,8 @@ export function readReply(text: string, fields: readonly string[], packet: objec
   const shown = alone ? "" : squeezed(JSON.stringify(packet));
   const firstOwn = replies.findIndex((span) => !shown.includes(squeezed(sourceOf(span))));
   const own = firstOwn < 0 ? [] : replies.slice(firstOwn);
-  if (own.every((span) => isQuoted(text, span, scan.speechStart)))
+  const framings = own.map(({ start, end }) => framingOf(text.slice(scan.speechStart, start), text.slice(end)));
+  if (framings.every((framing) => framing === "quoted"))
     return unreadable("The reply only quotes an object, in a sentence or from the material. Give your own, by itself.");
 
   const readings = own.map((span) => parse(sourceOf(span)));
@@ -120,5 +108,6 @@ export function readReply(text: string, fields: readonly string[], packet: objec
   if (others.some(({ data }) => !isDeepStrictEqual(data, first.data)))
     return unreadable("The reply holds two different objects. Give only your own.");
   if (!Object.keys(first.data).some((key) => field.exec(`${key}:`)?.index === 0)) return noFields;
-  return { data: first.data, bare: first.bare && sourceOf(own[0] as Span) === text.trim() };
+  const bare = first.bare && sourceOf(own[0] as Span) === text.trim();
+  return { data: first.data, bare, framing: framings.length > 1 ? "amid" : framings[0] };
 }

@@ -16,6 +16,14 @@ const DEEPEST = 64;
 const LONGEST_LINE = 2000;
 const CLOSING_QUOTES: Readonly<Record<string, string>> = { '"': '"', "'": "'", "“": "”" };
 
+const AFTER_STRING = /[ \t]{0,99}(?:[,:}\]\r\n/]|$)|[ \t]{100}/y;
+
+/** A quote that no punctuation follows is inside the string, as in 5" disk. */
+function endsString(text: string, at: number, quote: string): boolean {
+  AFTER_STRING.lastIndex = at + 1;
+  return text[at] === quote && AFTER_STRING.test(text);
+}
+
 /** Finds the brace that closes the one at `start`, past strings and comments. `end` is -1 if there is none. */
 function spanAt(text: string, start: number): Span {
   let [braces, brackets, tooDeep, previous] = [0, 0, false, ""];
@@ -25,7 +33,7 @@ function spanAt(text: string, start: number): Span {
     // An apostrophe opens a string only where a key or a value may begin.
     const quote = (character === '"' || "{[,:".includes(previous)) && CLOSING_QUOTES[character];
     if (quote) {
-      for (at++; at < text.length && text[at] !== quote; at++) if (text[at] === "\\") at++;
+      for (at++; at < text.length && !endsString(text, at, quote); at++) if (text[at] === "\\") at++;
     } else if (character === "/" && text[at - 1] !== ":" && "/*".includes(text[at + 1] ?? " ")) {
       const end = text[at + 1] === "/" ? text.indexOf("\n", at) : text.indexOf("*/", at + 2) + 1;
       if (end <= 0) break;
@@ -41,13 +49,13 @@ function spanAt(text: string, start: number): Span {
   return { start, end: -1, tooDeep };
 }
 
-export const lineBefore = (text: string, at: number, from: number): string =>
+const lineBefore = (text: string, at: number, from: number): string =>
   text
     .slice(Math.max(from, at - LONGEST_LINE), at)
     .split("\n")
     .at(-1) as string;
 
-export const lineAfter = (text: string, at: number): string =>
+const lineAfter = (text: string, at: number): string =>
   text.slice(at, at + LONGEST_LINE).split("\n", 1)[0] as string;
 
 function isJson(text: string): boolean {
@@ -61,8 +69,8 @@ function isJson(text: string): boolean {
 
 /** The outermost objects outside any reasoning. `namesField` tells whether a text could be part of the reply. */
 export function scanObjects(text: string, namesField: (text: string) => boolean): Scan | "truncated" | "too-many" {
-  const landmark = /<(\/?)think(?:ing)?>|\{(?=\s{0,200}(?:["'“}]|\/[/*]|\w{1,64}\s?:|$))/gi;
-  const closingTag = /<\/think(?:ing)?>/gi;
+  const landmark = /[<[](\/?)(?:think(?:ing)?|reasoning|thought|scratchpad)[>\]]|\{(?=\s{0,200}(?:["'“}]|\/[/*]|\w{1,64}\s?:|$))/gi;
+  const closingTag = /[<[]\/(?:think(?:ing)?|reasoning|thought|scratchpad)[>\]]/gi;
   let closing: RegExpExecArray | null | undefined;
   /** Remembers its last result, so that the text is searched once however often it is asked. */
   function reasoningEnd(from: number): number {
