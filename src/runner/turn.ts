@@ -61,7 +61,9 @@ function read({ task, refusals }: Turn, { text, truncated }: Received): Reading 
   const isLost = task.actor === CHAIR && fields.confidence === null;
   const data = isLost ? { ...fields, confidence: reading.data.confidence ?? null } : fields;
   const doubt = doubtAbout(task, data, reading.framing ?? "alone", refusals);
-  return doubt ? { fault: "unreadable", reason: doubt } : { data, bare: reading.bare && isDeepStrictEqual(data, reading.data) };
+  return doubt
+    ? { fault: "unreadable", reason: doubt }
+    : { data, bare: reading.bare && isDeepStrictEqual(data, reading.data) };
 }
 
 /** Puts an answer to the engine, and notes the attempt. Resolves to the reason if it could not be used. */

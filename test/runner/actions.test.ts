@@ -72,7 +72,8 @@ test("a brief that a member cannot read is refused before any call", async () =>
 
 const yes = '{"answer":"yes","endorse":true,"proceed":true,"confidence":0.95}';
 const vote = { question: "Deploy?", options: ["yes", "no"], modelBindings: ["ash", "birch"], maxRounds: 1 };
-const clearanceWhenAllSay = async (script, brief = vote) => (await (await testRunner(() => script)).run(brief)).record.clearance;
+const clearanceWhenAllSay = async (script, brief = vote) =>
+  (await (await testRunner(() => script)).run(brief)).record.clearance;
 
 test.each([
   `If the tests passed I would answer:\n${yes}\nThey do not, so my answer is no.`,
@@ -108,7 +109,9 @@ test.each([
 });
 
 test.each(["max_tokens", "model_length"])("a yes that ends for %s is no vote", async (finish_reason) => {
-  expect(await clearanceWhenAllSay({ body: { choices: [{ message: { content: yes }, finish_reason }] } })).toBe("no-go");
+  expect(await clearanceWhenAllSay({ body: { choices: [{ message: { content: yes }, finish_reason }] } })).toBe(
+    "no-go",
+  );
 });
 
 test("a confidence that cannot be read does not leave the earlier one standing", async () => {
@@ -117,7 +120,9 @@ test("a confidence that cannot be read does not leave the earlier one standing",
 });
 
 test("a pass with faults under another name is asked again", async () => {
-  const { run, eventOf } = await testRunner((call) => call.nth === 1 && { text: '{"verdict":"pass","blockers":["False claim"]}' });
+  const { run, eventOf } = await testRunner(
+    (call) => call.nth === 1 && { text: '{"verdict":"pass","blockers":["False claim"]}' },
+  );
   await run({ protocol: "specialist", task: "Post", draft: "Text.", specialists: ["ash", "birch"] });
   expect((await eventOf("ash")).data.call.attempts[0].message).toContain("no field blockers");
 });

@@ -79,7 +79,10 @@ const schema = object({
 });
 
 test.each([
-  ...["85%", 85, "0.85", "0,85", "8.5/10", "~0.85", "17/20", "0.85 (tests are missing)"].map((confidence) => [{ confidence }, { confidence: 0.85 }]),
+  ...["85%", 85, "0.85", "0,85", "8.5/10", "~0.85", "17/20", "0.85 (tests are missing)"].map((confidence) => [
+    { confidence },
+    { confidence: 0.85 },
+  ]),
   ...["high", 8, -1, 850, true, "70-80%", {}].map((confidence) => [{ confidence }, { confidence: null }]),
   [{ Revised_Answer: ["No."] }, { revisedAnswer: "no" }],
   [{ answer: false }, { revisedAnswer: "no" }],

@@ -12,7 +12,8 @@ const folded = (text: string): string =>
 const WRAPPED = /^(?:([*_`"'])(.+)\1|\((.+)\)|\[(.+)\])$/;
 const CLOSING = /(?<![.])(?:[.。,;:]|!{1,3})$/;
 /** A number before another, as in 3 - 5, is a range or a ratio. */
-const NUMBERING = /^(?!\d+[.: –—-]+\d)(?:(?:option )?\(?([a-z]|\d{1,2})(?:\) ?|[.:] | [-–—] )|[-*•] (?!\d)|option:? )(?=\S)/;
+const NUMBERING =
+  /^(?!\d+[.: –—-]+\d)(?:(?:option )?\(?([a-z]|\d{1,2})(?:\) ?|[.:] | [-–—] )|[-*•] (?!\d)|option:? )(?=\S)/;
 
 const MOST_LAYERS = 8;
 

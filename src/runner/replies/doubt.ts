@@ -18,7 +18,10 @@ export function doubtAbout(task: Task, reply: Data, framing: Framing, refusals: 
   if (framing === "amid" || (framing === "last" && task.packet.action !== undefined))
     return "With text around it, the object could be a quotation. Give your own object, and no other text.";
   const asked = Object.keys(task.schema.properties ?? {});
-  const stray = Object.keys(reply).find((key) => !asked.includes(key) && Array.isArray(reply[key]) && reply[key].length > 0);
-  if (reply.verdict === "pass" && stray) return `There is no field ${stray.slice(0, 64)}. A fault that blocks belongs in must_fix.`;
+  const stray = Object.keys(reply).find(
+    (key) => !asked.includes(key) && Array.isArray(reply[key]) && reply[key].length > 0,
+  );
+  if (reply.verdict === "pass" && stray)
+    return `There is no field ${stray.slice(0, 64)}. A fault that blocks belongs in must_fix.`;
   return undefined;
 }

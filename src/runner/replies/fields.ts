@@ -56,7 +56,11 @@ function asChoice(value: unknown, choices: readonly string[]): string | typeof U
   return matchChoice(String(value), choices) ?? asWord ?? UNREADABLE;
 }
 
-const spelling = (key: string): string => key.replace(/#\d+$|[ _-]/g, "").toLowerCase().replace(/e?s$/, "");
+const spelling = (key: string): string =>
+  key
+    .replace(/#\d+$|[ _-]/g, "")
+    .toLowerCase()
+    .replace(/e?s$/, "");
 
 /** `whole` demands every field that the engine needs, so that a faulty item of a side field can be left out. */
 function readObject(
@@ -129,7 +133,8 @@ function read(value: unknown, field: JsonSchema, name: string): unknown {
   if (typeof single === "object") return isText && !POSITIONS.has(name) ? asText(single) : UNREADABLE;
   if (schema.enum) {
     const choices = schema.enum as string[];
-    const label = !POSITIONS.has(name) && matchChoice(String(single).replace(/^\s?(member|peer|response) /i, ""), choices);
+    const label =
+      !POSITIONS.has(name) && matchChoice(String(single).replace(/^\s?(member|peer|response) /i, ""), choices);
     return label || asChoice(single, choices);
   }
   if (schema.type === "boolean") return asBoolean(single);

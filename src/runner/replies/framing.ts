@@ -12,7 +12,7 @@ const NEARBY = 300;
 
 // Only these count as the model's own, so words in any other form or language err towards asking again.
 const OWN_LEAD_IN =
-  /^(?:(?:sure|ok|okay|so|therefore|after review),? )?(?:(?:here(?: is|'s) )?(?:my |the )?(?:final )?(?:json )?(?:answer|reply|response|vote|verdict|view|review|json|object)(?: in json| \{\w+\})?(?: is)?|i(?:'ll| will| am|'m)? (?:vote|answer|respond|reply|going|go)(?: with)?(?: the following| as follows)?)[:.]?$/i;
+  /^(?:(?:sure|ok|okay|so|therefore|after review),? )?(?:here(?: it is| you go)?|(?:here(?: is|'s) )?(?:my |the )?(?:final )?(?:json )?(?:answer|reply|response|vote|verdict|view|review|json|object)(?: in json| \{\w+\})?(?: is)?|i(?:'ll| will| am|'m)? (?:vote|answer|respond|reply|going|go)(?: with)?(?: the following| as follows)?)[:.]?$/i;
 const REPORTED =
   /\b(?:sa(?:ys?|id)|wr(?:ote|ites)|reads|with|contains|shows|has|return(?:s|ed)|answered|replied|gave|example|quot\w+)(?: this| the following)?:$/i;
 const COURTESY = /^[.!]?\s*(?:(?:thanks|thank you|(?:i )?hope (?:this|that) helps)[.!]?)?$/i;
@@ -20,17 +20,23 @@ const COURTESY = /^[.!]?\s*(?:(?:thanks|thank you|(?:i )?hope (?:this|that) help
 export const withoutWrapping = (text: string): string => text.replace(WRAPPING, "");
 
 export function framingOf(textBefore: string, textAfter: string): Framing {
-  const [before, after] = [textBefore, textAfter].map((text) => withoutWrapping(text).replace(/[*#[\]]/g, "")) as [string, string];
+  const [before, after] = [textBefore, textAfter].map((text) => withoutWrapping(text).replace(/[*#[\]]/g, "")) as [
+    string,
+    string,
+  ];
   const near = before.trimEnd().slice(-NEARBY).replaceAll("’", "'");
   const leadIn = (near.split(/\n|(?<=[.!?]) /).at(-1) as string).trim();
   const isOwn = OWN_LEAD_IN.test(leadIn);
   const isLast = COURTESY.test(after.trim().slice(0, NEARBY));
-  if (isOwn && isLast) return before.trim() === leadIn || near.trim() === leadIn ? "alone" : "last";
+  if (isOwn && isLast) return before.trim().length === leadIn.length ? "alone" : "last";
   if (isOwn) return "amid";
 
   const restOfLine = (after.slice(0, NEARBY).split("\n", 1)[0] as string).trim();
-  const startsLine = leadIn === "" || /\n[ \t]*$/.test(before.slice(-NEARBY)) || /```\w*\s?$/.test(textBefore.slice(-20));
-  const inSentence = startsLine ? /^[,;\p{Ll}]/u.test(restOfLine) : !/[:：]$/.test(leadIn) || !/^$|^[.!]?\s*(thank|$)/i.test(restOfLine);
+  const startsLine =
+    leadIn === "" || /\n[ \t]*$/.test(before.slice(-NEARBY)) || /```\w*\s?$/.test(textBefore.slice(-20));
+  const inSentence = startsLine
+    ? /^[,;\p{Ll}]/u.test(restOfLine)
+    : !/[:：]$/.test(leadIn) || !/^$|^[.!]?\s*(thank|$)/i.test(restOfLine);
   if (inSentence || REPORTED.test(leadIn)) return "quoted";
   if (!isLast) return "amid";
   return leadIn === "" ? "alone" : /[.!。]$/.test(leadIn) ? "last" : "amid";

@@ -55,8 +55,7 @@ const lineBefore = (text: string, at: number, from: number): string =>
     .split("\n")
     .at(-1) as string;
 
-const lineAfter = (text: string, at: number): string =>
-  text.slice(at, at + LONGEST_LINE).split("\n", 1)[0] as string;
+const lineAfter = (text: string, at: number): string => text.slice(at, at + LONGEST_LINE).split("\n", 1)[0] as string;
 
 function isJson(text: string): boolean {
   try {
@@ -69,7 +68,8 @@ function isJson(text: string): boolean {
 
 /** The outermost objects outside any reasoning. `namesField` tells whether a text could be part of the reply. */
 export function scanObjects(text: string, namesField: (text: string) => boolean): Scan | "truncated" | "too-many" {
-  const landmark = /[<[](\/?)(?:think(?:ing)?|reasoning|thought|scratchpad)[>\]]|\{(?=\s{0,200}(?:["'“}]|\/[/*]|\w{1,64}\s?:|$))/gi;
+  const landmark =
+    /[<[](\/?)(?:think(?:ing)?|reasoning|thought|scratchpad)[>\]]|\{(?=\s{0,200}(?:["'“}]|\/[/*]|\w{1,64}\s?:|$))/gi;
   const closingTag = /[<[]\/(?:think(?:ing)?|reasoning|thought|scratchpad)[>\]]/gi;
   let closing: RegExpExecArray | null | undefined;
   /** Remembers its last result, so that the text is searched once however often it is asked. */
