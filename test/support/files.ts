@@ -2,14 +2,15 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 
 export const root = fileURLToPath(new URL("../../", import.meta.url));
 
 /** A folder that is removed when the test ends. */
 export function scratch() {
   const dir = mkdtempSync(join(tmpdir(), "council-test-"));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  // A process that is ending may still add a file.
+  onTestFinished(() => vi.waitFor(() => rmSync(dir, { recursive: true, force: true }), 10_000));
   return dir;
 }
 
