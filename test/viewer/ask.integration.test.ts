@@ -30,7 +30,7 @@ test("a panel streams side by side, survives a reload, and takes a follow-up on 
     dropped.items.add(new File(["\ufeffSELECT * FROM café\r\n"], "query.sql"));
     return dropped;
   });
-  await page.locator("form").dispatchEvent("drop", { dataTransfer });
+  await page.locator("h1").dispatchEvent("drop", { dataTransfer });
   await shows(page.locator(".attached"), "query.sql");
   await page.getByLabel("cedar").uncheck();
   await ask();
@@ -46,7 +46,7 @@ test("a panel streams side by side, survives a reload, and takes a follow-up on 
   await shows(region("ash").locator(".draft"), "It can be injected.");
   expect((await region("birch").boundingBox()).y).toBe((await region("ash").boundingBox()).y);
   ash.end();
-  await showsAll(region("ash").locator(".whole-answer p"), ["It can be injected."]);
+  await showsAll(region("ash").locator(".recorded p"), ["It can be injected."]);
   await shows(region("birch").locator(".draft"), "Looks fine.");
   birch.end();
 
@@ -78,7 +78,7 @@ test("stopping a panel ends its calls, and what was still streaming is gone", as
   await reply("ash", "A B-tree.");
   (await streamOf("birch")).write("Half a thou");
   await shows(region("birch"), "Half a thou");
-  await region("ash").locator(".whole-answer").waitFor();
+  await region("ash").locator(".recorded").waitFor();
   await page.getByRole("button", { name: "Stop" }).click();
   await shows(page.locator("main"), "Only 1 of 3 members answered", "this is the answer of ash alone");
   expect(await page.content()).not.toContain("Half a thou");
@@ -94,6 +94,7 @@ test("a vote runs to its decision, and what cannot be asked is refused by name b
   for (const [added, message] of [
     [file("logo.png", [0x89, 0x50, 0xff]), "logo.png is not text in UTF-8"],
     [file("wide.txt", Buffer.from("hi", "utf16le")), "wide.txt is not text in UTF-8"],
+    [file("export.csv", ""), "export.csv is empty"],
     [file("huge.log", "x".repeat(600_000)), "The files come to 586 KiB"],
     [[file("a.txt", "1"), file("a.txt", "2")], "a.txt is attached already"],
   ]) {

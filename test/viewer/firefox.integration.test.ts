@@ -1,10 +1,11 @@
 import { type Browser, launch } from "puppeteer-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { startServe, tokens, tokenVariables } from "../http/support.js";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { startServe, testServer, tokens, tokenVariables } from "../http/support.js";
 import { testCli } from "../support/cli.js";
 import * as say from "../support/commands.js";
 import { findBrowser } from "./browsers.mjs";
 import { largeCouncil } from "./councils.js";
+import { startStreamingProvider } from "./streaming-provider.mjs";
 import { demoServer, otherSite, patiently, shows, tamper } from "./support.js";
 
 // The main paths again, in the system's Firefox. Playwright drives only its own build, so these use WebDriver BiDi.
@@ -91,6 +92,19 @@ test("a large board fits at 1,280 px, and no page spills over a phone", async ()
     await page.waitForSelector(".verdict");
     expect(await spill("html"), threadId).toBe(0);
   }
+});
+
+test("a panel is asked, streams, and is stopped", async () => {
+  const { streams, config, close } = await startStreamingProvider();
+  onTestFinished(close);
+  const { page } = await signedIn((await testServer({ run: true, ...config })).url);
+  await page.locator(".new").click();
+  await page.locator("textarea").fill("Which index?");
+  await page.locator(".ask [type=submit]").click();
+  (await vi.waitUntil(() => streams.ash, patiently)).write("A **B-tree**");
+  await shows(part(page, ".draft"), "not yet recorded", "A B-tree");
+  await page.locator("button::-p-text(Stop)").click();
+  await shows(part(page, "main"), "0 of 3 members answered");
 });
 
 test("Back does not bring a signed-out tab's thread back", async () => {

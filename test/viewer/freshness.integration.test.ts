@@ -51,6 +51,13 @@ test("events are called verified only once they are sealed, and a dropped ruling
   expect(await page.getByRole("form").count()).toBe(0);
 });
 
+test("a thread that is too damaged to show still names its faults", async () => {
+  const { page, url, store } = await testViewer();
+  tamper(store, "UPDATE texts SET data = '{' WHERE position = 2");
+  await page.goto(`${url}/#/threads/demo-outage`);
+  await shows(page.getByRole("alert"), "does not verify", "Event 1:");
+});
+
 test("a hung server shows as offline wherever the page is scrolled, and Live returns only with fresh rows", async () => {
   const cli = testCli(tokenVariables);
   await cli.send(...demoCommands);

@@ -27,6 +27,7 @@ const entriesOf = (text: string, separator: RegExp): string[] =>
 function NewQuestion({ offer }: { offer: Offer }): VNode {
   const blank = { kind: "Panel" as keyof typeof kinds, chosen: offer.members, others: "", options: "", review: true };
   const [form, write] = useUnsent("ask-settings", blank);
+  useEffect(() => document.querySelector("textarea")?.focus(), []);
   const names = [...new Set([...offer.members, ...offer.models.map(({ name }) => name)])];
   const modelBindings = [...form.chosen.filter((name) => names.includes(name)), ...entriesOf(form.others, /,/)];
   const options = entriesOf(form.options, /\n/);
@@ -58,6 +59,11 @@ function NewQuestion({ offer }: { offer: Offer }): VNode {
           onInput={({ currentTarget }) => write({ others: currentTarget.value })}
         />
       </fieldset>
+      {names.length === 0 && (
+        <p class="notice plain">
+          No models are configured. Run <code>council init</code> and restart the server, or name the members above.
+        </p>
+      )}
       <div class="stack">
         <Choices label="Kind" names={["Panel", "Vote"]} chosen={form.kind} choose={(kind) => write({ kind })} />
         <p class="muted small">{kinds[form.kind]}</p>

@@ -11,6 +11,7 @@ async function read(file: File): Promise<Attached> {
   const bytes = await file.arrayBuffer().catch(() => {
     throw new Error(`${file.name} cannot be read. If it is a folder, add the files in it.`);
   });
+  if (bytes.byteLength === 0) throw new Error(`${file.name} is empty.`);
   try {
     const text = utf8.decode(bytes);
     if (!text.includes("\0")) return { name: file.name, text };

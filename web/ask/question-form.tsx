@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Data } from "../../src/domain/vocabulary.js";
 import { send } from "../api.js";
 import { useAttempt } from "../loading.js";
@@ -48,15 +48,15 @@ export function QuestionForm({ label, name, brief, fault, children }: Props): VN
     setDragging(event.type === "dragover");
     if (event.type === "drop") attach([...event.dataTransfer.files]);
   };
+  // On the whole window: a file that missed the form would otherwise replace the page.
+  useEffect(() => {
+    const ending = new AbortController();
+    for (const type of ["dragover", "dragleave", "drop"] as const) addEventListener(type, drag, ending);
+    return () => ending.abort();
+  });
 
   return (
-    <form
-      class={`card ask ${dragging ? "dragging" : ""}`}
-      onSubmit={ask}
-      onDragOver={drag}
-      onDragLeave={drag}
-      onDrop={drag}
-    >
+    <form class={`card ask ${dragging ? "dragging" : ""}`} onSubmit={ask}>
       <label>
         {label}
         <textarea

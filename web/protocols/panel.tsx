@@ -8,6 +8,7 @@ import { Earlier, Later } from "../ask/conversation.js";
 import { type Draft, useDrafts } from "../ask/drafts.js";
 import { QuestionForm } from "../ask/question-form.js";
 import { Card, Chip, LabelKey, Points } from "../parts.js";
+import { Excerpt } from "../text/excerpt.js";
 import { Markdown } from "../text/markdown.js";
 import { shown } from "../text/plain.js";
 import type { AdviceProps, AdviceView, RecordOf } from "./view.js";
@@ -20,7 +21,8 @@ const labelsIn = ({ answers }: Shown): Map<string, string> =>
 /** A turn that is owed. Its text is set apart, since the ledger may never hold it. */
 function Unrecorded({ draft }: { draft: Draft | undefined }): VNode {
   const state = draft?.state === "retrying" ? "Trying again" : draft?.state === "asking" ? "Thinking" : "Waiting";
-  return draft?.text ? (
+  const abandoned = draft?.state === "failed" || draft?.state === "skipped" || draft?.state === "stopped";
+  return draft?.text && !abandoned ? (
     <div class="draft busy" aria-busy="true">
       <p class="small">Still being written, and not yet recorded</p>
       <div class="tail">
@@ -42,8 +44,8 @@ function Member({ record, id, draft }: { record: Shown; id: string; draft: Draft
   return (
     <Card title={id} aside={aside}>
       {own ? (
-        <div class="whole-answer">
-          <Markdown text={own.answer} />
+        <div class="recorded stack">
+          <Excerpt text={own.answer} />
         </div>
       ) : owes ? (
         <Unrecorded draft={draft} />
@@ -120,7 +122,7 @@ function Panel({
     <>
       <Cautions record={record} />
       <div class="deeds">{children}</div>
-      <div class={`answers ${status}`}>
+      <div class="answers">
         {record.members.map(({ id }) => (
           <Member key={id} record={record} id={id} draft={drafts.get(id)} />
         ))}

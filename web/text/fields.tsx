@@ -22,7 +22,9 @@ const isFile = (value: unknown): value is { name: string; text: string } =>
 
 function absenceWords(name: string, value: unknown): string {
   if (value === null && /answer/i.test(name)) return "abstains";
-  return value === null && /cost|usd|tokens|confidence|^(?:input|output|thinking|ms)$/i.test(name) ? "unknown" : "none";
+  return value === null && /cost|usd|tokens|confidence|^(?:input|output|thinking|model)$/i.test(name)
+    ? "unknown"
+    : "none";
 }
 
 /** `aliases` names the member behind each anonymous label. */

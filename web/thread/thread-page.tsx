@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useErrorBoundary, useMemo, useState } from "preact/hooks";
+import { messageOf } from "../../src/domain/errors.js";
 import type { LedgerEvent } from "../../src/domain/facts.js";
 import type { ThreadView } from "../../src/http/thread-view.js";
 import type { Caller } from "../../src/http/tokens.js";
@@ -39,15 +40,10 @@ interface Moment {
 }
 
 /** It is made here from the events that the server checked, so that the badge speaks of all that is shown. */
-function momentOf({ events: all, check }: ThreadView, at: number | undefined): Moment | undefined {
-  try {
-    const record = recordAt(all, at);
-    const events = all.slice(0, record.events);
-    return { record, events, view: viewOf(record, events) };
-  } catch (error) {
-    if (check.ok) throw error;
-    return undefined;
-  }
+function momentOf({ events: all }: ThreadView, at: number | undefined): Moment {
+  const record = recordAt(all, at);
+  const events = all.slice(0, record.events);
+  return { record, events, view: viewOf(record, events) };
 }
 
 function seqIn(query: URLSearchParams, name: string, end: number): number | undefined {
@@ -59,12 +55,10 @@ function Thread({ checked, threadId, query, change, caller }: Props & { checked:
   const { check } = checked;
   const last = checked.events.length - 1;
   const at = seqIn(query, "at", last);
-  const moment = useMemo(() => momentOf(checked, at), [checked, at]);
+  const { record, events, view } = useMemo(() => momentOf(checked, at), [checked, at]);
   const [opener, setOpener] = useState<{ element: HTMLElement } | undefined>(undefined);
   useThreadPlace();
-  if (!moment) return <Faults {...check} />;
 
-  const { record, events, view } = moment;
   const present = events.length > last;
   const selected = seqIn(query, "event", events.length) ?? at ?? events.find(isTurn)?.seq ?? 0;
   const open = (seq: number, element: HTMLElement): void => {
@@ -138,6 +132,15 @@ export function ThreadPage(props: Props): VNode {
   useEffect(() => {
     document.title = `${gist(props.threadId, 60)} · Council Ledger`;
   }, [props.threadId]);
+  // Events that were tampered with may be of any shape.
+  const [fault, recover] = useErrorBoundary();
+  useEffect(recover, [checked]);
+  if (fault)
+    return checked?.check.ok === false ? (
+      <Faults {...checked.check} />
+    ) : (
+      <Alert message={`This thread cannot be shown: ${messageOf(fault)}`} />
+    );
   if (checked) return <Thread {...props} checked={checked} />;
   return error ? <Alert message={error} /> : <p class="muted loading">Loading…</p>;
 }
