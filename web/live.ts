@@ -10,10 +10,10 @@ const RECHECK_MS = 15_000;
 export type Connection = "behind" | "live" | "offline";
 
 /** Each reads its part of the page again, and resolves to whether the server could answer. */
-export const readers = new Set<() => Promise<boolean>>();
+export const loaders = new Set<() => Promise<boolean>>();
 
 export const refresh = async (): Promise<boolean> =>
-  (await Promise.all([...readers].map((read) => read()))).every(Boolean);
+  (await Promise.all([...loaders].map((read) => read()))).every(Boolean);
 
 export const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 

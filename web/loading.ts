@@ -2,7 +2,7 @@ import { createContext } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../src/domain/errors.js";
 import { get, statusOf } from "./api.js";
-import { type Connection, readers } from "./live.js";
+import { type Connection, loaders } from "./live.js";
 
 export const ConnectionContext = createContext<Connection>("behind");
 
@@ -47,10 +47,10 @@ export function useLoaded<Value>(
         return ending.signal.aborted || !isOutage(error);
       }
     };
-    readers.add(read);
+    loaders.add(read);
     void read();
     return () => {
-      readers.delete(read);
+      loaders.delete(read);
       ending.abort();
     };
   }, [key]);

@@ -59,8 +59,8 @@ export const Points = ({ label, texts }: { label: string; texts: readonly string
   ) : null;
 
 /** One member's words. The byline is the viewer's, and nothing within the quote can look like it. */
-export const Voice = ({ by, does, children }: Parent & { by: string; does?: ComponentChildren }): VNode => (
-  <div class="voice">
+export const Quotation = ({ by, does, children }: Parent & { by: string; does?: ComponentChildren }): VNode => (
+  <div class="quotation">
     <p class="byline">
       <b>{by}</b> {does}
     </p>

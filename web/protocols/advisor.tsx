@@ -4,7 +4,7 @@ import type { LedgerEvent } from "../../src/domain/facts.js";
 import { said } from "../../src/domain/thread.js";
 import { stopWords } from "../../src/projections/advisor/blocks.js";
 import { ERASED } from "../../src/projections/blocks.js";
-import { Card, Labelled, Passage, Points, Voice } from "../parts.js";
+import { Card, Labelled, Passage, Points, Quotation } from "../parts.js";
 import { Markdown } from "../text/markdown.js";
 import { type Answer, type Claim, ClaimMatrix, Disposition, feedbackOn, Grounds } from "./claims.js";
 import { type Cell, type Dissent, memberTurns, owedRoundOf, type ProtocolView, type RecordOf } from "./view.js";
@@ -43,9 +43,9 @@ const Dispute = ({ label, claim, answers }: { label: string; claim: Claim; answe
       <Markdown text={claim.text} />
     </div>
     {answers.map((answer) => (
-      <Voice key={answer.advisor} by={answer.advisor} does={<Disposition answer={answer} />}>
+      <Quotation key={answer.advisor} by={answer.advisor} does={<Disposition answer={answer} />}>
         <Grounds answer={answer} />
-      </Voice>
+      </Quotation>
     ))}
   </Labelled>
 );
@@ -55,7 +55,7 @@ function dissentOf(record: Shown, events: readonly LedgerEvent[]): Dissent {
   const overruled = record.claims.filter((claim) => overruledOn(record, claim).length > 0);
   const converts = memberTurns(events).filter(({ facts }) => facts.changed);
   const stands = unresolved.length + overruled.length > 0;
-  const calm = record.gate
+  const emptyText = record.gate
     ? "The memo leaves no material claim unresolved."
     : "No memo says yet what is left unresolved.";
   const body = (
@@ -73,10 +73,10 @@ function dissentOf(record: Shown, events: readonly LedgerEvent[]): Dissent {
           {converts.map(({ actor, seq }) => {
             const first = memberTurns(events).find((turn) => turn.actor === actor);
             return (
-              <Voice key={seq} by={actor} does="had recommended">
+              <Quotation key={seq} by={actor} does="had recommended">
                 <Markdown text={said<Report>(events, first?.seq).recommendation ?? null} />
                 <Passage label="Why it changed" text={said<Rejoinder>(events, seq).recommendationChanged?.reason} />
-              </Voice>
+              </Quotation>
             );
           })}
         </Labelled>
@@ -86,7 +86,7 @@ function dissentOf(record: Shown, events: readonly LedgerEvent[]): Dissent {
   return {
     title: stands ? "Still in dispute" : "Dissent",
     stands,
-    calm: stands ? undefined : calm,
+    emptyText: stands ? undefined : emptyText,
     quoted: [unresolved, overruled],
     body,
   };

@@ -5,7 +5,7 @@ import { labelsOf } from "../../src/domain/labels.js";
 import { fold } from "../../src/domain/thread.js";
 import { CHAIR, ENGINE } from "../../src/domain/vocabulary.js";
 import { agreementWords, answerWords, learnedGateWords } from "../../src/projections/cross-model/blocks.js";
-import { Card, confidenceWords, LabelKey, Labelled, Passage, Voice } from "../parts.js";
+import { Card, confidenceWords, LabelKey, Labelled, Passage, Quotation } from "../parts.js";
 import { Excerpt } from "../text/excerpt.js";
 import { Markdown } from "../text/markdown.js";
 import { Plain } from "../text/plain.js";
@@ -74,11 +74,11 @@ function Position(props: {
     </>
   );
   return (
-    <Voice by={held.member} does={does}>
+    <Quotation by={held.member} does={does}>
       {!short && <Words text={answer} />}
       {rationale || record.erased ? <Words text={rationale} /> : short && <p class="muted">It gave no reason.</p>}
       <Passage label="It still disputes" text={props.disputes} />
-    </Voice>
+    </Quotation>
   );
 }
 
@@ -115,9 +115,9 @@ function dissentOf(record: Shown, events: readonly LedgerEvent[], labels: Labels
         );
       })}
       {doubters.map(({ member, residualDissent }) => (
-        <Voice key={member} by={member} does="still disputes this">
+        <Quotation key={member} by={member} does="still disputes this">
           <Markdown text={residualDissent} />
-        </Voice>
+        </Quotation>
       ))}
       <Passage label="As the chair sums it up" text={minorityReport && chairs.summary} />
       <Passage label="Its strongest point, says the chair" text={minorityReport && chairs.strongestPoint} />
@@ -137,7 +137,7 @@ function dissentOf(record: Shown, events: readonly LedgerEvent[], labels: Labels
   return {
     title,
     stands,
-    calm: stands ? undefined : nobodyDissents(record),
+    emptyText: stands ? undefined : nobodyDissents(record),
     quoted: [outside, doubters, abandoned],
     body,
   };

@@ -121,7 +121,7 @@ function Panel({
   return (
     <>
       <Cautions record={record} />
-      <div class="deeds">{children}</div>
+      <div class="controls">{children}</div>
       <div class="answers">
         {record.members.map(({ id }) => (
           <Member key={id} record={record} id={id} draft={drafts.get(id)} />

@@ -3,16 +3,16 @@ import type { LedgerEvent } from "../../src/domain/facts.js";
 import { fold } from "../../src/domain/thread.js";
 import type { CommonRecord } from "../../src/projections/common-schema.js";
 import { objects, signOffWords } from "../../src/projections/wording.js";
-import { Voice } from "../parts.js";
+import { Quotation } from "../parts.js";
 import { Markdown } from "../text/markdown.js";
 import { type Cell, type ProtocolView, SIGN_OFF_COLUMN } from "./view.js";
 
 type Word = CommonRecord["signOff"][number];
 
 const Objection = ({ word, erased }: { word: Word; erased: boolean }): VNode => (
-  <Voice by={word.member} does={`objected at the sign-off: ${signOffWords(word)}`}>
+  <Quotation by={word.member} does={`objected at the sign-off: ${signOffWords(word)}`}>
     {word.reason || erased ? <Markdown text={word.reason} /> : <p class="muted">It gave no reason.</p>}
-  </Voice>
+  </Quotation>
 );
 
 /** Adds the step that all protocols share: a column of the board, and the objectors' words at the head of the dissent. */
@@ -33,7 +33,7 @@ export function withSignOff(view: ProtocolView, record: CommonRecord, events: re
         : {
             title: dissent.title,
             stands: true,
-            calm: undefined,
+            emptyText: undefined,
             quoted: [objectors, dissent.quoted],
             body: [
               objectors.map((word) => <Objection key={word.member} word={word} erased={record.erased} />),

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { LedgerEvent } from "../../src/domain/facts.js";
 import { counted } from "../../src/projections/blocks.js";
-import { Card, Passage, Voice } from "../parts.js";
+import { Card, Passage, Quotation } from "../parts.js";
 import { Changes } from "../text/changes.js";
 import { Markdown } from "../text/markdown.js";
 import { Plain } from "../text/plain.js";
@@ -33,11 +33,11 @@ function bareObjections({ consulted, adversary }: Shown): [by: string, does: str
   return [...last].flatMap(([by, review]): [string, string][] => {
     const objects = review === adversary ? review.verdict !== "pass" : review.verdict === "fail";
     const asks = review.escalate || consulted.some(({ specialist, escalate }) => escalate && specialist === by);
-    const deeds = [
+    const objections = [
       objects && review.must_fix.length === 0 && `gave the verdict ${review.verdict}, and named no fix`,
       asks && "asks for a person to decide",
     ];
-    return deeds.flatMap((deed): [string, string][] => (deed ? [[by, deed]] : []));
+    return objections.flatMap((words): [string, string][] => (words ? [[by, words]] : []));
   });
 }
 
@@ -53,14 +53,14 @@ function dissentOf(record: Shown, items: readonly Item[]): Dissent {
   const body = (
     <>
       {open.map(({ id, by, text, why, evidence, deferral }) => (
-        <Voice key={id} by={by} does="says that this must be fixed">
+        <Quotation key={id} by={by} does="says that this must be fixed">
           <div class="point">
             <Markdown text={text} />
           </div>
           {why && <Markdown text={why} />}
           <Passage label="Evidence" text={evidence} />
           <Passage label="Why the owner deferred it" text={deferral} />
-        </Voice>
+        </Quotation>
       ))}
       {bare.map(([by, does]) => (
         <p key={by + does} class="byline">
@@ -68,15 +68,15 @@ function dissentOf(record: Shown, items: readonly Item[]): Dissent {
         </p>
       ))}
       {overruled.map(({ item, peer }, place) => (
-        <Voice key={place} by={peer.by} does={`disagreed with ${item.id}, which was applied`}>
+        <Quotation key={place} by={peer.by} does={`disagreed with ${item.id}, which was applied`}>
           <Markdown text={peer.response} />
           <Passage label="The owner's resolution" text={item.resolution} />
-        </Voice>
+        </Quotation>
       ))}
     </>
   );
-  const calm = stands ? undefined : raised ? "The owner applied every must-fix. No objection stands." : none;
-  return { calm, title: stands ? "Objections that stand" : "Dissent", stands, quoted: [open, overruled], body };
+  const emptyText = stands ? undefined : raised ? "The owner applied every must-fix. No objection stands." : none;
+  return { emptyText, title: stands ? "Objections that stand" : "Dissent", stands, quoted: [open, overruled], body };
 }
 
 const revisionWords: Readonly<Record<Shown["status"], string>> = {

@@ -32,7 +32,7 @@ export interface Dissent {
   /** Whether someone still disagrees. */
   readonly stands: boolean;
   /** What to say where nobody does. */
-  readonly calm: string | undefined;
+  readonly emptyText: string | undefined;
   /** What it quotes, from which the page judges how tall it will be. */
   readonly quoted: unknown;
   readonly body: ComponentChildren;

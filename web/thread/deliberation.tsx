@@ -10,7 +10,7 @@ const LONG_DISSENT = 700;
 /** A council that reaches a gate: its verdict beside the dissent, and then how it got there. */
 export function Deliberation(props: { record: CommonRecord; view: ProtocolView; verdict: VNode; open: Open }): VNode {
   const { record, view, open } = props;
-  const { title, stands, calm, body, quoted } = view.dissent;
+  const { title, stands, emptyText, body, quoted } = view.dissent;
   const board = <Board record={record} view={view} open={open} />;
   const place = needsWholeWidth(view.board) ? "below" : JSON.stringify(quoted).length > LONG_DISSENT ? "left" : "right";
   return (
@@ -23,7 +23,7 @@ export function Deliberation(props: { record: CommonRecord; view: ProtocolView; 
         </div>
         <div>
           <Card title={title} kind={stands ? "minority stands" : "minority"}>
-            {calm && <p class="muted">{calm}</p>}
+            {emptyText && <p class="muted">{emptyText}</p>}
             {body}
           </Card>
           {place === "right" && board}

@@ -10,7 +10,7 @@ import { useGet } from "../loading.js";
 import { Alert, Choices, type Colour, LabelKey, Time } from "../parts.js";
 import { Fields } from "../text/fields.js";
 import { Plain, shown } from "../text/plain.js";
-import { deedOf, isTurn, senderWords } from "./event-words.js";
+import { describeEvent, isTurn, senderWords } from "./event-words.js";
 
 interface Props {
   readonly record: ConsultationRecord;
@@ -85,7 +85,7 @@ export function EventDetail({ record, event, round, labels, children }: Props): 
     <section class="detail" aria-label="Event detail" tabIndex={-1}>
       {children}
       <h3>
-        <b>{actor}</b> {deedOf(event)} {round && <span class="muted">· {round}</span>}
+        <b>{actor}</b> {describeEvent(event)} {round && <span class="muted">· {round}</span>}
       </h3>
       <p class="meta">
         <Time at={t} />

@@ -10,7 +10,7 @@ const wordOf = ({ endorse, proceed = null }: Data): Parameters<typeof objects>[0
 });
 
 /** What its actor did. It reads only facts, so it holds after erasure. */
-export function deedOf({ kind, actor, facts }: LedgerEvent): string {
+export function describeEvent({ kind, actor, facts }: LedgerEvent): string {
   switch (kind) {
     case "council_convened":
       return "convened the council";
@@ -48,7 +48,7 @@ export function deedOf({ kind, actor, facts }: LedgerEvent): string {
 }
 
 /** The heart of an event, for one line of a list. */
-export function pointOf({ kind, facts, data }: LedgerEvent): string | undefined {
+export function summarizeEvent({ kind, facts, data }: LedgerEvent): string | undefined {
   if (kind === "council_skipped") return skipWords[facts.reason as SkipReason];
   if (kind === "council_halted") return haltWords[facts.reason as HaltReason];
   if (kind === "council_critique" && facts.stage === SIGN_OFF) return signOffWords(wordOf(facts));

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { LedgerEvent } from "../../src/domain/facts.js";
 import { useKeys } from "../keys.js";
-import { deedOf } from "./event-words.js";
+import { describeEvent } from "./event-words.js";
 
 /** Winds the whole page back. It is fixed to the window, so it stays under the pointer as the page changes. */
 export function Slider({
@@ -41,7 +41,7 @@ export function Slider({
         <input
           type="range"
           aria-label="Event"
-          aria-valuetext={`Event ${at}: ${event.actor} ${deedOf(event)}`}
+          aria-valuetext={`Event ${at}: ${event.actor} ${describeEvent(event)}`}
           min={0}
           max={last}
           value={at}
@@ -50,7 +50,7 @@ export function Slider({
       </div>
       <p>
         <span class="muted">{at < last ? `Event ${at} of ${last}:` : "Drag to replay. Latest:"}</span>{" "}
-        <b>{event.actor}</b> {deedOf(event)}
+        <b>{event.actor}</b> {describeEvent(event)}
       </p>
       <button
         type="button"

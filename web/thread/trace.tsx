@@ -8,7 +8,7 @@ import { Card } from "../parts.js";
 import { columnName, turnColumn } from "../protocols/view.js";
 import { preview } from "../text/plain.js";
 import { EventDetail } from "./event-detail.js";
-import { deedOf, pointOf } from "./event-words.js";
+import { describeEvent, summarizeEvent } from "./event-words.js";
 
 interface Props {
   readonly record: ConsultationRecord;
@@ -75,8 +75,8 @@ export function Trace({ record, events, unit, labels, later, selected, opener, s
                   >
                     <span class="seq">{seq}</span>
                     <span>
-                      <b>{actor}</b> {deedOf(event)}
-                      <small dir="auto">{preview(pointOf(event) ?? "", 80)}</small>
+                      <b>{actor}</b> {describeEvent(event)}
+                      <small dir="auto">{preview(summarizeEvent(event) ?? "", 80)}</small>
                     </span>
                   </button>
                 </li>

@@ -103,7 +103,7 @@ export function Verdict(props: {
         </Labelled>
       )}
       <Outcome record={record} />
-      <div class="deeds">{props.children}</div>
+      <div class="controls">{props.children}</div>
     </section>
   );
 }
