@@ -56,6 +56,10 @@ test("a thread that is too damaged to show still names its faults", async () => 
   tamper(store, "UPDATE texts SET data = '{' WHERE position = 2");
   await page.goto(`${url}/#/threads/demo-outage`);
   await shows(page.getByRole("alert"), "does not verify", "Event 1:");
+  tamper(store, `UPDATE texts SET data = '{"answer":7,"rationale":[]}' WHERE position = 2`);
+  tamper(store, `UPDATE texts SET data = '{"question":{},"options":3}' WHERE position = 1`);
+  await page.reload();
+  await shows(page.getByRole("alert"), "does not verify", "Event 0:");
 });
 
 test("a hung server shows as offline wherever the page is scrolled, and Live returns only with fresh rows", async () => {

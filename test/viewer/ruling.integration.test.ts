@@ -127,6 +127,18 @@ test("a principal overrides a voted no-go, and takes the go back", async () => {
   expect((await ledger.record()).clearance).toBe("no-go");
 });
 
+test("an action that its members refused at the sign-off can be let through, and says so before it is", async () => {
+  const { page, open, region, ledger } = await testViewer();
+  const refusals = say.signOffs(say.seats.slice(0, 3), { proceed: false, reason: "Not yet." });
+  await ledger.play(...voteOnAction("Wait.", { options: undefined }), ...refusals);
+  await open("t");
+  await page.getByRole("button", { name: "Override this no-go" }).click();
+  await shows(page.getByRole("form"), "The action may go ahead at once.");
+  await page.getByLabel("Reason").fill("It is time.");
+  await page.getByRole("button", { name: "Approve as" }).click();
+  await shows(region("Decision"), "Go This action may go ahead");
+});
+
 test("relayed turns, their sender, their cost and a stopped run are all said", async () => {
   const { page, open, region, post } = await testViewer();
   const [opening, first] = say.inThread("t", say.wholeCouncil());

@@ -76,7 +76,7 @@ export function Evidence({ threadId, check }: { threadId: string; check: Check }
           <p>To check without trusting the server, download the evidence and run:</p>
           <pre>council verify --bundle {threadId}.bundle.json --key key.txt</pre>
           <p>
-            <code>key.txt</code> holds the ledger's public key, which <code>council checkpoint</code> prints. Get it
+            <code>key.txt</code> holds the ledger's verifier key, which <code>council checkpoint</code> prints. Get it
             from the operator, and not from this page.
           </p>
           <Alert message={download.error} />

@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import { useEffect, useErrorBoundary, useMemo, useState } from "preact/hooks";
-import { messageOf } from "../../src/domain/errors.js";
 import type { LedgerEvent } from "../../src/domain/facts.js";
 import type { ThreadView } from "../../src/http/thread-view.js";
 import type { Caller } from "../../src/http/tokens.js";
@@ -126,21 +125,19 @@ function Thread({ checked, threadId, query, change, caller }: Props & { checked:
   );
 }
 
+/** Events that were tampered with may be of any shape, so showing them may fail. */
+function Damaged(props: Props & { checked: ThreadView }): VNode {
+  const [fault] = useErrorBoundary();
+  return fault || props.checked.events.length === 0 ? <Faults {...props.checked.check} /> : <Thread {...props} />;
+}
+
 export function ThreadPage(props: Props): VNode {
   const { value: checked, error } = useGet<ThreadView>(`${threadPath(props.threadId)}/view`);
   // The id and not the question, as a title stays in the browser's history, where no erasure reaches.
   useEffect(() => {
     document.title = `${gist(props.threadId, 60)} · Council Ledger`;
   }, [props.threadId]);
-  // Events that were tampered with may be of any shape.
-  const [fault, recover] = useErrorBoundary();
-  useEffect(recover, [checked]);
-  if (fault)
-    return checked?.check.ok === false ? (
-      <Faults {...checked.check} />
-    ) : (
-      <Alert message={`This thread cannot be shown: ${messageOf(fault)}`} />
-    );
-  if (checked) return <Thread {...props} checked={checked} />;
+  if (checked)
+    return checked.check.ok ? <Thread {...props} checked={checked} /> : <Damaged {...props} checked={checked} />;
   return error ? <Alert message={error} /> : <p class="muted loading">Loading…</p>;
 }
