@@ -2,7 +2,7 @@ import type { Readable } from "node:stream";
 import { type BackupLine, checkBackup, DamagedBackupError } from "../audit/backup/check-backup.js";
 import { loadBackup, settleRestored } from "../audit/backup/restore.js";
 import { MAX_COMMAND_BYTES } from "../domain/vocabulary.js";
-import { JsonSplitter, type Piece } from "../handlers/commands/split-json.js";
+import { JsonSplitter, type Piece } from "../handlers/json-splitter.js";
 import { openStorage, storeLocation } from "../open.js";
 import { counted } from "../projections/blocks.js";
 import { openInput } from "./input.js";

@@ -4,7 +4,7 @@ import { problemOf } from "../domain/errors.js";
 import { MAX_COMMAND_BYTES } from "../domain/vocabulary.js";
 import { parseCommand } from "../handlers/commands/parse.js";
 import { refusal } from "../handlers/commands/replies.js";
-import { JsonSplitter, type Piece } from "../handlers/commands/split-json.js";
+import { JsonSplitter, type Piece } from "../handlers/json-splitter.js";
 
 export type Send = (command: unknown) => Promise<Reply>;
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { LedgerError, refuse } from "../domain/errors.js";
 import { MAX_COMMAND_BYTES } from "../domain/vocabulary.js";
-import { JsonSplitter, type Piece } from "../handlers/commands/split-json.js";
+import { JsonSplitter, type Piece } from "../handlers/json-splitter.js";
 
 const MAX_ARRAY_BYTES = 8 * 1024 * 1024;
 export const MAX_ARRAY_COMMANDS = 1000;

@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import { messageOf, refuse } from "../domain/errors.js";
+import { JsonSplitter, type Piece } from "../handlers/json-splitter.js";
 
 /** No row or line that fits in commands comes near this. Past it, a reader stops instead of filling the memory. */
 export const LONGEST_RECORD = 16 * 1024 * 1024;
@@ -77,22 +78,14 @@ export async function* jsonRecords(path: string, pieces = textOf(path)): AsyncGe
     yield ((await jsonDocument(path, whole)) as unknown[]).map((value, place) => ({ line: place + 1, value }));
     return;
   }
-  let [line, unfinished] = [0, ""];
-  const recordsOf = (lines: string[]): JsonRecord[] =>
-    lines.flatMap((text) => {
-      line++;
+  const splitter = new JsonSplitter(LONGEST_RECORD, "lines");
+  const recordsOf = (pieces: readonly Piece[]): JsonRecord[] =>
+    pieces.flatMap(({ line, bytes }) => {
+      if (!bytes) refuse("TOO_LARGE", `${path}, line ${line} is over 16 MiB long. Write one record a line.`);
       // Trimming also takes the byte-order mark of a file that was appended to another.
-      return text.trim() ? [recordOf(text.trim(), line)] : [];
+      const text = Buffer.from(bytes).toString().trim();
+      return text ? recordOf(text, line) : [];
     });
-  let endedInReturn = false;
-  for await (const piece of whole) {
-    const lines = (endedInReturn ? piece.replace(/^\n/, "") : piece).split(/\r\n?|\n/);
-    endedInReturn = piece.endsWith("\r");
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop() as string;
-    yield recordsOf(lines);
-    if (unfinished.length > LONGEST_RECORD)
-      refuse("TOO_LARGE", `${path}, line ${line + 1} is over 16 MiB long. Write one record a line.`);
-  }
-  yield recordsOf([unfinished]);
+  for await (const text of whole) yield recordsOf(splitter.push(Buffer.from(text)));
+  yield recordsOf(splitter.end());
 }

@@ -1,5 +1,13 @@
+import { readFileSync } from "node:fs";
+import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect } from "vitest";
-import { publishedValidator } from "../../src/handlers/published-schemas.js";
+
+/** Checks values against a file in `schemas/`, just as an outside program would. */
+export function publishedValidator(name) {
+  const schema = JSON.parse(readFileSync(new URL(`../../schemas/${name}.json`, import.meta.url), "utf8"));
+  // Optimising the generated code takes longer than all of a test file's checks.
+  return new Ajv2020({ validateSchema: false, strict: false, code: { optimize: false } }).compile(schema);
+}
 
 const validators = new Map();
 

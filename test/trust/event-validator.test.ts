@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { fitsPublishedSchema } from "../../src/audit/verify/event-validator.js";
 import { eventKindOf } from "../../src/domain/vocabulary.js";
-import { publishedValidator } from "../../src/handlers/published-schemas.js";
 import { inThread, resolve, rule, skipCouncil, wholeCouncil } from "../support/commands.js";
+import { publishedValidator } from "../support/published.js";
 import { examples, open, pathsIn, seeded } from "./support.js";
 
 test("the schema compiled in parts judges every kind of event as the whole schema does", async () => {

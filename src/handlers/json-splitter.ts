@@ -1,4 +1,4 @@
-import { commandTypes } from "../../domain/vocabulary.js";
+import { commandTypes } from "../domain/vocabulary.js";
 
 /** The bytes of one JSON value, which may still be invalid. They are absent if there were too many to keep. */
 export interface Piece {
@@ -12,7 +12,7 @@ const COMMAND_TYPE = new RegExp(`"type"\\s*:\\s*"(?:${commandTypes.join("|")})"`
 const BYTE_ORDER_MARK: readonly number[] = [0xef, 0xbb, 0xbf];
 
 /**
- * Cuts a stream into commands: JSON Lines, values spread over lines, or the items of one array. A parser would stop
+ * Cuts a stream into values: JSON Lines, values spread over lines, or the items of one array. A parser would stop
  * at the first fault and hold a value of any size. This only finds where each ends, so a bad one spoils no other.
  */
 export class JsonSplitter {
@@ -34,7 +34,13 @@ export class JsonSplitter {
   /** Where, in a value of several lines, the current line began with an object. */
   private nested: { readonly part: number; readonly depth: number } | undefined;
 
-  constructor(private readonly mostBytes: number) {}
+  /** With `lines`, every line is a piece whatever it holds, as in a log that other programs also write to. */
+  constructor(
+    private readonly mostBytes: number,
+    private readonly layout: "any" | "lines" = "any",
+  ) {
+    if (layout === "lines") this.array = "no";
+  }
 
   /** Whether the input ended within an array. */
   get unclosed(): boolean {
@@ -117,7 +123,7 @@ export class JsonSplitter {
   }
 
   private endsWithLine(): boolean {
-    if (this.inString || this.depth <= 0) return true;
+    if (this.layout === "lines" || this.inString || this.depth <= 0) return true;
     return this.oneALine && this.array === "no" && this.line === this.startLine && this.marks > 1;
   }
 
