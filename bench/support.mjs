@@ -95,7 +95,7 @@ export function scriptedCouncil(n, kind = "plain") {
     command("convene", "convene", "chair", {
       question: text(),
       context: text(),
-      action: text(),
+      metadata: text(),
       options: ["yes", "no"],
       modelBindings: members,
     }),

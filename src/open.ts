@@ -159,15 +159,16 @@ export async function openStorage(location: string, presence: Presence, options:
   };
 }
 
-/** The command loop on an open ledger, with the work that follows it: erasures and checkpoints. */
+/** The command loop on an open ledger, with the work that follows it: projections, erasures and checkpoints. */
 export async function engineOn(storage: Storage, settings: Settings): Promise<Engine> {
-  const [{ commandHandler }, { createWriter }, { createEraser }, { startUpkeep }] = await Promise.all([
+  const [{ commandHandler }, { createWriter }, { createEraser }, { startUpkeep }, { keepingUp }] = await Promise.all([
     import("./handlers/commands/engine.js"),
     import("./handlers/commands/writer.js"),
     import("./audit/erasure/eraser.js"),
     import("./audit/upkeep.js"),
+    import("./handlers/projections.js"),
   ]);
-  const writer = createWriter(storage);
+  const writer = createWriter(storage, storage.workers && keepingUp(storage));
   const eraser = createEraser(storage, writer);
   const upkeep = startUpkeep(storage, eraser.finishPending);
   const execute = commandHandler(writer, settings, eraser.follow);

@@ -35,20 +35,33 @@ for (const callers of [1, 64]) {
   }
 }
 
-// The same writes, with the work that they defer: the checkpoint, the projections and the search index.
-const store = freshFile();
-const ledger = await openLedger({ store });
-let next = 0;
-const withDeferred = await elapsed(async () => {
+/** Commands a second, with all that a write defers: the checkpoint, the projections and the search index. */
+async function withEverything(store, councilAt) {
+  const ledger = await openLedger({ store });
+  // As on any ledger that has been queried, the projections follow the writer.
+  await ledger.list();
+  let next = 0;
   const caller = async () => {
-    while (next < READ_THREADS) await inTurn(ledger)(next++);
+    while (next < READ_THREADS) for (const command of councilAt(next++)) mustSucceed(await ledger.send(command));
   };
-  await Promise.all(Array.from({ length: 64 }, caller));
-  await ledger.list({ search: "nowhere" });
-  await ledger.close();
-});
-report("commands with deferred work, 64", (8 * READ_THREADS * 1000) / withDeferred, "/s");
+  const took = await elapsed(async () => {
+    await Promise.all(Array.from({ length: 64 }, caller));
+    await ledger.list({ search: "nowhere" });
+    await ledger.close();
+  });
+  return (8 * READ_THREADS * 1000) / took;
+}
+
+/** Each of these is looked up among the others before it clears. */
+function withAction(n) {
+  const [convene, ...rest] = councilOf(n);
+  return [{ ...convene, data: { ...convene.data, action: { tool: "deploy", args: { n } } } }, ...rest];
+}
+
+const store = freshFile();
+report("commands with deferred work, 64", await withEverything(store, councilOf), "/s");
 report("size", bytesOnDisk(store) / READ_THREADS, "bytes");
+report("commands with actions, 64", await withEverything(freshFile(), withAction), "/s");
 
 const filled = freshFile();
 await fillLedger(filled, READ_THREADS, 0, councilOf);

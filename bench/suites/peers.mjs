@@ -14,13 +14,14 @@ if (!existsSync(join(folder, "node_modules/sqlite3/build"))) {
 }
 
 const comparisons = [
-  ["commands, 64", "commands, 64 callers", ["emmett", "sqlite"]],
   [
     "commands with deferred work, 64",
-    "the same, with checkpoint, projections and search index",
+    "commands, 64 callers, with checkpoint, projections and search index",
     ["emmett"],
     "commands, 64",
   ],
+  ["commands with actions, 64", "the same, where every council gates an action", ["emmett"], "commands, 64"],
+  ["commands, 64", "commands alone, 64 callers", ["emmett", "sqlite"]],
   ["commands, 1", "commands, 1 caller", ["emmett", "sqlite"]],
   ["councils, 64", "whole councils, 64 at once", ["langgraph"]],
   ["councils, 1", "whole councils, one at a time", ["langgraph"]],

@@ -1,4 +1,4 @@
-// Sealing, verify, bundles, backup and erasure, on a large ledger and on one a tenth its size.
+// Sealing, verify, bundles and backup, on a large ledger and on one a tenth its size.
 import { spawnSync } from "node:child_process";
 import { closeSync, copyFileSync, existsSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
@@ -80,7 +80,6 @@ verified(`verify, ${label(LARGE)}, ${withViews(large)} projections`, large);
 
 const out = join(scratch, "bundle.json");
 const median = (run) => percentile([0, 1, 2, 3, 4].map(run), 0.5);
-// The oldest threads take longest to find.
 const bundling = median((n) => council(["bundle", threadIdOf(n), "--out", out, "--json", "--store", large]).seconds);
 report(`council bundle, ${label(LARGE)}`, bundling * 1000, "ms");
 const { key } = council(["checkpoint", "--json", "--store", large]).json;
@@ -96,12 +95,8 @@ report(`restore, ${label(SMALL)}`, events / restoring.seconds, "events/s");
 report("  peak memory", restoring.megabytes, "MB");
 rmSync(backup);
 
-const erasing = (store, n) =>
-  council(["erase", threadIdOf(n), "--reason", "other", "--yes", "--json", "--store", store]);
-report(`erase, ${label(SMALL)}, no projections`, erasing(restored, 0).seconds, "s");
 council(["rebuild", "--json", "--store", copy]);
 verified(`verify, ${label(SMALL)}, with projections`, copy);
-report(`erase, ${label(SMALL)}, with projections`, erasing(copy, 0).seconds, "s");
 
 const ledger = await openLedger({ store: copy });
 const closing = [];

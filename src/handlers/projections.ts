@@ -14,6 +14,8 @@ const READS_AT_ONCE = 8;
 const MOST_REMEMBERED = 50_000;
 const READER_WAIT_MS = 3000;
 const MOST_RESTARTS = 50;
+const EVENTS_WORTH_COMPACTING = 20_000;
+const MOST_LAG = 3000;
 
 async function project(sealed: readonly SealedEvent[]): Promise<IndexedThread> {
   const events = withoutErasedText(await mapEvents(sealed, unseal));
@@ -109,7 +111,7 @@ async function catchUp(
   }
   if (reached < scanned) return undefined;
   // Only once they have doubled, so that it never costs more than a small part of building them.
-  if (scanned > start.events * 2) await projections.compact?.();
+  if (scanned > start.events * 2 + EVENTS_WORTH_COMPACTING) await projections.compact?.();
   if (scanned > start.events) await purgeIfFree(projections);
   return generation;
 }
@@ -138,6 +140,22 @@ export async function queryProjections<Result>(
 
 export const updateProjections = (storage: Storage, onProgress?: OnProgress): Promise<void> =>
   queryProjections(storage, async () => {}, onProgress);
+
+/**
+ * For a busy writer, which tells it of each commit. Projections that are in use then never fall far behind, so no
+ * query, erasure or lookup has much to catch up on. A failure shows again in the next query.
+ */
+export function keepingUp(storage: Storage): (stored: number) => void {
+  let [lag, isAtWork] = [0, false];
+  return (stored) => {
+    lag += stored;
+    if (lag < MOST_LAG || isAtWork) return;
+    lag = 0;
+    if (!storage.hasProjections()) return;
+    isAtWork = true;
+    void Promise.allSettled([updateProjections(storage)]).then(() => (isAtWork = false));
+  };
+}
 
 /**
  * Leaves no word of an erased thread in any file of the projections. False if a reader prevents it; it can be repeated

@@ -28,7 +28,7 @@ export function queryOf({ threadId, since, until, ruleBy, search = "", tags = {}
   const { member, runId } = equal;
   const labels = labelsOf({ ...equal, member: member && soughtName(member), runId: runId && soughtName(runId) });
   labels.push(...Object.entries(tags).map((tag) => tagLabel(soughtTag(tag))));
-  const words = soughtTerms(search).map((word) => word.toLowerCase());
+  const words = soughtTerms(search);
   // A search for nothing but punctuation finds nothing.
   if (words.length === 0 && search.trim() !== "") labels.push(label("none", true));
   return { threadId, labels, words, since, until, ruleBy };

@@ -1,6 +1,6 @@
 import { normalized } from "../domain/normalized.js";
 
-// The search index splits text at ASCII punctuation and ignores ASCII case. All other characters are dealt with
+// Text is cut into terms at ASCII punctuation. All other characters are folded
 // here, in one way for what was said and for what is sought, so the two cannot disagree.
 
 const BEYOND_ASCII = /[^\0-\x7f]+/g;
@@ -59,23 +59,30 @@ function remembered(characters: string): string {
 
 const searchable = (text: string): string => text.replace(BEYOND_ASCII, remembered);
 
-/** Every text in these payloads, however deep, as the index takes it. Field names are left out. */
+/** Every text in these payloads, however deep. Field names are left out. */
 export function wordsIn(payloads: readonly unknown[]): string {
   const texts: string[] = [];
   const gather = (value: unknown): void => {
-    if (typeof value === "string") texts.push(searchable(value));
+    if (typeof value === "string") texts.push(value);
     else if (typeof value === "object" && value !== null) for (const part of Object.values(value)) gather(part);
   };
   gather(payloads);
   return texts.join(" ");
 }
 
-/** The distinct terms in what `wordsIn` gave. */
-export const termsOf = (words: string): string[] => [...new Set(words.match(/[0-9A-Za-z\u0080-\uffff]+/g))];
+const distinctRuns = (text: string): string[] => [...new Set(text.match(/[0-9A-Za-z\u0080-\uffff]+/g))];
+
+/** A text's distinct terms, in lower case. Repeats are dropped first, since folding is the slow part. */
+export function termsOf(text: string): string[] {
+  const words = distinctRuns(text.toLowerCase());
+  const joined = words.join(" ");
+  const plainly = searchable(joined);
+  return plainly === joined ? words : distinctRuns(plainly);
+}
 
 /** The terms of a search. One that ends in `*` stands for any word that begins so. */
 export function soughtTerms(search: string): string[] {
-  const terms = searchable(search).match(
+  const terms = searchable(search.toLowerCase()).match(
     /[0-9A-Za-z\u0080-\uffff]{3,}\*(?![0-9A-Za-z\u0080-\uffff*])|[0-9A-Za-z\u0080-\uffff]+/g,
   );
   let stars = 0;

@@ -56,7 +56,7 @@ function checkerOn(
   let met = 0;
 
   async function isFound(events: readonly LedgerEvent[], rows: ThreadRows): Promise<boolean> {
-    const terms = termsOf(events.map(wordsOf).join(" ").toLowerCase());
+    const terms = termsOf(events.map(wordsOf).join(" "));
     const words = terms.filter((term) => term.length < 200 && Math.random() * terms.length < PROBED_WORDS);
     const { threadId, labels, convenedAt: since } = rows;
     return (await projections.totals({ threadId, labels, words, since, until: since })).threads === 1;

@@ -80,7 +80,7 @@ function attempt(thread: WorkingThread | Problem, job: Job, now: string): Outcom
  * on what it remembers of a thread, and no reply leaves, not even a refusal, until the store has confirmed that
  * nobody else wrote to that thread meanwhile. Where someone did, it loads the thread and decides again.
  */
-export function createWriter(storage: Storage): Writer {
+export function createWriter(storage: Storage, onStored?: (events: number) => void): Writer {
   const { store } = storage;
   const remembered = new LRUCache<string, WorkingThread>({ maxSize: CACHED_CHARACTERS });
   const lanes = createLanes(storage, fail, start);
@@ -148,6 +148,7 @@ export function createWriter(storage: Storage): Writer {
 
     const stale = await store.append({ expected, events });
     if (events.length > 0) wakeSubscribers(store);
+    onStored?.(events.length);
     lanes.lookUp(stale);
     const stored = new Map<string, StoredThread>();
     for (const [threadId, working] of threads) {

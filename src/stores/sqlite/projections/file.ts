@@ -57,6 +57,8 @@ export function openFile(path: string): Connection {
   }
   const db = connect(path);
   try {
+    // Smaller pages leave much room unused, and larger ones make an erasure write more.
+    db.pragma("page_size = 8192");
     const outdated = isOutdated(db, path);
     useWal(db);
     // What a power cut loses here is read from the log again.

@@ -153,8 +153,8 @@ export function openSqliteProjections(path: string): Projections {
     },
     compact: async () => elsewhere()?.call("compact"),
     async close() {
-      await worker?.close();
       await here.close();
+      await worker?.close();
     },
   };
 }

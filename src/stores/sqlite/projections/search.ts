@@ -46,8 +46,6 @@ export interface Indexed {
   readonly labels: readonly string[];
 }
 
-const termsIn = (words: readonly string[]): string[] => termsOf(words.join(" ").toLowerCase());
-
 function without(items: readonly string[], others: readonly string[]): string[] {
   const known = new Set(others);
   return items.filter((item) => !known.has(item));
@@ -68,10 +66,10 @@ export function indexWriter(db: Connection): (thread: IndexedThread, ordinal: bi
     `${labels.map(labelTerm).join(" ")} ${hashes.join(" ")}`;
 
   return ({ labels, words, erased }, ordinal, held) => {
-    let terms = termsIn(words.slice(held?.events));
+    let terms = termsOf(words.slice(held?.events).join(" "));
     let hashes = terms.map(hashOf);
     if (held) {
-      const oldTerms = termsOf(heldTerms.all(ordinal).join(""));
+      const oldTerms = heldTerms.all(ordinal).flatMap((row) => row.trim().split(" "));
       const oldHashes = [...new Set(oldTerms.map(hashOf))];
       [terms, hashes] = [without(terms, oldTerms), without(hashes, oldHashes)];
       if (erased) setSecure.run(1n);
