@@ -3,6 +3,7 @@ import type { Envelope, Reply, Sender } from "./domain/command.js";
 import { refuse } from "./domain/errors.js";
 import type { LedgerEvent } from "./domain/facts.js";
 import type { Tasks } from "./domain/task.js";
+import { settingsRead } from "./handlers/gate-file.js";
 import { type Rebuilt, rebuild } from "./handlers/projections.js";
 import { type QueryMethods, queryMethods } from "./handlers/queries/library.js";
 import { listThreads } from "./handlers/queries/list.js";
@@ -51,6 +52,8 @@ export interface Ledger extends AuditMethods, QueryMethods, RunnerMethods, Resea
 const sender: Sender = { via: "library", role: "principal" };
 
 export async function openLedger({ store, ...settings }: LedgerOptions = {}): Promise<Ledger> {
+  // A misspelt key would leave the operator's bar off without a word.
+  if (Object.keys(settings).length > 0) (await import("./runner/config.js")).checkConfig(await settingsRead(settings));
   const engine = withAdmission(await openEngine(storeLocation(store), "create", settings), () => settings);
   const running = runnerMethods(engine, settings);
   return {

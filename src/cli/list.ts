@@ -25,7 +25,9 @@ const costCell = ({ usd, partial }: Summary["cost"]): string =>
   usd === null ? "-" : `$${usd.toFixed(usd < 10 ? 4 : 2)}${partial ? "+" : ""}`;
 
 /** A `go` that can no longer be used must not read as one. */
-function clearanceCell({ clearance, redeemed, expiresAt }: Summary): string {
+function clearanceCell({ clearance, redeemed, expiresAt, erased, action }: Summary): string {
+  // Under rules 1 the members never saw the action, and such a `go` has no expiry.
+  if (clearance === "go" && (erased || (action !== null && !expiresAt && !redeemed))) return "history";
   if (redeemed) return "redeemed";
   return expiresAt !== null && expiresAt < new Date().toISOString() ? "expired" : clearance;
 }

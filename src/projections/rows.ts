@@ -8,7 +8,7 @@ import { detailsOf, summaryOf } from "./summary.js";
 import { type TurnRow, turnCells, turnRowsOf } from "./turns.js";
 
 /** Raise it with any change to the tables or to what is put in them. Projections of another version are built again. */
-export const PROJECTIONS_VERSION = 10;
+export const PROJECTIONS_VERSION = 11;
 
 export type Cells = readonly (string | number | null)[];
 
@@ -70,7 +70,8 @@ function labelsFor(record: CommonRecord, events: readonly LedgerEvent[], turns: 
     ...labelsOf({
       status,
       gate: gate?.action,
-      clearance,
+      // Under rules 1 an erasure left the clearance as it was.
+      clearance: erased ? "no-go" : clearance,
       runId,
       riskTier,
       convenedBy: record.convenedBy,

@@ -139,3 +139,9 @@ test("a follow-up gets the conversation of a panel that was sent with it, and is
   await ledger.play({ type: "erase", threadId: "p", data: { reason: "privacy" } });
   expect((await ledger.record("q")).erased).toBe(true);
 });
+
+test("the library refuses a misspelt setting", async () => {
+  await expect(openLedger({ store: ":memory:", action: { "*": { minTier: "T4" } } })).rejects.toMatchObject({
+    code: "INVALID_CONFIG",
+  });
+});
