@@ -3,7 +3,6 @@ import type { Envelope, Reply, Sender } from "./domain/command.js";
 import { refuse } from "./domain/errors.js";
 import type { LedgerEvent } from "./domain/facts.js";
 import type { Tasks } from "./domain/task.js";
-import { settingsRead } from "./handlers/gate-file.js";
 import { type Rebuilt, rebuild } from "./handlers/projections.js";
 import { type QueryMethods, queryMethods } from "./handlers/queries/library.js";
 import { listThreads } from "./handlers/queries/list.js";
@@ -53,7 +52,8 @@ const sender: Sender = { via: "library", role: "principal" };
 
 export async function openLedger({ store, ...settings }: LedgerOptions = {}): Promise<Ledger> {
   // A misspelt key would leave the operator's bar off without a word.
-  if (Object.keys(settings).length > 0) (await import("./runner/config.js")).checkConfig(await settingsRead(settings));
+  const { policy, routing, actions, ...others } = settings;
+  if (Object.keys(others).length > 0) (await import("./runner/config.js")).checkConfig(others);
   const engine = withAdmission(await openEngine(storeLocation(store), "create", settings), () => settings);
   const running = runnerMethods(engine, settings);
   return {

@@ -116,7 +116,20 @@ async function catchUp(
   return generation;
 }
 
-const passes = new WeakMap<Projections, Promise<unknown>>();
+const passes = new WeakMap<Projections, { begun: boolean; ended: Promise<string | undefined> }>();
+
+/** One pass runs at a time, and all who ask before the next one begins share it. */
+function nextPass(store: EventStore, projections: Projections, onProgress?: OnProgress): Promise<string | undefined> {
+  const last = passes.get(projections);
+  if (last && !last.begun) return last.ended;
+  const begin = (): Promise<string | undefined> => {
+    pass.begun = true;
+    return catchUp(store, projections, onProgress);
+  };
+  const pass = { begun: false, ended: (last?.ended ?? Promise.resolve()).then(begin, begin) };
+  passes.set(projections, pass);
+  return pass.ended;
+}
 
 /** Asks projections that hold everything acknowledged before now. It asks again if they were reset meanwhile. */
 export async function queryProjections<Result>(
@@ -126,11 +139,7 @@ export async function queryProjections<Result>(
 ): Promise<Result> {
   const projections = await storage.projections();
   for (let restarts = 0; restarts < MOST_RESTARTS; restarts++) {
-    // One pass at a time, or a server's requests would all do the same work.
-    const next = (): Promise<string | undefined> => catchUp(storage.store, projections, onProgress);
-    const pass = passes.get(projections)?.then(next, next) ?? next();
-    passes.set(projections, pass);
-    const generation = await pass;
+    const generation = await nextPass(storage.store, projections, onProgress);
     if (generation === undefined) continue;
     const result = await query(projections);
     if ((await projections.progress()).generation === generation) return result;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { openLedger } from "../../src/index.js";
-import { testCli } from "../support/cli.js";
+import { quickCli } from "../support/cli.js";
 import {
   answer,
   convene,
@@ -81,7 +81,7 @@ test("a lookup holds up no other thread, and one that fails clears nothing", asy
 });
 
 test("redeem exits with 0 once, and only for the action that was cleared", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   const ledger = await testLedger({ store: cli.store });
   await ledger.play(...asking("t", "yes"), ...asking("text", "yes", "{not JSON"));
   const redeem = (action, threadId = "t") => cli.run(["redeem", threadId, "--action", action]);
@@ -90,9 +90,9 @@ test("redeem exits with 0 once, and only for the action that was cleared", async
     stderr: expect.stringContaining("ACTION_MISMATCH"),
   });
   const same = '{"args": {"cascade": true, "table": "legacy"}, "tool": "db.drop"}';
-  const racing = await Promise.all([redeem(same), redeem(same), redeem("{not JSON", "text")]);
-  expect(racing.map(({ status }) => status).sort()).toEqual([0, 0, 1]);
-  expect(racing.map(({ stderr }) => stderr).join()).toContain("ALREADY_REDEEMED");
+  const runs = await Promise.all([redeem(same), redeem(same), redeem("{not JSON", "text")]);
+  expect(runs.map(({ status }) => status).sort()).toEqual([0, 0, 1]);
+  expect(runs.map(({ stderr }) => stderr).join()).toContain("ALREADY_REDEEMED");
   expect((await cli.run(["list"])).stdout).toMatch(/^t +decided +\S+ +redeemed .+\[\{"tool"/m);
 });
 

@@ -1,10 +1,10 @@
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { describe, expect, test } from "vitest";
-import { finished, testCli } from "../support/cli.js";
+import { finished, quickCli, testCli } from "../support/cli.js";
 import {
   convene,
   conveneSpecialists,
@@ -21,7 +21,7 @@ import {
 import { parseLines, toLines } from "../support/files.js";
 
 test("demo shows scripted councils of all three kinds, verifies them, and adds nothing the second time", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   const { stdout, status } = await cli.run(["demo"]);
   expect(status).toBe(0);
   for (const part of [
@@ -42,7 +42,7 @@ test("demo shows scripted councils of all three kinds, verifies them, and adds n
 
 describe("send", () => {
   test("gives one reply a command, in order, and exits 1 if any is refused", async () => {
-    const cli = testCli();
+    const cli = quickCli();
     writeFileSync(
       join(cli.dir, "in.jsonl"),
       `${toLines(inThread("t", [convene()]))}oops\n${toLines(inThread("t", [critique("ash", "Red"), propose("ash", "Red")]))}`,
@@ -52,7 +52,7 @@ describe("send", () => {
   });
 
   test("answers each line while stdin stays open", async () => {
-    const child = testCli().start(["send", "--json"]);
+    const child = quickCli().start(["send", "--json"]);
     const replies = createInterface(child.stdout)[Symbol.asyncIterator]();
     for (const [line, ok] of [
       [JSON.stringify({ threadId: "t", ...convene() }), true],
@@ -64,7 +64,7 @@ describe("send", () => {
   });
 
   test("takes the policy from council.config.json", async () => {
-    const cli = testCli();
+    const cli = quickCli();
     writeFileSync(join(cli.dir, "council.config.json"), '\ufeff{"policy": {"adoptAt": 0.95}}');
     await cli.send(...wholeCouncil());
     expect((await cli.record()).gate.reasons).toEqual(["moderate-confidence"]);
@@ -75,7 +75,7 @@ describe("a closed pipe", () => {
   const many = Array.from({ length: 300 }, (_, n) => inThread(`t${n}`, wholeCouncil())).flat();
 
   test("ends output quietly, and send still sends everything", async () => {
-    const cli = testCli();
+    const cli = quickCli();
     for (const args of [["send", "--json"], ["log"], ["list", "--json"]]) {
       const child = cli.start(args);
       const ended = finished(child);
@@ -91,7 +91,7 @@ describe("a closed pipe", () => {
 
 describe("show", () => {
   test("tells people the decision, the clearance, the gate's reasons, each round and the dissent", async () => {
-    const cli = testCli();
+    const cli = quickCli();
     await cli.send(
       convene({ riskTier: "T3" }),
       ...proposals(["Red", "Green", "Blue"]),
@@ -133,7 +133,7 @@ describe("show", () => {
   });
 
   test("--out writes a thread's files, and never over another thread's", async () => {
-    const [cli, other] = [testCli(), testCli()];
+    const [cli, other] = [quickCli(), quickCli()];
     await cli.send(conveneSpecialists(), review("legal", "pass"), review("style", "pass"), foldBack());
     for (const _ of [1, 2]) expect((await cli.run(["show", "t", "--out", "out"])).status).toBe(0);
     await other.send(conveneSpecialists({ draft: "Another." }));
@@ -145,10 +145,23 @@ describe("show", () => {
     expect(["task.md", "draft.md", "artifact.md"].map(text)).toEqual(["Release note", "First text.", "Second text."]);
     expect(JSON.parse(text("consultation-record.json"))).toEqual(await cli.record());
   });
+
+  test("--out writes private files, in which markup and escapes stay text", async () => {
+    const cli = quickCli();
+    await cli.send(conveneSpecialists({ task: "<script>x</script> ``` \x1b[2J\x9b", draft: "[a](javascript:b)" }));
+    await cli.run(["show", "t", "--out", "out"]);
+    const folder = join(cli.dir, "out/t");
+    const text = (name) => readFileSync(join(folder, name), "utf8");
+    expect(text("task.md")).toBe("````text\n<script>x</script> ``` \\u001b[2J\\u009b\n````\n");
+    expect(text("draft.md")).toBe("```text\n[a](javascript:b)\n```\n");
+    expect(text("consultation-record.json")).not.toContain("\x9b");
+    expect(JSON.parse(text("consultation-record.json"))).toEqual(await cli.record());
+    for (const name of ["", ...readdirSync(folder)]) expect(statSync(join(folder, name)).mode & 0o077).toBe(0);
+  });
 });
 
 test("rule and resolve act in the system user's name", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   await cli.send(...wholeCouncil(["Red", "Blue"]));
   expect(await cli.run(["rule", "t", "approve", "--reason", "Fine."])).toMatchObject({
     status: 1,
@@ -166,8 +179,21 @@ test("rule and resolve act in the system user's name", async () => {
   });
 });
 
+test("list --sample draws from all the threads that fit", async () => {
+  const cli = quickCli();
+  await cli.send(
+    ...["a", "b", "c", "d"].flatMap((id) => inThread(id, wholeCouncil())),
+    ...inThread("open", [convene()]),
+  );
+  await cli.run(["resolve", "b", "Red"]);
+  const drawn = new Set();
+  for (let draws = 0; drawn.size < 3 && draws < 200; draws++)
+    drawn.add((await cli.lines("list", "--unresolved", "--sample", "2")).map(({ threadId }) => threadId).join(""));
+  expect(drawn).toEqual(new Set(["ac", "ad", "cd"]));
+});
+
 test("the kill switch withholds live tasks, and not past ones", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   await cli.send(convene(), propose("ash", "Red"));
   writeFileSync(cli.env.COUNCIL_HARD_STOP, "");
   expect(await cli.json("next", "t")).toEqual({ threadId: "t", status: "open", tasks: [], hardStop: true });
@@ -184,7 +210,7 @@ test.each([
   [["rule", "t", "override", "--reason", "r"]],
   [["resolve", "t"]],
 ])("%j is wrong usage", async (args) => {
-  const { status, stdout } = await testCli().run([...args, "--json"]);
+  const { status, stdout } = await quickCli().run([...args, "--json"]);
   expect([status, JSON.parse(stdout)]).toEqual([
     2,
     { ok: false, error: { code: "INVALID_USAGE", message: expect.any(String) } },
@@ -192,7 +218,7 @@ test.each([
 });
 
 test("a verb that only reads, or has nothing to send, never creates a store", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   const verbs = [
     ["show", "t"],
     ["next", "t"],
@@ -212,7 +238,7 @@ test("a verb that only reads, or has nothing to send, never creates a store", as
 });
 
 test("the store is --store, else COUNCIL_STORE, else .council/ledger.db", async () => {
-  const [named, unnamed] = [testCli(), testCli({ COUNCIL_STORE: "" })];
+  const [named, unnamed] = [quickCli(), quickCli({ COUNCIL_STORE: "" })];
   await Promise.all([named.run(["send", "--store", "a/b.db"]), unnamed.run(["send"])]);
   expect([join(named.dir, "a/b.db"), named.store, join(unnamed.dir, ".council/ledger.db")].map(existsSync)).toEqual([
     true,

@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { finished, testCli } from "../support/cli.js";
+import { finished, quickCli } from "../support/cli.js";
 import { convene, propose } from "../support/commands.js";
 
 test("sql prints a table, CSV or JSON, and members' text stays text in each", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   await cli.send(
     convene(),
     propose("ash", "Red", { rationale: "=1\n\u001b[2J" }),
@@ -29,7 +29,7 @@ test("sql prints a table, CSV or JSON, and members' text stays text in each", as
 });
 
 test("a refusal prints nothing but the error, with the right exit status", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   await cli.send(convene());
   const cases = [
     [["sql", "DELETE FROM threads"], 1, "INVALID_INPUT"],
@@ -45,14 +45,14 @@ test("a refusal prints nothing but the error, with the right exit status", async
 });
 
 test("no query creates a store", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   for (const args of [["list"], ["sql", "SELECT 1"], ["export", "--format", "csv"], ["rebuild"]])
     expect(await cli.run(args)).toMatchObject({ status: 1, stdout: "" });
   expect(readdirSync(cli.dir)).toEqual([]);
 });
 
 test("an endless result ends quietly once its reader has seen enough", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   await cli.send(convene());
   const child = cli.start(["sql", "WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"]);
   const ended = finished(child);

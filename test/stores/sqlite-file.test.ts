@@ -5,7 +5,7 @@ import Database from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openLedgerFile } from "../../src/stores/sqlite/format.js";
 import { openSqliteStore } from "../../src/stores/sqlite/store.js";
-import { bin, finished, testCli } from "../support/cli.js";
+import { bin, finished, quickCli } from "../support/cli.js";
 import { convene, inThread, wholeCouncil } from "../support/commands.js";
 import { parseLines, root, scratch, toLines } from "../support/files.js";
 import { openTestLedger, principal } from "../support/ledger.js";
@@ -20,7 +20,7 @@ test("the ledger is in WAL mode, fully synchronous, and of format 2", () => {
 });
 
 test.skipIf(process.platform === "win32")("its files are private", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   await cli.send(convene());
   await cli.run(["list"]);
   expect(new Set(readdirSync(cli.dir).map((name) => statSync(join(cli.dir, name)).mode & 0o777))).toEqual(
@@ -42,7 +42,7 @@ test.each([
     /format 3.*Upgrade/,
   ],
 ])("a file of %s is refused and left as it was", async (_, make, message) => {
-  const cli = testCli();
+  const cli = quickCli();
   make(cli.store);
   const before = readFileSync(cli.store);
   for (const answer of [(await cli.send(convene()))[0], await cli.json("list")]) {
@@ -57,7 +57,7 @@ test.each([
 test.skipIf(process.platform === "win32")(
   "on a full disk send stops, keeps what it acknowledged, and can be sent again",
   async () => {
-    const cli = testCli();
+    const cli = quickCli();
     const commands = Array.from({ length: 200 }, (_, n) =>
       inThread(`t${n}`, wholeCouncil(undefined, { context: "x".repeat(20_000) })),
     ).flatMap((council) => council.map((command, n) => ({ ...command, id: `c${n}` })));

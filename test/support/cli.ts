@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { Readable } from "node:stream";
+import { onTestFinished, vi } from "vitest";
 import { parseLines, root, scratch, toLines } from "./files.js";
 import { published } from "./published.js";
 
@@ -46,6 +47,47 @@ export function testCli(environment = {}) {
       ),
     record: async (threadId = "t") => published("record", await cli.json("show", threadId)),
     log: async (...threadId) => (await cli.lines("log", ...threadId)).map((event) => published("event", event)),
+  };
+  return cli;
+}
+
+let lastRun = Promise.resolve();
+
+async function runHere({ dir, env }, args, input) {
+  const { runProgram } = await import("../../src/cli/program.js");
+  const output = { stdout: "", stderr: "" };
+  const capture = (name) =>
+    vi.spyOn(process[name], "write").mockImplementation((text, done) => {
+      output[name] += text;
+      if (typeof done === "function") done();
+      return true;
+    });
+  const stdin = Readable.from(input.length > 0 ? [Buffer.from(input)] : []);
+  const spies = [capture("stdout"), capture("stderr"), vi.spyOn(process, "stdin", "get").mockReturnValue(stdin)];
+  const before = { env: process.env, dir: process.cwd() };
+  process.env = env;
+  process.chdir(dir);
+  try {
+    await runProgram(args);
+    return { ...output, status: process.exitCode ?? 0, signal: null };
+  } finally {
+    process.exitCode = undefined;
+    process.env = before.env;
+    process.chdir(before.dir);
+    for (const spy of spies) spy.mockRestore();
+  }
+}
+
+/** As `testCli`, but `run` works in this process, one verb at a time, which is many times quicker. `start` still spawns. */
+export function quickCli(environment = {}) {
+  const cli = testCli(environment);
+  cli.run = (args, input = "") => {
+    const run = lastRun.then(() => runHere(cli, args, input));
+    lastRun = run.then(
+      () => {},
+      () => {},
+    );
+    return run;
   };
   return cli;
 }

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { verifyBundle } from "../../src/audit/bundles/verify-bundle.js";
 import { rootOfLeaves } from "../../src/integrity/merkle.js";
 import { inclusionProof } from "../../src/integrity/proofs.js";
-import { testCli } from "../support/cli.js";
+import { quickCli } from "../support/cli.js";
 import { convene, inThread, resolve } from "../support/commands.js";
 import {
   codesOf,
@@ -130,7 +130,7 @@ test.each([
 });
 
 test("the command line writes a bundle, never over another file, and checks it with no store", async () => {
-  const [cli, auditor] = [testCli(), testCli()];
+  const [cli, auditor] = [quickCli(), quickCli()];
   await cli.send(...councils("t"));
   const { key } = await cli.json("checkpoint");
   const out = join(auditor.dir, "t.json");

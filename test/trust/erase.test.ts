@@ -8,7 +8,7 @@ import { LedgerError } from "../../src/domain/errors.js";
 import { rebuild, updateProjections } from "../../src/handlers/projections.js";
 import { replay } from "../../src/handlers/queries/replay.js";
 import { openStorage } from "../../src/open.js";
-import { finished, testCli } from "../support/cli.js";
+import { finished, quickCli } from "../support/cli.js";
 import { convene, inThread, wholeCouncil } from "../support/commands.js";
 import { root, scratch } from "../support/files.js";
 import { principal } from "../support/ledger.js";
@@ -124,7 +124,7 @@ test("under a reader's snapshot the erasure stays pending and says so, until a l
   const ledger = await worded();
   await ledger.close();
   const release = await snapshotHolder(ledger.store);
-  const cli = testCli({ COUNCIL_STORE: ledger.store });
+  const cli = quickCli({ COUNCIL_STORE: ledger.store });
   const refused = await cli.run(["erase", "t", "--reason", "privacy", "--yes", "--json"]);
   expect(refused).toMatchObject({ status: 1, stdout: expect.stringContaining("ERASURE_PENDING") });
   expect(holdsWord(ledger)).not.toEqual([]);
@@ -186,7 +186,7 @@ test("the verb asks first, refuses all if one thread is open, and says what it c
   await expect(ledger.erase("closed", { reason: "whim" })).rejects.toMatchObject({ code: "INVALID_COMMAND" });
   expect((await ledger.record("closed")).erased).toBe(false);
 
-  const cli = testCli({ COUNCIL_STORE: ledger.store });
+  const cli = quickCli({ COUNCIL_STORE: ledger.store });
   const erase = (answer) => cli.run(["erase", "child", "--reason", "secret"], answer);
   expect(await erase("")).toMatchObject({ status: 2, stderr: expect.stringContaining("pass --yes") });
   expect(await erase("n\n")).toMatchObject({ status: 1, stderr: expect.stringContaining("follow-up grandchild") });
@@ -208,7 +208,7 @@ test("a filter chooses what is erased, passes over what is in use, and a dry run
     { threadId: "grandchild", why: "it is still open" },
     { threadId: "waits", why: "it awaits a ruling" },
   ];
-  const cli = testCli({ COUNCIL_STORE: ledger.store });
+  const cli = quickCli({ COUNCIL_STORE: ledger.store });
   const threads = [...named(8), "closed"];
   expect(await cli.json("erase", "--until", until, "--dry-run")).toMatchObject({ threads, passedOver });
   expect((await ledger.record("closed")).erased).toBe(false);

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { fitsPublishedSchema } from "../../src/audit/verify/event-validator.js";
 import { eventKindOf } from "../../src/domain/vocabulary.js";
 import { inThread, resolve, rule, skipCouncil, wholeCouncil } from "../support/commands.js";
@@ -9,6 +9,12 @@ test("the schema compiled in parts judges every kind of event as the whole schem
   const ledger = await open(":memory:");
   const annotated = [...wholeCouncil(undefined, { riskTier: "T3" }), rule("approve"), resolve({ correct: true })];
   await ledger.sendAll([...examples(), ...inThread("a", annotated), ...inThread("b", [skipCouncil()])]);
+  const halt = { type: "halt", data: { reason: "error" } };
+  await ledger.sendAll(
+    inThread("c", [...wholeCouncil(undefined, { riskTier: "T3", ruleWithinSeconds: 1 }).toSpliced(1, 0, halt)]),
+  );
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 2000 });
+  await ledger.sendAll([{ type: "expire", threadId: "c", data: {} }]).finally(() => vi.useRealTimers());
   await ledger.erase("b", { reason: "other" });
   const log = await ledger.log();
   expect(new Set(log.map(({ kind }) => kind))).toEqual(new Set(Object.values(eventKindOf)));

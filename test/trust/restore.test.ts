@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { canonicalJson } from "../../src/integrity/canonical.js";
 import { hashOf } from "../../src/integrity/seal.js";
-import { testCli } from "../support/cli.js";
+import { quickCli } from "../support/cli.js";
 import { convene, inThread, skipRound } from "../support/commands.js";
 import { toLines } from "../support/files.js";
 import { councilSaying, councils, examples, filesHolding, named, newLedger, open, placeFor } from "./support.js";
@@ -21,7 +21,7 @@ async function source() {
 test("log | restore takes a ledger to EventStoreDB and back, and an old checkpoint still verifies", async () => {
   const { ledger, witness } = await source();
   const server = await placeFor("EventStoreDB");
-  const cli = testCli();
+  const cli = quickCli();
   writeFileSync(process.env.COUNCIL_SIGNING_KEY, readFileSync(`${ledger.store}-key`));
   writeFileSync(join(cli.dir, "note"), witness.checkpoint);
   const proof = ["--checkpoint", "note", "--key", witness.key];
@@ -118,7 +118,7 @@ test("a restore stops if another process writes meanwhile", async () => {
 
 test("the verb names a torn line and makes no store; it takes a backup as Windows saves it, and makes no key", async () => {
   const { backup } = await source();
-  const cli = testCli();
+  const cli = quickCli();
   const torn = await cli.run(["restore"], toLines(backup.slice(0, 3)).slice(0, -20));
   expect(torn).toMatchObject({ status: 1, stderr: expect.stringContaining("line 3: this is not valid JSON") });
   expect(existsSync(cli.store)).toBe(false);

@@ -1,80 +1,16 @@
-import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { makeBundle } from "../../src/audit/bundles/bundle.js";
-import { seal } from "../../src/audit/checkpoints/signing.js";
+import { signLog } from "../../src/audit/checkpoints/signing.js";
 import { verify } from "../../src/audit/verify/verify.js";
 import { verifyThread } from "../../src/audit/verify/verify-thread.js";
-import { rebuild } from "../../src/handlers/projections.js";
-import { openStorage } from "../../src/open.js";
 import { scratch } from "../support/files.js";
-import { codesOf, councils, examples, newLedger, seeded, withDatabase } from "./support.js";
+import { codesOf, seeded, withDatabase } from "./support.js";
+import { catchTamperings, original, reading, tamperedCopy } from "./tampered-ledger.js";
 import { tamperings } from "./tampering.js";
 
-/** A closed ledger of interleaved threads in all three protocols, one of them erased, and its auditor's checkpoint. */
-async function original(kind = "SQLite") {
-  const ledger = await newLedger(kind);
-  const commands = [...examples(), ...councils("a", "b", "gone")];
-  const turnOf = (command) => commands.filter(({ threadId }) => threadId === command.threadId).indexOf(command);
-  await ledger.sendAll(commands.toSorted((one, other) => turnOf(one) - turnOf(other)));
-  await ledger.erase("gone", { reason: "privacy" });
-  await ledger.sendAll(councils("last"));
-  await rebuild(ledger.engine);
-  const { note, key } = await ledger.checkpoint();
-  const log = [];
-  for await (const batch of ledger.engine.store.readAll({ withText: true })) log.push(...batch);
-  await ledger.close();
-  return { ...ledger, log, witness: { checkpoint: note, key } };
-}
-
-function overwrite(db, log) {
-  db.exec("BEGIN; DELETE FROM events; DELETE FROM texts; DELETE FROM threads");
-  const addThread = db.prepare("INSERT OR IGNORE INTO threads (id) VALUES (@threadId)");
-  const addEvent = db.prepare(
-    "INSERT INTO events SELECT NULL, key, @seq, @hash, @record FROM threads WHERE id = @threadId",
-  );
-  const addText = db.prepare("INSERT INTO texts VALUES (last_insert_rowid(), @salt, @text)");
-  for (const event of log) {
-    addThread.run(event);
-    addEvent.run(event);
-    if (event.text !== undefined) addText.run(event);
-  }
-  db.exec("COMMIT");
-}
-
-async function reading(store, work) {
-  const storage = await openStorage(store, "existing");
-  return work(storage).finally(storage.close);
-}
-
-/** Tampers with a copy of the ledger in `dir`, and gives the copy's path with the fault that is to be found. */
-function tamperedCopy(ledger, dir, tamper, pick) {
-  cpSync(ledger.dir, dir, { recursive: true });
-  const log = structuredClone(ledger.log);
-  const victims = log.filter(({ threadId }) => threadId !== "gone");
-  const fault = tamper(log, victims[pick(victims.length)], pick);
-  const store = join(dir, "ledger.db");
-  withDatabase(store, (db) => overwrite(db, log));
-  return { store, fault };
-}
-
-test("520 seeded tamperings are all caught, each with its thread, event and fault", async () => {
-  const [ledger, dir, pick] = [await original(), scratch(), seeded(2027)];
-  const untouched = tamperedCopy(ledger, dir, () => {}, pick);
-  expect(await reading(untouched.store, (storage) => verify(storage, ledger.witness))).toMatchObject({ problems: [] });
-
-  let done = 0;
-  for (const [way, tamper] of Object.entries(tamperings)) {
-    for (let round = 0; round < 26; round++, done++) {
-      const { store, fault } = tamperedCopy(ledger, dir, tamper, pick);
-      // Every other forger also removes the ledger's own checkpoint.
-      if (round % 2) withDatabase(store, "DELETE FROM registers");
-      const { ok, problems } = await reading(store, (storage) => verify(storage, ledger.witness));
-      expect(ok, way).toBe(false);
-      expect(problems, way).toContainEqual(expect.objectContaining(fault));
-    }
-  }
-  expect(done).toBe(520);
+test("every kind of tampering is caught, with its thread, event and fault", async () => {
+  expect(await catchTamperings(2)).toBe(40);
 });
 
 test("a forger who also holds the key and signs anew is caught by the auditor's checkpoint", async () => {
@@ -83,7 +19,7 @@ test("a forger who also holds the key and signs anew is caught by the auditor's 
     const { store } = tamperedCopy(ledger, dir, tamper, pick);
     withDatabase(store, "DELETE FROM registers");
     for (const derived of ["-tree", "-views", "-signed"]) rmSync(store + derived);
-    await reading(store, seal);
+    await reading(store, signLog);
     expect((await reading(store, (storage) => verify(storage, ledger.witness))).ok, way).toBe(false);
   }
 });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { readCheckpoint } from "../../src/audit/checkpoints/stored-checkpoint.js";
 import { rootOfLeaves } from "../../src/integrity/merkle.js";
-import { testCli } from "../support/cli.js";
+import { quickCli, testCli } from "../support/cli.js";
 import { parseLines, scratch, toLines } from "../support/files.js";
 import { codesOf, councils, named, newLedger, open, placeFor, stores, withDatabase } from "./support.js";
 
@@ -142,7 +142,7 @@ test("COUNCIL_SIGNING_KEY names the key's file; a server's ledger needs it, and 
 });
 
 test("a checkpoint is taken however it was saved, and anything else is refused", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   await cli.send(...councils("a"));
   const json = (await cli.run(["checkpoint", "--json"])).stdout;
   const [{ note, key }] = parseLines(json);

@@ -17,6 +17,7 @@ test.skipIf(process.platform === "win32")(
     const cli = testCli();
     const ledger = await open(cli.store);
     await ledger.sendAll(examples());
+    const count = (await ledger.log()).length;
     writeFileSync(join(cli.dir, "check.mjs"), blocks("auditors.md", "js")[0]);
     function shell(script, input) {
       const programs = `node() { "${process.execPath}" "$@"; }; council() { node "${bin}" "$@"; }`;
@@ -27,7 +28,7 @@ test.skipIf(process.platform === "win32")(
     const ran = await shell([...blocks("auditors.md", "sh"), ...blocks("reference/trust.md", "sh")].join("\n"));
     expect(ran).toMatchObject({
       status: 0,
-      stdout: expect.stringContaining("ok: 31 events, of which the checkpoint covers 30"),
+      stdout: expect.stringContaining(`ok: ${count + 1} events, of which the checkpoint covers ${count}`),
     });
 
     const log = await ledger.log();
@@ -42,7 +43,7 @@ test.skipIf(process.platform === "win32")(
     expect(await check(log.slice(1))).toContain(failure(`${first}, event 1: chain broken`));
     expect(await check(log.filter(({ threadId }) => threadId !== first))).toContain(failure("not the log"));
     const note = join(cli.dir, "checkpoint.txt");
-    writeFileSync(note, readFileSync(note, "utf8").replace("\n30\n", "\n29\n"));
+    writeFileSync(note, readFileSync(note, "utf8").replace(`\n${count}\n`, `\n${count - 1}\n`));
     expect(await check(log)).toContain(failure("bad signature"));
   },
 );
