@@ -489,7 +489,7 @@ describe("worker --run", () => {
     const command = [process.execPath, join(root, "test/bus/member.mjs"), answer];
     const models = Object.fromEntries(members.map((name) => [name, { command }]));
     writeFileSync(join(bus.cli.dir, "council.config.json"), JSON.stringify({ models }));
-    return bus;
+    return { ...bus, worker: (...more) => bus.worker("--config", "council.config.json", ...more) };
   }
   const calls = ({ cli }, kind) => readFileSync(join(cli.dir, "calls.log"), "utf8").split(kind).length - 1;
 
