@@ -44,7 +44,7 @@ test("the domain, integrity and projections do no I/O", () => {
 });
 
 test("only open.ts chooses a store's adapters", () => {
-  const isAdapter = (path) => /^stores.(sqlite|postgres|eventstore|local).(?!connection)/.test(relative(src, path));
+  const isAdapter = (path) => /^stores.(sqlite|postgres|eventstore|local)./.test(relative(src, path));
   const choosers = imports.filter(
     ({ file, target }) => isAdapter(join(dirname(file), target)) && !/^(stores.|open.ts)/.test(relative(src, file)),
   );

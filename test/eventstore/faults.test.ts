@@ -287,8 +287,19 @@ describe("opening", () => {
     expect(new Set(stores.map(({ id }) => id)).size).toBe(1);
   });
 
+  test("format 1 is read as it is, and stamped anew by the first writer", async () => {
+    const standIn = await testStandIn();
+    const id = crypto.randomUUID();
+    stamp(standIn, { format: "1", id });
+    await (await openEventStoreDb(standIn.url, "existing")).close();
+    expect(standIn.counts.append).toBe(0);
+    const writers = await Promise.all([standIn.connect(), standIn.connect()]);
+    expect(writers.map((writer) => writer.id)).toEqual([id, id]);
+    expect(standIn.log.all().map(({ metadata }) => JSON.parse(metadata).format)).toEqual(["1", "2"]);
+  });
+
   test.each([
-    [{ format: "2", id: crypto.randomUUID() }, "store format 2, newer than"],
+    [{ format: "3", id: crypto.randomUUID() }, "store format 3, newer than"],
     [{ format: "1", id: "../elsewhere" }, "another program's stream"],
     [{}, "another program's stream"],
   ])("refuses the stamp %j, and writes nothing", async (labels, message) => {

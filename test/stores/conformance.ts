@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { subscribe } from "../../src/handlers/subscription.js";
 
 const digest = (text) => createHash("sha256").update(text).digest("hex");
 
@@ -141,6 +142,22 @@ export function storeConformance(name, newStore) {
       }
       expect([seen.length, new Set(seen).size]).toEqual([2500, 2500]);
       expect(batches).toBeGreaterThan(1);
+    });
+
+    test("a subscriber that tails racing writers gets every event once, in the log's order", async () => {
+      const { store, connect } = await fresh();
+      const writers = await Promise.all([connect(), connect(), connect()]);
+      const writing = Promise.all(
+        writers.map(async (writer, n) => {
+          for (let seq = 0; seq < 15; seq++) await writer.append(batch(sealedEvent(`w${n}-`, seq)));
+        }),
+      );
+      const [seen, stop] = [[], new AbortController()];
+      void writing.catch(() => stop.abort());
+      for await (const events of subscribe(store, { withText: true }, stop.signal))
+        if (seen.push(...events) >= 45) stop.abort();
+      await writing;
+      expect(seen).toEqual(await scan(store));
     });
 
     test("several of the largest texts fit one append", async () => {
