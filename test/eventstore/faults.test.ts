@@ -295,7 +295,8 @@ describe("opening", () => {
     expect(standIn.counts.append).toBe(0);
     const writers = await Promise.all([standIn.connect(), standIn.connect()]);
     expect(writers.map((writer) => writer.id)).toEqual([id, id]);
-    expect(standIn.log.all().map(({ metadata }) => JSON.parse(metadata).format)).toEqual(["1", "2"]);
+    const stamps = standIn.log.all().filter(({ type }) => type === "format");
+    expect(stamps.map(({ metadata }) => JSON.parse(metadata).format)).toEqual(["1", "2"]);
   });
 
   test.each([

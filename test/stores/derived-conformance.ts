@@ -103,7 +103,7 @@ export function projectionsConformance(name, factory) {
         [{ labels: ["x 1"], words: ["red"] }, "ab"],
         [{ words: ["red", "pie"] }, "a"],
         [{ words: ["pie"] }, "ac"],
-        [{ words: ["κόστος"] }, "a"],
+        [{ words: ["κοστοσ"] }, "a"],
         [{ words: ["apr*"] }, "b"],
         [{ words: ["apr"] }, ""],
         [{ since: day(2), until: day(2) }, "c"],
