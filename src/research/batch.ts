@@ -48,7 +48,7 @@ const DESIGN = ["protocol", "modelBindings", "advisors", "chair", "maxRounds", "
 
 const NO_TRIAL: readonly SkipReason[] = ["no-answers", "hard-stop"];
 
-/** A council that never got to sit says nothing about its question, so the question is asked again. */
+/** A council that was never held says nothing about its question, so the question is asked again. */
 const neverSat = (skips: readonly Pick<SkipFacts, "scope" | "reason">[]): boolean =>
   skips.some(({ scope, reason }) => scope === "council" && NO_TRIAL.includes(reason));
 

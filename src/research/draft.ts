@@ -6,8 +6,8 @@ import type { Data } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
 import { plainJson } from "../handlers/commands/plain-json.js";
 
-/** A command that is still to be given its thread. */
-export interface Move extends Partial<Omit<Command, "threadId">> {
+/** A command without its thread's id. */
+export interface DraftCommand extends Partial<Omit<Command, "threadId">> {
   readonly type: Command["type"];
   /** The source has no such turn. */
   readonly supplied?: true | undefined;
@@ -26,8 +26,8 @@ export class Draft {
     readonly inherited: Omit<Circumstances, "sender">,
   ) {}
 
-  /** What would come of a move. `take` makes it part of the draft. */
-  consider({ supplied, ...move }: Move): { refused: Problem } | (Accepted & { take(): void }) {
+  /** What would come of a command. `take` makes it part of the draft. */
+  consider({ supplied, ...move }: DraftCommand): { refused: Problem } | (Accepted & { take(): void }) {
     const { threadId, steps, transcript, ids } = this;
     const sender = supplied ? { ...this.sender, supplied } : this.sender;
     let command: Command;
@@ -53,8 +53,8 @@ export class Draft {
     return { entries: decision.entries, thread: decision.thread, take };
   }
 
-  /** Takes a move, or throws the refusal with the `place` in the source that the move came from. */
-  add(move: Move, place?: string): void {
+  /** Adds a command, or throws its refusal with the `place` in the source that it came from. */
+  add(move: DraftCommand, place?: string): void {
     const outcome = this.consider(move);
     if ("refused" in outcome) {
       const { code, message, path } = outcome.refused;

@@ -21,8 +21,8 @@ import { withGateRead } from "../handlers/gate-file.js";
 import { loadEvents } from "../handlers/storage.js";
 import { unseal } from "../integrity/seal.js";
 import { eventsAt } from "../projections/moment.js";
-import { Draft, type Move, writeDraft } from "./draft.js";
-import { essenceOf } from "./import/compare.js";
+import { Draft, type DraftCommand, writeDraft } from "./draft.js";
+import { contentKey } from "./import/compare.js";
 
 type ForkPolicy = Policy & { readonly maxRounds?: number | null | undefined };
 
@@ -96,7 +96,11 @@ function briefOf(brief: Data, replacing: Replacing, changes: ForkPolicy | undefi
 }
 
 /** The parent's commands as the fork sends them. The planner's run and its causes are the parent's alone. */
-function movesOf(past: readonly PastCommand[], replacing: Replacing, policy: ForkPolicy | undefined): Move[] {
+function commandsToCopy(
+  past: readonly PastCommand[],
+  replacing: Replacing,
+  policy: ForkPolicy | undefined,
+): DraftCommand[] {
   const [, seats] = rosterIn(past[0]?.command.data ?? {});
   return past.map(({ command: { type, id, actor, tokens, data }, circumstances: { sender } }) => {
     const move = { type, id, actor, tokens, data, supplied: sender.supplied };
@@ -118,8 +122,8 @@ const NEVER_COPIED: Partial<Record<Command["type"], string>> = {
   halt: "It concerns the parent's run.",
 };
 
-/** Copies for as long as the fork follows its parent's course, and tells what was left out. */
-function copy(draft: Draft, past: readonly PastCommand[], moves: readonly Move[]): Forked["leftOut"] {
+/** Copies commands until one is refused, and lists those that were left out. */
+function copy(draft: Draft, past: readonly PastCommand[], moves: readonly DraftCommand[]): Forked["leftOut"] {
   let parted: string | undefined;
   return moves.flatMap((move, place) => {
     const outcome = NEVER_COPIED[move.type] || parted ? undefined : draft.consider(move);
@@ -159,12 +163,12 @@ function begun({ steps }: Draft, events: readonly LedgerEvent[], hash: string): 
     origin.hash === hash &&
     stored.length < steps.length &&
     stored.every(
-      ({ command }, place) => essenceOf(command, false) === essenceOf(steps[place]?.command as Command, false),
+      ({ command }, place) => contentKey(command, false) === contentKey(steps[place]?.command as Command, false),
     );
   return isBeginning ? stored.length : undefined;
 }
 
-/** A fork seals its copies anew, so text that was changed in the store would come out of it as sound. */
+/** A fork hashes its copies anew, so without this check tampered text would verify in the fork. */
 async function intactEvents({ store }: Engine, parent: string): Promise<LedgerEvent[]> {
   const sealed = await store.readThread(parent);
   if (sealed.length === 0) throw threadNotFound(parent);
@@ -193,7 +197,7 @@ export async function fork(engine: Engine, sender: Sender, parent: string, asked
   const convening = conveningOf(all[0] as LedgerEvent);
   const mayResume = keepsAll(all, seq, options);
   const resumers = mayResume && all[0]?.data?.action != null ? await resumersOf(engine, parent) : [];
-  const moves = movesOf(past, replacing, options.policy);
+  const moves = commandsToCopy(past, replacing, options.policy);
   for (let number = 1; ; number++) {
     const id = options.as ?? `${parent.slice(0, 112)}-fork-${number}`;
     const resumes = mayResume && resumers.every((resumer) => resumer === id);

@@ -2,7 +2,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openLedger } from "../../src/index.js";
-import { testCli } from "../support/cli.js";
+import { ledgerOf } from "../study/support.js";
+import { quickCli } from "../support/cli.js";
 import * as say from "../support/commands.js";
 import { outsideFile, readLines, root } from "../support/files.js";
 import { lines, saved } from "./support.js";
@@ -17,7 +18,7 @@ const table = lines(
 const flags = ["--format", "table", "--map", "member=agent", "--options", "yes,no"];
 
 test("a dry run shows how the file is read, and makes no store", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   const { stdout, status } = await cli.run(["import", saved(table), ...flags, "--dry-run"]);
   expect(stdout).toMatch(/semicolon-separated, header in row 2[\s\S]*member +from "Agent"[\s\S]*ignored: "Notes"/);
   expect(stdout).toMatch(/thread u: row 5, column "Answer": "maybe\\u001b" is not among the options/);
@@ -25,7 +26,7 @@ test("a dry run shows how the file is read, and makes no store", async () => {
 });
 
 test("imports from a pipe, exits 1 for what it refused, and forks what it took", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   const { stdout, status } = await cli.run(["import", "-", ...flags, "--json"], table);
   expect([status, JSON.parse(stdout)]).toMatchObject([1, { ok: false, imported: 1, refused: [{ threadId: "u" }] }]);
   const policy = saved('{"maxRounds": 2}');
@@ -35,7 +36,7 @@ test("imports from a pipe, exits 1 for what it refused, and forks what it took",
 });
 
 test("an export of all three protocols is imported as it was, under whatever policy it had", async () => {
-  const [source, copy] = [testCli(), testCli()];
+  const [source, copy] = [quickCli(), quickCli()];
   const ledger = await openLedger({ store: source.store, policy: { earlyStop: true, adoptAt: 0.95 } });
   onTestFinished(() => ledger.close());
   const examples = readdirSync(join(root, "examples")).filter((name) => /^\d.*\.jsonl$/.test(name));
@@ -97,18 +98,14 @@ test("an export of all three protocols is imported as it was, under whatever pol
 });
 
 test("the recorded forecasts as a table give the reference accuracy", async (context) => {
-  const cli = testCli();
+  const ledger = await ledgerOf();
   const reference = JSON.parse(readFileSync(outsideFile(context, "data/forecasts-reference.json"), "utf8"));
-  await cli.run([
-    "import",
-    outsideFile(context, "data/forecasts-diverse_full.csv"),
-    "--format",
-    "table",
-    "--tags",
-    "condition",
-  ]);
+  await ledger.import(outsideFile(context, "data/forecasts-diverse_full.csv"), {
+    format: "table",
+    tags: ["condition"],
+  });
   const { right, flips, correctMinority, unanimity, gate } = reference.diverse_full;
-  const group = (await cli.json("study", "--by", "condition")).groups.diverse_full;
+  const group = (await ledger.study({ by: "condition" })).groups.diverse_full;
   expect(group).toMatchObject({ right, flips, correctMinority, unanimity, gate });
   expect(group.baselines.bestMember).toBe(161);
   expect(group.logLoss.first).toBeCloseTo(0.501, 3);

@@ -62,6 +62,14 @@ test("a planner's own keys go under metadata, and its log needs no sign-off", as
   expect(worded.record).toMatchObject({ decision: "Use SQL.", gate: { action: "adopt" } });
 });
 
+test.each(['{"id":"torn","kind":"task_started","data":{', "[INFO] {starting"])(
+  "a first line %j spoils no other",
+  async (first) => {
+    const ledger = await researchLedger();
+    expect(await ledger.import(`${first}\n${toLines(council())}`, { format })).toMatchObject({ ok: true, imported: 1 });
+  },
+);
+
 test("supplies the skips that a planner does not log", async () => {
   const { record } = await imported(
     convened({ modelBindings: ["ash", "birch", "cedar"] }),

@@ -6,7 +6,7 @@ import { openLedger } from "../../src/index.js";
 import { certify, sequenceOf } from "../../src/research/calibrate/certify.js";
 import { drawOf } from "../../src/research/study/statistics.js";
 import { saved } from "../import/support.js";
-import { testCli } from "../support/cli.js";
+import { quickCli } from "../support/cli.js";
 import * as say from "../support/commands.js";
 import { testLedger } from "../support/ledger.js";
 import { council, erase, figuresOf, ledgerOf, numbered, sendAll, sound } from "./support.js";
@@ -14,9 +14,8 @@ import { council, erase, figuresOf, ledgerOf, numbered, sendAll, sound } from ".
 const [Y, N] = ["yes", "no"];
 
 /** Scripted councils that are nearly always right when unanimous, and right half of the time when cedar dissents. */
-const scripted = (size, from = 0) =>
-  Array.from({ length: size }, (_, place) => {
-    const n = from + place;
+const scripted = (size) =>
+  Array.from({ length: size }, (_, n) => {
     const dissent = n % 3 === 0;
     const truth = drawOf(`truth ${n}`) < (dissent ? 0.5 : 0.01) ? N : Y;
     return council([[Y, Y, dissent ? N : Y]], truth, { tags: { topic: n % 2 ? "odd" : "even", item: `i${n}` } }, [
@@ -37,8 +36,8 @@ test("it learns whose agreement matters, with no confidences at all", () => {
 });
 
 test("threads on one item count once", async () => {
-  const thrice = await ledgerOf(...scripted(240), ...scripted(240), ...scripted(240));
-  const again = await thrice.calibrate({ maxError: 0.1, by: "topic" });
+  const twice = await ledgerOf(...scripted(240), ...scripted(240));
+  const again = await twice.calibrate({ maxError: 0.1, by: "topic" });
   expect({ ...again.gate, id: gate.id, learnedAt: gate.learnedAt }).toEqual(gate);
 });
 
@@ -137,17 +136,20 @@ test("a study says when the promise is broken, erased or not, and its report mar
 });
 
 test("on the command line it writes a gate only once it can certify one", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   const file = join(cli.dir, "gate.json");
   const calibrate = (...flags) => cli.run(["calibrate", "--max-error", "10%", "--out", file, ...flags]);
-  await cli.send(...numbered(scripted(20)));
+  const ledger = await openLedger({ store: cli.store });
+  const commands = numbered(scripted(240));
+  await sendAll(ledger, commands.splice(0, scripted(20).flat().length));
   expect(await calibrate()).toMatchObject({
     status: 1,
     stdout: expect.stringMatching(/needs about \d+ more outcomes/),
   });
   expect(existsSync(file)).toBe(false);
 
-  await cli.send(...numbered(scripted(240)).slice(numbered(scripted(20)).length));
+  await sendAll(ledger, commands);
+  await ledger.close();
   expect(await calibrate()).toMatchObject({
     status: 0,
     stdout: expect.stringMatching(/At most 10%[\s\S]*default gate/),

@@ -6,7 +6,7 @@ import { openStorage } from "../../dist/open.js";
 import { figuresOf } from "../../dist/research/study/figures.js";
 import { collectAll } from "../../dist/research/study/study.js";
 import { openLedger } from "../../src/index.js";
-import { testCli } from "../support/cli.js";
+import { quickCli } from "../support/cli.js";
 import * as say from "../support/commands.js";
 import { costing, council, ledgerOf, numbered, rounded, sendAll } from "./support.js";
 
@@ -31,14 +31,18 @@ const advice = [
 ];
 
 async function filledCli() {
-  const cli = testCli();
+  const cli = quickCli();
   const ledger = await openLedger({ store: cli.store });
   // Turn by turn, so that every thread is open at once.
   const commands = numbered([...threads, advice, [say.convene()]]).map((command, place, all) => ({
     command,
     turn: place - all.findIndex(({ threadId }) => threadId === command.threadId),
   }));
-  for (const { command } of commands.sort((a, b) => a.turn - b.turn)) await sendAll(ledger, [command]);
+  for (let turn = 0; commands.some((next) => next.turn === turn); turn++)
+    await sendAll(
+      ledger,
+      commands.filter((next) => next.turn === turn).map(({ command }) => command),
+    );
   await ledger.close();
   return cli;
 }
@@ -72,7 +76,7 @@ test("shares counted by worker threads add up to the whole", async () => {
 });
 
 test("a mistake is named, and no store is made or overwritten", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   expect(await cli.run(["study"])).toMatchObject({ status: 1, stderr: expect.stringContaining("no ledger") });
   expect(existsSync(cli.store)).toBe(false);
   await cli.send(...threads[0]);

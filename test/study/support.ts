@@ -38,11 +38,11 @@ export async function ledgerOf(...threads) {
 
 /** Holds a study to its promise: every number is finite, and every `null` has its reason beside it. */
 export function sound(value, path = "study") {
-  if (typeof value === "number") expect(Number.isFinite(value), path).toBe(true);
+  if (typeof value === "number" && !Number.isFinite(value)) expect.fail(`${path} is ${value}`);
   if (typeof value !== "object") return value;
   for (const [name, figure] of Object.entries(value)) {
-    if (figure === null) expect(value.unavailable?.[name], `${path}.${name}`).toMatch(/\w.*\.$/);
-    else sound(figure, `${path}.${name}`);
+    if (figure !== null) sound(figure, `${path}.${name}`);
+    else if (!/\w.*\.$/.test(value.unavailable?.[name])) expect.fail(`${path}.${name} is null with no reason`);
   }
   return value;
 }

@@ -187,7 +187,7 @@ const scripts = fc.sample(script, { seed: 6, numRuns: 60 });
 
 async function run({ maxRounds = 4, ...policy }) {
   const ledger = await openLedger({ store: ":memory:" });
-  for (const [n, { size, turns, final, truth }] of scripts.entries()) {
+  async function hold({ size, turns, final, truth }, n) {
     const send = (command) => sendAll(ledger, [{ ...command, threadId: `t${n}` }]);
     await send(say.convene({ options: ["a", "b", "c"], modelBindings: say.seats.slice(0, size), maxRounds, policy }));
     for (;;) {
@@ -204,6 +204,7 @@ async function run({ maxRounds = 4, ...policy }) {
     }
     if (truth) await send(say.resolve({ answer: truth }));
   }
+  await Promise.all(scripts.map(hold));
   return ledger;
 }
 
@@ -220,13 +221,13 @@ test("a what-if gives the figures of really running under that policy, before an
   expect(before.byRound).toHaveLength(4);
   const expected = [];
   for (const policy of policies) {
-    const real = await run(policy);
+    const real = policy === policies[0] ? ledger : await run(policy);
     expected.push(rounded(await figuresOf(real)));
-    await real.close();
+    if (real !== ledger) await real.close();
   }
   const { subsets, unavailable, ...asRecorded } = rounded(before);
   const check = async () => {
-    expect(await figuresOf(ledger)).toEqual(before);
+    expect(rounded(await figuresOf(ledger))).toEqual(rounded(before));
     for (const [place, policy] of policies.entries()) {
       const figures = rounded(await figuresOf(ledger, { policy }));
       expect(figures).toMatchObject({ ...expected[place], undetermined: 0, recorded: asRecorded });

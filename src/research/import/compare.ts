@@ -12,7 +12,7 @@ import { answerKey } from "./table-answers.js";
 const keyOf = (answer: unknown): unknown => (typeof answer === "string" ? answerKey(answer) : answer);
 
 /** What a command says. Saving a table again may respell its answers: `true` as `TRUE`, `42.0` as `42`. */
-function substanceOf({ type, actor, tokens, data }: Command, isTable: boolean): Data {
+function contentOf({ type, actor, tokens, data }: Command, isTable: boolean): Data {
   const answers = isTable && {
     answer: keyOf(data.answer),
     revisedAnswer: keyOf(data.revisedAnswer),
@@ -23,7 +23,7 @@ function substanceOf({ type, actor, tokens, data }: Command, isTable: boolean): 
   return { type, actor: type === "resolve" ? null : actor, tokens, data: { ...data, ...own, ...answers } };
 }
 
-export const essenceOf = (command: Command, isTable: boolean): string => canonicalJson(substanceOf(command, isTable));
+export const contentKey = (command: Command, isTable: boolean): string => canonicalJson(contentOf(command, isTable));
 
 function differingFields(a: Data, b: Data): string[] {
   const differs = (key: string): boolean => canonicalJson(a[key] ?? null) !== canonicalJson(b[key] ?? null);
@@ -31,16 +31,16 @@ function differingFields(a: Data, b: Data): string[] {
 }
 
 function difference(held: Command, command: Command, isTable: boolean): string {
-  const [was, is] = [substanceOf(held, isTable), substanceOf(command, isTable)];
+  const [was, is] = [contentOf(held, isTable), contentOf(command, isTable)];
   const [field = "data"] = differingFields(was, is);
   return field === "data" ? listed(differingFields(was.data as Data, is.data as Data).map(quoted)) : field;
 }
 
-export const takenId = (threadId: string, how: string): never =>
+export const refuseTakenId = (threadId: string, how: string): never =>
   refuse("THREAD_EXISTS", `A different thread is called ${threadId}: ${how}. To keep both, use --prefix.`);
 
 /** How many of a draft's commands the ledger holds already. It refuses a draft that is another thread. */
-export function heldAlready({ threadId, steps }: Draft, events: readonly LedgerEvent[], isTable: boolean): number {
+export function storedCount({ threadId, steps }: Draft, events: readonly LedgerEvent[], isTable: boolean): number {
   if (events.length === 0) return 0;
   const erased = isErased(events);
   const stored = commandsOf(events).filter(
@@ -50,13 +50,13 @@ export function heldAlready({ threadId, steps }: Draft, events: readonly LedgerE
     const { command } = steps[place] as Draft["steps"][number];
     const same = erased
       ? held.type === command.type && (held.actor === command.actor || held.type === "resolve")
-      : essenceOf(held, isTable) === essenceOf(command, isTable);
+      : contentKey(held, isTable) === contentKey(command, isTable);
     if (same) return;
     const how = erased ? "" : ` in ${difference(held, command, isTable)}`;
-    takenId(threadId, `its event ${event?.seq} (${event?.kind}) differs from the file's${how}`);
+    refuseTakenId(threadId, `its event ${event?.seq} (${event?.kind}) differs from the file's${how}`);
   });
   if (erased || stored.length >= steps.length) return steps.length;
   // Turns added to a live council could give it a clearance.
-  if (events[0]?.facts.origin?.kind !== "import") takenId(threadId, "it was not imported, and ends sooner");
+  if (events[0]?.facts.origin?.kind !== "import") refuseTakenId(threadId, "it was not imported, and ends sooner");
   return stored.length;
 }

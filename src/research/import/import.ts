@@ -6,7 +6,7 @@ import { loadEvents, type OnProgress } from "../../handlers/storage.js";
 import type { EventStore } from "../../stores/store.js";
 import { type Draft, writeDraft } from "../draft.js";
 import { checkOptions } from "./check-options.js";
-import { essenceOf, heldAlready, takenId } from "./compare.js";
+import { contentKey, refuseTakenId, storedCount } from "./compare.js";
 import type { ImportOptions } from "./options.js";
 import type { Candidate, FileReading, Job, Reader } from "./source.js";
 
@@ -52,7 +52,7 @@ const readers: Record<ImportOptions["format"], () => Promise<Reader>> = {
   provenance: async () => (await import("./provenance.js")).readLogs,
 };
 
-// Enough threads to fill the writer's commits, and little enough text for it to remember them all.
+// A batch is large enough to fill the writer's commits, and small enough to stay in its cache.
 const MOST_THREADS = 512;
 const MOST_CHARACTERS = 8 * 1024 * 1024;
 const MOST_RENAMED = 100;
@@ -96,19 +96,19 @@ export async function importFiles(
   }
 
   /** A dry run writes nothing to compare with, so it remembers what it would have written. */
-  const rehearsed = new Map<string, string>();
-  function rehearse({ threadId, steps }: Draft, from: number): number {
+  const dryWritten = new Map<string, string>();
+  function dryWrite({ threadId, steps }: Draft, from: number): number {
     const hash = createHash("sha256");
-    for (const { command } of steps) hash.update(essenceOf(command, isTable));
-    const [digest, earlier] = [hash.digest("base64"), rehearsed.get(threadId)];
-    if (earlier === undefined) rehearsed.set(threadId, digest);
-    else if (earlier !== digest) takenId(threadId, "it comes earlier in this import");
+    for (const { command } of steps) hash.update(contentKey(command, isTable));
+    const [digest, earlier] = [hash.digest("base64"), dryWritten.get(threadId)];
+    if (earlier === undefined) dryWritten.set(threadId, digest);
+    else if (earlier !== digest) refuseTakenId(threadId, "it comes earlier in this import");
     return earlier === undefined ? from : steps.length;
   }
 
   async function take(draft: Draft): Promise<void> {
-    const held = heldAlready(draft, store ? await loadEvents(store, draft.threadId) : [], isTable);
-    const from = engine ? held : rehearse(draft, held);
+    const held = storedCount(draft, store ? await loadEvents(store, draft.threadId) : [], isTable);
+    const from = engine ? held : dryWrite(draft, held);
     const problem = engine && (await writeDraft(engine, draft, from));
     if (problem?.code === "STORE_UNAVAILABLE")
       refuse(problem.code, `${problem.message} Running this import again will finish it.`);

@@ -22,7 +22,7 @@ const asIdentifier = (name: unknown): unknown => (typeof name === "string" && na
 export const memberCalled = (thread: Thread, name: unknown): string | undefined =>
   typeof name === "string" && memberIds(thread).includes(memberIdFor(name)) ? memberIdFor(name) : undefined;
 
-/** A brief refuses keys that it does not know, so the planner's own move under `metadata`. */
+/** A brief refuses keys that it does not know, so the planner's own keys go under `metadata`. */
 function withOwnKeysApart(data: Data): Data {
   const { shape } = protocolNamed(data.protocol ?? DEFAULT_PROTOCOL).schemas.briefSchema;
   const terms = new Map(Object.entries(termsSchema.shape));

@@ -8,7 +8,7 @@ import { settingsSchema } from "../../domain/settings.js";
 import { roundWasSkipped, type Thread } from "../../domain/thread.js";
 import { type CommandType, type Data, ENGINE, RULES_VERSION } from "../../domain/vocabulary.js";
 import { identifierFor, memberIdFor, threadIdFor } from "../../projections/names.js";
-import type { Draft, Move } from "../draft.js";
+import type { Draft, DraftCommand } from "../draft.js";
 import {
   briefFrom,
   critiqueFrom,
@@ -42,13 +42,13 @@ const markSchema = z.looseObject({
   rules: z.int().optional(),
   supplied: z.boolean().optional(),
   origin: z.looseObject({ kind: z.string(), at: z.string().nullish(), signsOff: z.boolean().optional() }).optional(),
-  /** The payload's own `threadId` and `ledger`, which the line's took the place of. */
+  /** The payload's own `threadId` and `ledger` keys, which the export overwrote. */
   shadowed: z.looseObject({}).optional(),
 });
 
 const asIdentifier = (name: string | undefined): string | undefined => name && identifierFor(name);
 
-function moveOf({ type, id, runId, causedBy, actor, tokens, data }: Line): Move {
+function moveOf({ type, id, runId, causedBy, actor, tokens, data }: Line): DraftCommand {
   return {
     type: type as CommandType,
     // The line's own id is kept, so that what `causedBy` names can still be found.
@@ -61,7 +61,7 @@ function moveOf({ type, id, runId, causedBy, actor, tokens, data }: Line): Move 
   };
 }
 
-function mended(move: Move, line: Line, thread: Thread, isLast: boolean, job: Job): Move {
+function repaired(move: DraftCommand, line: Line, thread: Thread, isLast: boolean, job: Job): DraftCommand {
   const { type, data = {} } = move;
   if (type === "convene") return { ...move, data: briefFrom(data, job) };
   if (type === "skip") return { ...move, data: skipFrom(data, thread, isLast) };
@@ -73,8 +73,8 @@ function mended(move: Move, line: Line, thread: Thread, isLast: boolean, job: Jo
   return { ...move, actor, data: type === "critique" ? critiqueFrom(data, thread, actor ?? "") : data };
 }
 
-/** Supplies what the rules expect before a move and a planner does not log: who fell silent, and why rounds ended. */
-function leadUpTo({ type, actor, data }: Move, draft: Draft, isLast: boolean): void {
+/** Supplies the skips and interim syntheses that the rules need before a command, and that planners do not log. */
+function supplyBefore({ type, actor, data }: DraftCommand, draft: Draft, isLast: boolean): void {
   const owed = (): Thread["step"] => draft.thread.step;
   const opened = owed();
   if (!opened || (type !== "synthesize" && type !== "critique")) return;
@@ -118,7 +118,7 @@ export function draftLogged(threadId: string, lines: readonly Line[], isWhole: b
   if (rules > RULES_VERSION)
     refuse("INVALID_INPUT", `This thread was held under rules ${rules}. Import it with a newer council-ledger.`);
   const isExported = seed !== undefined || (mark !== undefined && first.type === "skip");
-  // What was imported before took place before that.
+  // A thread that was itself imported keeps its original time.
   const at = instantOf(origin?.kind === "import" ? origin.at : first.t, `${placeOf(first)}: t`);
   const start = { file: first.file, threadId, at };
   const signsOff = (rules > 1 && (origin?.kind !== "import" || origin.signsOff)) || undefined;
@@ -135,8 +135,8 @@ export function draftLogged(threadId: string, lines: readonly Line[], isWhole: b
         const { supplied, shadowed } = checked(markSchema, ledger ?? {}, "data.ledger");
         draft.add({ ...moveOf({ ...line, data: { ...data, ...shadowed } }), supplied: supplied || undefined });
       } else {
-        const move = mended(moveOf(line), line, draft.thread, line === lastTurn, job);
-        leadUpTo(move, draft, line === lastTurn);
+        const move = repaired(moveOf(line), line, draft.thread, line === lastTurn, job);
+        supplyBefore(move, draft, line === lastTurn);
         if (!isWhole && draft.steps.at(-1)?.sender.supplied)
           refuse("INVALID_INPUT", "a turn is missing before this, and may be in a line that was not read. Mend those.");
         draft.add(move);

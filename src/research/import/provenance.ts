@@ -15,7 +15,7 @@ function sort(file: string, { line, value, fault }: JsonRecord, grouping: Groupi
   if (fault) {
     if (!fault.text.includes('"council_') && (!fault.text.startsWith("{") || /"kind"\s*:\s*"\w+"/.test(fault.text)))
       return "foreign";
-    // Without one of its lines, a thread would tell another story.
+    // A broken line fails its whole thread, which would otherwise be imported with a turn missing.
     const [, thread] = /"threadId"\s*:\s*"([^"\\]+)"/.exec(fault.text) ?? [];
     if (thread && /"council_/.test(fault.text)) grouping.add(thread, { file, line, data: {} });
     else refuse("INVALID_INPUT", `line ${line}: ${fault.message}`);
@@ -26,7 +26,7 @@ function sort(file: string, { line, value, fault }: JsonRecord, grouping: Groupi
   const type = commandTypeOf[value.kind as EventKind];
   const { threadId, ...data } = isObject(value.data) ? value.data : {};
   const [id, run, causedBy, actor] = [value.id, value.runId, value.causedBy, value.actor].map(nameIn);
-  // The rules write these again.
+  // The engine's own events are produced again when the commands are decided.
   const isEngines = type === "skip" || (type === "synthesize" && Object.keys(data).every((key) => key === "ledger"));
   if ((actor === ENGINE && isEngines) || (type === "skip" && data.scope === "cap")) return "filed";
   if (type === "rule" || type === "redeem" || type === "expire") return "ruling";

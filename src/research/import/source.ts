@@ -4,7 +4,7 @@ import type { Sender } from "../../domain/command.js";
 import type { Circumstances } from "../../domain/decide.js";
 import { refuse } from "../../domain/errors.js";
 import { identifierFor } from "../../projections/names.js";
-import { Draft, type Move } from "../draft.js";
+import { Draft, type DraftCommand } from "../draft.js";
 import type { ImportOptions } from "./options.js";
 
 /** How one file was read. */
@@ -31,7 +31,7 @@ export interface Candidate {
 export interface Job {
   readonly options: ImportOptions;
   readonly sender: Sender;
-  /** Starts the account of a file. */
+  /** Starts the report on a file. */
   reading(file: string): FileReading;
   /** Notes the identifier that a name was given, and returns it. */
   named(name: string, id: string): string;
@@ -62,7 +62,7 @@ export function newDraft(
   );
 }
 
-export const suppliedSkip = (scope: string, reason: string, detail: string, more?: object): Move => ({
+export const suppliedSkip = (scope: string, reason: string, detail: string, more?: object): DraftCommand => ({
   type: "skip",
   supplied: true,
   data: { scope, reason, detail, ...more },

@@ -1,11 +1,13 @@
 import { listed, quoted, refuse } from "../../domain/errors.js";
 import type { Tokens } from "../../domain/facts.js";
 import { normalized } from "../../domain/normalized.js";
+import { seatedIds } from "../../domain/thread.js";
 import { MAX_MEMBERS, MAX_ROUNDS } from "../../domain/vocabulary.js";
 import { identifierFor, memberIdFor } from "../../projections/names.js";
+import type { Draft, DraftCommand } from "../draft.js";
 import { confidenceOf, countOf, type DecimalMark, roundOf } from "./numbers.js";
-import type { Job } from "./source.js";
-import { byText, hingingOnMark, markShownBy, optionFor, optionsAmong } from "./table-answers.js";
+import { type Job, suppliedSkip } from "./source.js";
+import { ambiguousPair, byText, markShownBy, optionFor, optionsAmong } from "./table-answers.js";
 import type { Columns } from "./table-columns.js";
 
 /** A row as it is kept until its thread is complete. `rest` is a checksum of the columns that are not read. */
@@ -26,7 +28,7 @@ export interface Sheet {
   repeats: number;
 }
 
-export interface Turn {
+interface Turn {
   readonly row: number;
   readonly answer: string | null;
   readonly confidence: number | undefined;
@@ -35,7 +37,7 @@ export interface Turn {
 }
 
 /** One thread's rows, checked. Nothing in it depends on their order. */
-export interface Debate {
+interface Debate {
   readonly question: string | undefined;
   readonly options: readonly string[];
   readonly truth: string | undefined;
@@ -93,7 +95,7 @@ function answersOf(rows: readonly Cells[], { columns: { of }, job, mark: known }
   const mark = known ?? markShownBy(cells);
   const given = job.options.options?.map((option) => option.trim());
   const options = given ?? optionsAmong(cells, mark);
-  const doubt = known ? undefined : hingingOnMark(cells);
+  const doubt = known ? undefined : ambiguousPair(cells);
   const meaning = (column: string, text: string, row: Cells): string => {
     if (doubt?.[0] === text)
       row.refuse(column, `${quoted(text)} may or may not be ${quoted(doubt[1])}. Add --decimal point or comma.`);
@@ -175,7 +177,7 @@ function membersOf(rows: readonly Cells[], rounds: Debate["rounds"], sheet: Shee
     row.refuse(columns.of.member, `${quoted(name)} may or may not be ${quoted(twin)}. Spell one member one way.`);
   });
   const [opening, turns] = rounds[0] as Debate["rounds"][number];
-  // Answers given after hearing others must not pass for independent ones. A lone member has heard nobody.
+  // Without its first round, a thread's later answers would count as independent ones.
   if (opening > (names.length > 1 ? firstRound : 1)) {
     const fault = `this thread starts at round ${opening}, but a first round here is ${firstRound}`;
     rowOf([...turns.values()][0]).refuse(columns.of.round, `${fault}. Add that round, or renumber these.`);
@@ -206,4 +208,63 @@ export function debateOf(kept: readonly Row[], sheet: Sheet): Debate {
     };
   });
   return { question, options, truth, tags, rounds, members: membersOf(rows, rounds, sheet) };
+}
+
+function convene({ question, options, tags, members, rounds }: Debate, sourceThread: string | undefined): DraftCommand {
+  const modelBindings = members.map(({ id, name }) => ({
+    id,
+    model: rounds.map(([, turns]) => turns.get(name)?.tokens.model).find(Boolean),
+    name: name === id ? undefined : name,
+  }));
+  return {
+    type: "convene",
+    supplied: question === undefined || undefined,
+    data: {
+      question: question ?? "(The table does not give the question.)",
+      options: options.length > 0 ? options : undefined,
+      modelBindings,
+      maxRounds: rounds.length,
+      tags: Object.keys(tags).length > 0 ? tags : undefined,
+      metadata: sourceThread === undefined ? undefined : { sourceThread },
+    },
+  };
+}
+
+/** Sends a table's turns through the rules. Whatever the rules need and the table lacks is marked as supplied. */
+export function draftDebate(draft: Draft, debate: Debate, sourceThread: string | undefined): Draft {
+  const { members, rounds, truth } = debate;
+  const held = new Map<string, string | null>();
+  const turnOf = (round: number, actor: string, answer: string | null, more?: object): DraftCommand =>
+    round === 0
+      ? { type: "propose", actor, data: { answer, ...more } }
+      : { type: "critique", actor, data: { revisedAnswer: answer, changedMind: answer !== held.get(actor), ...more } };
+
+  draft.add(convene(debate, sourceThread));
+  rounds.forEach(([number, turns], round) => {
+    const isLast = round === rounds.length - 1;
+    const afterGap = round > 0 && number !== (rounds[0]?.[0] as number) + round;
+    for (const { id, name } of members) {
+      const turn = turns.get(name);
+      if (turn) {
+        const { answer, confidence, rationale, tokens, row } = turn;
+        const sourceRound = afterGap ? number : undefined;
+        draft.add({ ...turnOf(round, id, answer, { confidence, rationale, sourceRound }), tokens }, `row ${row}`);
+        held.set(id, answer);
+        continue;
+      }
+      const seated = seatedIds(draft.thread);
+      if (!seated.includes(id)) continue;
+      // A skip is for good, and another round needs two seats. Otherwise the seat just keeps what it held.
+      const leaves = !rounds.slice(round).some(([, later]) => later.has(name)) && (isLast || seated.length > 2);
+      if (leaves) {
+        draft.add(suppliedSkip("member", "other", "The table has no later row of this member.", { member: id }));
+      } else {
+        held.set(id, held.get(id) ?? null);
+        draft.add({ ...turnOf(round, id, held.get(id) ?? null), supplied: true });
+      }
+    }
+    if (round > 0 || isLast) draft.add({ type: "synthesize", supplied: true, data: isLast ? {} : { final: false } });
+  });
+  if (truth !== undefined) draft.add({ type: "resolve", data: { answer: truth } });
+  return draft;
 }

@@ -7,13 +7,12 @@ import { openTable, type Table, type TableRow } from "../table-file.js";
 import { type Grouping, itemsOf, openGrouping } from "./grouping.js";
 import { confidenceOf, roundOf } from "./numbers.js";
 import { type Candidate, type FileReading, failed, type Job, newDraft } from "./source.js";
+import { Vocabulary } from "./table-answers.js";
 import { type Columns, columnsFor, fields } from "./table-columns.js";
-import { draftDebate } from "./table-commands.js";
-import { debateOf, NO_ANSWER, type Row, type Sheet } from "./table-debate.js";
-import { Vocabulary } from "./table-vocabulary.js";
+import { debateOf, draftDebate, NO_ANSWER, type Row, type Sheet } from "./table-debate.js";
 
 /** What only the whole file can show about the way it writes numbers and names. */
-class Habits {
+class FileTraits {
   readonly taken = new Set<string>();
   readonly marks = new Set<string>();
   readonly vocabulary = new Vocabulary();
@@ -35,7 +34,7 @@ class Habits {
   }
 }
 
-/** One name of several cells, from which they could be told apart again. */
+/** Joins several cells into one name, without ambiguity. */
 const nameFrom = (parts: readonly string[]): string =>
   parts.length > 1 && parts.some((part) => part.includes(" ")) ? JSON.stringify(parts) : parts.join(" ");
 
@@ -43,7 +42,7 @@ async function gather(table: Table, columns: Columns, grouping: Grouping<Row>, j
   const { of, thread, tags } = columns;
   const used = new Set([...Object.values(of), ...thread, ...tags.values()]);
   const names = new Set([of.member, of.model, ...tags.values()]);
-  const habits = new Habits();
+  const traits = new FileTraits();
   const { missing } = job.options;
   const unlessGap = (cell: string | undefined): string | undefined =>
     cell === undefined || (missing ? missing.includes(cell) : NO_ANSWER.test(cell)) ? undefined : cell;
@@ -56,7 +55,7 @@ async function gather(table: Table, columns: Columns, grouping: Grouping<Row>, j
         continue;
       }
       if (parts.includes(undefined)) {
-        // The thread that it belongs to would be taken without it, so nothing is.
+        // Some thread would be imported without this row, so the whole file is refused.
         const column = thread[parts.indexOf(undefined)] as string;
         const place = `${reading.file}, row ${row}, column ${quoted(table.columns.get(column) ?? column)}`;
         refuse("INVALID_INPUT", `${place} is empty. Name the thread in every row.`);
@@ -65,12 +64,12 @@ async function gather(table: Table, columns: Columns, grouping: Grouping<Row>, j
       for (const [column, cell] of cells) {
         if (used.has(column)) kept.cells.push([column, cell]);
         else kept.rest ^= crc32(`${column}=${cell}`);
-        if (names.has(column) && cell.includes("--")) habits.taken.add(cell);
+        if (names.has(column) && cell.includes("--")) traits.taken.add(cell);
       }
       const key = normalized(nameFrom(parts as string[]));
-      if (key.includes("--")) habits.taken.add(key);
-      habits.observe(tableRow, columns);
-      habits.vocabulary.observe(key, row, unlessGap(cells.get(of.answer)), unlessGap(cells.get(of.truth)));
+      if (key.includes("--")) traits.taken.add(key);
+      traits.observe(tableRow, columns);
+      traits.vocabulary.observe(key, row, unlessGap(cells.get(of.answer)), unlessGap(cells.get(of.truth)));
       grouping.add(key, kept);
       reading.records++;
     }
@@ -86,35 +85,35 @@ async function gather(table: Table, columns: Columns, grouping: Grouping<Row>, j
     ...[...tags].filter(([key]) => key !== "item").map(([key, column]) => [`tag ${key}`, nameOf(column)]),
   ]);
   reading.ignoredColumns = [...table.columns.keys()].filter((column) => !used.has(column)).map(nameOf);
-  return habits;
+  return traits;
 }
 
-function sheetOf(table: Table, columns: Columns, habits: Habits, job: Job, { file, records }: FileReading): Sheet {
+function sheetOf(table: Table, columns: Columns, traits: FileTraits, job: Job, { file, records }: FileReading): Sheet {
   const { confidenceScale, decimal } = job.options;
   if (records === 0) refuse("INVALID_INPUT", `${file} has no rows of answers under its header. Check the file.`);
-  // In such a column even a 1 is in doubt, so no thread is taken.
-  if (!confidenceScale && habits.firstPercentage && habits.percentages > habits.shares) {
-    const { row, text } = habits.firstPercentage;
+  // Here 1 could mean 1% or 100%, so the whole file is refused.
+  if (!confidenceScale && traits.firstPercentage && traits.percentages > traits.shares) {
+    const { row, text } = traits.firstPercentage;
     refuse(
       "INVALID_INPUT",
       `${file}, row ${row}, column ${quoted(table.columns.get(columns.of.confidence) as string)}: ${quoted(text)} is above 1, like most of this column. If these are percentages, add --confidence-scale 100.`,
     );
   }
-  const shown = habits.marks.size === 1 ? ([...habits.marks][0] as Sheet["mark"]) : undefined;
+  const shown = traits.marks.size === 1 ? ([...traits.marks][0] as Sheet["mark"]) : undefined;
   const usual = table.layout === "comma" || table.layout === "json" ? "point" : undefined;
-  const [zeroth, first] = habits.rowsInRound;
+  const [zeroth, first] = traits.rowsInRound;
   return {
     job,
     columns,
     names: table.columns,
-    taken: habits.taken,
+    taken: traits.taken,
     mark: decimal ?? shown ?? usual,
     firstRound: zeroth * 2 > first ? 0 : 1,
     repeats: 0,
   };
 }
 
-/** Every thread would be scored as wrong, so none is taken. */
+/** Refuses truths in another code than the answers, which would score every thread as wrong. */
 function checkTruths(vocabulary: Vocabulary, { names, columns, mark }: Sheet, file: string): void {
   const truth = vocabulary.miscodedTruth(mark);
   if (!truth) return;
@@ -131,13 +130,13 @@ async function* readFile(file: string, columns: Columns, job: Job): AsyncGenerat
   const grouping = openGrouping<Row>();
   try {
     const table = await openTable(file, columns.required);
-    const habits = await gather(table, columns, grouping, job, reading);
-    const sheet = sheetOf(table, columns, habits, job, reading);
+    const traits = await gather(table, columns, grouping, job, reading);
+    const sheet = sheetOf(table, columns, traits, job, reading);
     const { prefix = "", options } = job.options;
-    if (!options) checkTruths(habits.vocabulary, sheet, file);
+    if (!options) checkTruths(traits.vocabulary, sheet, file);
     let someHaveOneOption = false;
     for (const group of grouping.groups()) {
-      const threadId = job.named(prefix + group.key, threadIdFor(group.key, prefix, habits.taken));
+      const threadId = job.named(prefix + group.key, threadIdFor(group.key, prefix, traits.taken));
       const name = threadId === prefix + group.key ? undefined : group.key;
       const start = { file, threadId, at: null };
       yield {
@@ -152,7 +151,7 @@ async function* readFile(file: string, columns: Columns, job: Job): AsyncGenerat
       };
     }
     if (sheet.repeats > 0) reading.notes.push(`${counted(sheet.repeats, "repeated row")} counted once.`);
-    const used = !options && someHaveOneOption ? habits.vocabulary.options(sheet.mark) : [];
+    const used = !options && someHaveOneOption ? traits.vocabulary.options(sheet.mark) : [];
     if (used.length === 2) {
       const both = used.map(quoted).join(" and ");
       reading.notes.push(`The only answers are ${both}. --options would offer both in threads that use just one.`);
