@@ -47,7 +47,7 @@ await serving(freshFile(), async (url) => {
   const inArrays = await commandsASecond((commands) => toServer([commands]));
   report(`library, ${CONNECTIONS} callers`, library, "commands/s");
   report(`HTTP, ${CONNECTIONS} connections, one command a request`, http, "commands/s");
-  report("HTTP against the library", ratio, "×");
+  report("HTTP, which also builds the projections, against the library", ratio, "×");
   report(`HTTP, ${CONNECTIONS} connections, one council a request`, inArrays, "commands/s");
   for (const client of idle) client.close();
   await ledger.close();

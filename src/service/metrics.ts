@@ -1,7 +1,8 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { Envelope, Reply, Sender } from "../domain/command.js";
+import type { Envelope, Sender } from "../domain/command.js";
 import { clearances, commandTypes } from "../domain/vocabulary.js";
 import type { Engine } from "../handlers/commands/engine.js";
+import type { Executed } from "../handlers/commands/writer.js";
 import { countAfter, lagOf } from "../handlers/named-subscriber.js";
 import { readPage, readTotals } from "../handlers/queries/list.js";
 import { callsIn } from "./calls.js";
@@ -79,11 +80,12 @@ export function createMetrics(storage: Engine, subscribers: readonly string[]): 
   });
   for (const clearance of clearances) verdicts.inc({ clearance }, 0);
 
-  function count(command: Envelope, { runner }: Sender, reply: Reply): void {
+  function count(command: Envelope, { runner }: Sender, { reply, after }: Executed): void {
     const type = commandTypes.includes(command.type) ? command.type : "unknown";
     commands.inc({ type, outcome: !reply.ok ? reply.error.code : reply.duplicate ? "duplicate" : "ok" });
     if (!reply.ok || reply.duplicate || reply.events.length === 0) return;
-    if (reply.status !== "open" && !NO_VERDICT.includes(type)) verdicts.inc({ clearance: reply.clearance });
+    if (reply.status !== "open" && !NO_VERDICT.includes(type) && !after?.thread.brief?.advice)
+      verdicts.inc({ clearance: reply.clearance });
     if (!runner) return;
     cost.inc(command.tokens?.usd ?? 0);
     for (const { provider, attempts } of callsIn(command.data)) {
@@ -99,7 +101,7 @@ export function createMetrics(storage: Engine, subscribers: readonly string[]): 
     counting: (engine) =>
       withExecute(engine, async (command, sender, options) => {
         const executed = await engine.execute(command, sender, options);
-        count(Object(command), sender, executed.reply);
+        count(Object(command), sender, executed);
         return executed;
       }),
     async scrape() {

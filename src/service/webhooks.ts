@@ -33,9 +33,12 @@ function payloadOf({ type, event, first: { runId, facts: first } }: Milestone, l
   };
 }
 
-const sentences: Readonly<Record<WebhookType, (event: LedgerEvent) => string>> = {
+const sentences: Readonly<Record<WebhookType, (event: LedgerEvent, first: LedgerEvent) => string>> = {
   "thread.awaiting": () => "awaits a person's ruling. Nothing may go ahead until then.",
-  "thread.closed": ({ facts }) => `closed as ${facts.status}. Its clearance is ${facts.clearance}.`,
+  "thread.closed": ({ facts }, first) =>
+    first.facts.advice
+      ? "has ended. It is advice, and gates nothing."
+      : `closed as ${facts.status}. Its clearance is ${facts.clearance}.`,
   "thread.ruled": ({ facts, actor }) =>
     `was ruled on by \`${actor}\`: ${facts.verdict}. Its clearance is ${facts.clearance}.`,
   "thread.expired": () => "had no ruling in time. Its clearance is no-go.",
@@ -43,8 +46,8 @@ const sentences: Readonly<Record<WebhookType, (event: LedgerEvent) => string>> =
 };
 
 /** An identifier cannot hold < > & or a backtick, so none can be taken for Slack's markup. */
-const slackMessage = ({ type, event }: Milestone, link: string | null): object => ({
-  text: `Council ${link ? `<${link}|${event.threadId}>` : event.threadId} ${sentences[type](event)}`,
+const slackMessage = ({ type, event, first }: Milestone, link: string | null): object => ({
+  text: `Council ${link ? `<${link}|${event.threadId}>` : event.threadId} ${sentences[type](event, first)}`,
 });
 
 function signerOf(variable: string): Signer {

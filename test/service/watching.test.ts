@@ -46,6 +46,14 @@ test("the metrics count commands, clearances, calls and cost, and tell what wait
   });
 });
 
+test("a panel is advice, so it counts as no clearance and Slack is told of none", async () => {
+  const hook = await receiver();
+  const api = await runningServer({ webhooks: [{ url: hook.url, format: "slack" }] });
+  await api.post(toRun({ protocol: "panel", options: undefined, review: false }));
+  expect(String((await hook.take(1))[0].body)).toContain("|t> has ended. It is advice");
+  expect(await scrape(api)).toMatchObject({ 'clearances_total{clearance="no-go"}': 0 });
+});
+
 test("with the store down, a scrape says so and tells nothing stale", async () => {
   const readAll = () => refuse("STORE_UNAVAILABLE", "The store is down.");
   const metrics = await scrape(await testServer({}, (engine) => ({ ...engine, store: { ...engine.store, readAll } })));
