@@ -103,6 +103,15 @@ describe("a thread under the gate", () => {
     expect(unsigned).toMatchObject({ status: "open", waitingFor: ["ash", "birch", "cedar"] });
   });
 
+  test("weighs a sign-off's confidence in place of the member's earlier one", async () => {
+    const wary = Object.fromEntries(Object.keys(gate.models).map((model) => [model, [0, 0, 0, 1000]]));
+    const policy = { gate: { ...gate, by: undefined, bias: 0, models: wary, threshold: 250_000 } };
+    const asked = council([[Y, Y, Y]], undefined, { options: null, action: "Deploy.", policy });
+    const signed = (confidence) =>
+      recordOf([...asked, ...say.signOffs(say.seats.slice(0, 3), { proceed: true, confidence })]);
+    expect([(await signed(0.9)).clearance, (await signed(0.1)).gate.reasons]).toEqual(["go", ["low-estimate"]]);
+  });
+
   test("a planner cannot bring its own, and a fork with another model is uncalibrated", async () => {
     const ledger = await ledgerOf(held([[Y, Y, Y]], { policy: { gate } }));
     const planned = await (await testLedger()).send(say.convene({ policy: { gate } }), {

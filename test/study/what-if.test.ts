@@ -1,6 +1,9 @@
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { openLedger } from "../../src/index.js";
+import { saved } from "../import/support.js";
 import * as say from "../support/commands.js";
 import { costing, council, erase, figuresOf, ledgerOf, rounded, sendAll, sound } from "./support.js";
 
@@ -168,6 +171,15 @@ test.each([[[]], [[erase]]])("a what-if never invents an endorsement (%#)", asyn
   });
   // The first signed after a critique that would not have been held.
   expect((await whatIf({ maxRounds: 1 }, ...threads)).undeterminedThreads).toEqual(["t0"]);
+});
+
+test("the threads of a format 1 ledger are replayed under their own rules, erased or not", async () => {
+  const store = saved(gunzipSync(readFileSync(new URL("../format-1/rich.db.gz", import.meta.url))), "ledger.db");
+  const ledger = await openLedger({ store });
+  const { threads, gate } = await figuresOf(ledger);
+  expect(threads).toBeGreaterThan(10);
+  expect(await figuresOf(ledger, { policy: {} })).toMatchObject({ threads, gate, changedGate: [], undetermined: 0 });
+  await ledger.close();
 });
 
 // Councils of every shape, in which each seat's answers are fixed beforehand so that they can be run under any policy.

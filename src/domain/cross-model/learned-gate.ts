@@ -3,7 +3,7 @@ import { caseless, numberKey } from "../normalized.js";
 import type { AppliedGate, LearnedGate } from "../policy.js";
 import { isLost } from "../support.js";
 import type { CrossModel } from "./schemas.js";
-import { type Council, hasMajority, standings, type Turn, turnsOf } from "./standing.js";
+import { type Council, hasMajority, standings, turnsOf } from "./standing.js";
 
 // A learned gate scores a decision by a weighted sum. Weights and features are integers, so every machine gets the
 // same score. Stored threads depend on these features: another set needs a new `format` of gate.
@@ -53,7 +53,8 @@ export function applyGate(
   return { ...promise, weights: { bias: gate.bias + tagged.bias, options: optionWeights, seats } };
 }
 
-const hundredths = (turn: Turn | undefined): number => Math.round((turn?.facts.confidence ?? 0) * ONE);
+const hundredths = (turn: { facts: { confidence: number | null } } | undefined): number =>
+  Math.round((turn?.facts.confidence ?? 0) * ONE);
 
 /**
  * What each seat says for or against the decision. The first nine features take the weaker of its blind answer and
@@ -73,8 +74,9 @@ export function seatFeatures(thread: Council, { dissenters }: Finding): number[]
     const against = [began ? undefined : first, holds ? undefined : last].filter(
       (turn) => turn?.facts.position != null,
     );
+    const latest = hundredths(thread.signOffs.find(({ actor }) => actor === id) ?? last);
     const steady = began && ended;
-    const sure = steady ? Math.min(hundredths(first), hundredths(last)) : 0;
+    const sure = steady ? Math.min(hundredths(first), latest) : 0;
     const ramps = KNOTS.slice(1).map((to, at) => {
       const from = KNOTS[at] as number;
       return Math.min(ONE, Math.max(0, Math.floor(((sure - from) * ONE) / (to - from))));
@@ -85,9 +87,9 @@ export function seatFeatures(thread: Council, { dissenters }: Finding): number[]
       Math.max(0, ...against.map(hundredths)),
       ...ramps,
       ended && !began ? ONE : 0,
-      ended && !began ? hundredths(last) : 0,
+      ended && !began ? latest : 0,
       began && !ended ? ONE : 0,
-      steady ? hundredths(last) - hundredths(first) : 0,
+      steady ? latest - hundredths(first) : 0,
     ];
   });
 }
