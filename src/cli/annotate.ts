@@ -59,8 +59,8 @@ export function resolve(
   options: VerbOptions & { correct?: boolean; wrong?: boolean; member?: Record<string, boolean> },
 ): Promise<void> {
   const correct = options.wrong ? false : options.correct;
-  if (answer === undefined && correct === undefined && !options.member)
-    refuse("INVALID_USAGE", "Give the answer that turned out true, or --correct, --wrong or --member.");
+  if (answer === undefined && correct === undefined)
+    refuse("INVALID_USAGE", "Give the answer that turned out true, or --correct, or --wrong.");
   return annotate({ type: "resolve", threadId, data: { answer, correct, members: options.member } }, options);
 }
 

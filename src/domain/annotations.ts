@@ -94,8 +94,8 @@ const expire: Annotate = ({ thread, transcript, now }) => {
 
 const resolve: Annotate = (closed, data) => {
   const { thread, transcript } = closed;
-  const { answer, correct, members } = checked(resolveSchema, data);
-  if (answer == null && correct == null && members == null) {
+  const { answer, correct } = checked(resolveSchema, data);
+  if (answer == null && correct == null) {
     refuse("INVALID_COMMAND", "Say what turned out true: give answer, or correct as true or false.", "data.answer");
   }
   const position = answer == null ? undefined : positionOf(closed, answer, "data.answer");

@@ -344,7 +344,7 @@ describe("free text, graded by its decision", () => {
     const { right, members } = await studyOf(decided("Paris", outcome));
     expect([right.final, ...Object.values(members).map(({ alone }) => alone.count)]).toEqual([0, 0, 1, 1]);
     const ledger = await ledgerOf(council([[Y, Y]]));
-    const reply = await ledger.send({ threadId: "t0", ...say.resolve({ members: { stranger: true } }) });
+    const reply = await ledger.send({ threadId: "t0", ...say.resolve({ correct: true, members: { stranger: true } }) });
     expect(reply.error.code).toBe("UNKNOWN_MEMBER");
   });
 

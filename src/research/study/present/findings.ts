@@ -155,7 +155,7 @@ function caveats({ partlyGraded, unmatchedOutcomes }: Group): string[] {
     partlyGraded > 0 &&
       `On ${counted(partlyGraded, "thread")} the outcome grades the decision but not every answer. Those answers are left out, which can favour the council; resolve with the true answer to count them.`,
     unmatchedOutcomes > 0 &&
-      `On ${counted(unmatchedOutcomes, "free-text thread")} neither the decision nor any member gave the outcome's wording, so all count as wrong. Grade them with resolve --correct or --member.`,
+      `On ${counted(unmatchedOutcomes, "free-text thread")} neither the decision nor any member gave the outcome's wording, so all count as wrong. Resolve them again with --correct or --wrong, and --member.`,
   ].filter((sentence) => sentence !== false);
 }
 
