@@ -27,8 +27,8 @@ export interface Collection {
 
 /** What was found in one share of the log. A thread's latest outcome may be the last event, so grading comes later. */
 export interface Share extends Omit<Collection, "cases"> {
-  /** Cases, compressed. A scan makes much garbage, and the heap grows to several times whatever it must keep. */
-  readonly packs: Uint8Array[];
+  /** Compressed if they must leave a worker, or if text is read: its garbage grows the heap to several times what is kept. */
+  readonly packs: (Uint8Array | Case[])[];
   readonly outcomes: Map<string, OutcomeFacts & { readonly t: string }>;
   readonly erased: Set<string>;
 }
@@ -76,8 +76,9 @@ export async function collect(
   const leftOut = { open: 0, skipped: 0, forks: 0 };
   const found: Share = { packs: [], outcomes: new Map(), erased: new Set(), sources: new Map(), leftOut };
   const { packs, outcomes, erased } = found;
-  const cases: Case[] = [];
   const { policy, withEvidence = false } = options;
+  const cases: Case[] = [];
+  const pack = share?.part || policy || withEvidence ? packed : (some: Case[]): Case[] => some;
   const whatIf = policy && (await import("./what-if.js")).caseUnder;
   const open = new Map<string, LedgerEvent[]>();
   const ungraded = new Set<string>();
@@ -97,7 +98,7 @@ export async function collect(
       return;
     }
     const recorded = caseOf(events, groupOf(options, facts) as string, thread);
-    if (cases.length >= CASES_A_PACK) packs.push(packed(cases.splice(0)));
+    if (cases.length >= CASES_A_PACK) packs.push(pack(cases.splice(0)));
     cases.push(whatIf && isVoted(recorded) ? whatIf(policy, events, thread as Council, recorded) : recorded);
     if (!isVoted(recorded)) return;
     if (withEvidence) {
@@ -143,7 +144,7 @@ export async function collect(
     onProgress?.(done * (share?.of ?? 1));
   }
   leftOut.open += open.size;
-  packs.push(packed(cases));
+  packs.push(pack(cases));
   for (const [threadId, outcome] of outcomes)
     if (ungraded.has(threadId)) Object.assign(outcome, await gradesFromText(store, threadId));
   return found;
@@ -170,7 +171,7 @@ function gradedCases({ packs, outcomes, erased }: Share): Case[] {
     }
   }
   return packs.flatMap((pack) => {
-    const cases: Case[] = deserialize(inflateSync(pack));
+    const cases: Case[] = Array.isArray(pack) ? pack : deserialize(inflateSync(pack));
     cases.filter(isVoted).forEach(complete);
     return cases;
   });
