@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { freePort } from "../../infra/kafka/broker.mjs";
-import { testCli } from "../support/cli.js";
+import { quickCli, testCli } from "../support/cli.js";
 
 const nowhere = ["--brokers", `127.0.0.1:${await freePort()}`];
 
@@ -15,7 +15,7 @@ test.for([
   [["send", ...nowhere, "--store", "other.db"], 2, /cannot be used with/],
   [["send", ...nowhere], 1, /STORE_UNAVAILABLE: Cannot use Kafka at 127\.0\.0\.1:\d+ .*ECONNREFUSED/],
 ])("%j is refused, and makes no store", async ([args, status, message]) => {
-  const cli = testCli();
+  const cli = quickCli();
   expect(await cli.run(args)).toMatchObject({ status, stderr: expect.stringMatching(message) });
   expect(existsSync(cli.store)).toBe(false);
 });

@@ -22,7 +22,8 @@ async function contents(store) {
   for await (const event of ledger.log()) events.push(event);
   for (const { threadId, seq } of events) {
     if (seq > 0) continue;
-    const { convenedAt, convenedBy, closedAt, expiresAt, head, outcome, ...record } = await ledger.record(threadId);
+    const { convenedAt, convenedBy, closedAt, expiresAt, relayed, head, outcome, ...record } =
+      await ledger.record(threadId);
     records[threadId] = { ...record, outcome: { ...outcome, at: undefined } };
   }
   await ledger.close();

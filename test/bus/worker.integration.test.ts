@@ -426,23 +426,22 @@ describe("the feed", () => {
     expect(await worker.stop()).toBe(0);
   });
 
-  test("stays with its worker's ledger when the path comes to name another", async () => {
+  test("never comes from another ledger that takes its worker's path", async () => {
     const bus = testBus(broker);
     const [folder, moved] = ["ledgers", "moved"].map((name) => join(bus.cli.dir, name));
-    const flags = ["--store", join(folder, "ledger.db"), "--partitions", "1"];
-    const workers = [await bus.worker(...flags), await bus.worker(...flags)];
-    const client = await bus.client();
-    await client.send({ ...convene(), threadId: "early" });
+    const flags = ["--store", join(folder, "ledger.db")];
+    const worker = await bus.worker(...flags);
     const events = await bus.watch("events");
-    await until(() => expect(events).not.toEqual([]));
+    await (await bus.client()).send({ ...convene(), threadId: "early" });
+    await filled(events, 1);
     renameSync(folder, moved);
-    await bus.cli.run(["send", ...flags.slice(0, 2)], toLines(inThread("foreign", wholeCouncil())));
+    await bus.cli.run(["send", ...flags], toLines(inThread("foreign", wholeCouncil())));
+    await bus.produce([asMessage({ ...convene(), threadId: "late" })]);
+    await worker.says(/Held up \(commands\)/);
+    await worker.stop("SIGKILL");
 
-    const leader = workers.find(({ log }) => log.match(/\d of the 1/g).at(-1) === "1 of the 1");
-    await leader.stop("SIGKILL");
-    await sendAll(client, inThread("t", wholeCouncil()));
-    await until(() => expect(events.filter(({ key }) => key === "t")).toHaveLength(8));
-    expect(events.filter(({ key }) => key === "foreign")).toEqual([]);
+    await bus.worker("--store", join(moved, "ledger.db"));
+    await until(() => expect(new Set(events.map(({ key }) => key))).toEqual(new Set(["early", "late"])));
   });
 
   test("passes over an event that cannot be read, and says which", async () => {
@@ -485,9 +484,9 @@ describe("the feed", () => {
 
 describe("worker --run", () => {
   const members = ["ash", "birch", "cedar"];
-  function withModels(bus, answer) {
+  function withModels(bus, answer, names = members) {
     const command = [process.execPath, join(root, "test/bus/member.mjs"), answer];
-    const models = Object.fromEntries(members.map((name) => [name, { command }]));
+    const models = Object.fromEntries(names.map((name) => [name, { command }]));
     writeFileSync(join(bus.cli.dir, "council.config.json"), JSON.stringify({ models }));
     return { ...bus, worker: (...more) => bus.worker("--config", "council.config.json", ...more) };
   }
@@ -511,6 +510,17 @@ describe("worker --run", () => {
     await bus.cli.run(["rule", threadId, "approve", "--reason", "The copy was checked."]);
     const { status, stdout } = await ended;
     expect([status, stdout]).toEqual([0, expect.stringMatching(`council rule ${threadId} approve.*\\nGoing ahead`)]);
+  });
+
+  test("the manual's planner gates an action", async () => {
+    const bus = withModels(testBus(broker), "yes", ["a", "b", "c"]);
+    await bus.worker("--run");
+    const manual = readFileSync(join(root, "docs/reference/kafka.md"), "utf8");
+    const address = `"${broker.address}", prefix: "${bus.flags.at(-1)}"`;
+    const script = /```js\n([^`]*)```/.exec(manual)[1].replace('"127.0.0.1:9092"', address);
+    const args = ["--input-type=module", "--eval", script];
+    const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: root, timeout: 100_000 });
+    expect(stdout).toBe("Going ahead.\n");
   });
 
   test("a council that the worker could not run is refused", async () => {

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -44,9 +44,10 @@ async function ledgerWith(store, commands) {
 describe("the command line", () => {
   test("every verb works through PgBouncer", async () => {
     const cli = await postgresCli("pgbouncer");
-    await succeeds(cli, ["demo"]);
+    await succeeds(cli, ["demo", "--store", cli.url]);
     await cli.send(...wholeCouncil(undefined, { riskTier: "T3", context: "Xylophone." }));
     await cli.send({ ...convene(), threadId: "open" });
+    writeFileSync(join(cli.dir, "panel.csv"), "question,model,answer\nq1,a,yes\nq1,b,no\n");
     for (const args of [
       ["next", "open"],
       ["rule", "t", "approve", "--reason", "Checked."],
@@ -55,6 +56,7 @@ describe("the command line", () => {
       ["replay", "t"],
       ["export", "--format", "csv"],
       ["fork", "t", "--at", "3"],
+      ["import", "--format", "table", "panel.csv"],
       ["study"],
       ["bundle", "t", "--out", "t.json"],
       ["verify", "--bundle", "t.json", "--key", (await cli.json("checkpoint")).key],
@@ -70,6 +72,10 @@ describe("the command line", () => {
     const holding = `SELECT schemaname, tablename FROM pg_tables WHERE (schemaname LIKE 'council%' OR tablename = 'pg_statistic')
       AND query_to_xml(format('SELECT t::text FROM %I.%I t', schemaname, tablename), true, false, '')::text ILIKE '%xylophone%'`;
     expect(await sql(cli.url, holding)).toEqual([]);
+    await sql(cli.url, "VACUUM FULL council_log.events, council_projections.thread_rows");
+    const [{ oid }] = await sql(cli.url, "CHECKPOINT; SELECT oid FROM pg_database WHERE datname = current_database()");
+    const folder = join(servers.postgres.dir, "data/base", String(oid));
+    expect(readdirSync(folder).filter((file) => readFileSync(join(folder, file)).includes("ylophone"))).toEqual([]);
     await succeeds(cli, ["verify"]);
   });
 
