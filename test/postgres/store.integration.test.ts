@@ -47,7 +47,7 @@ describe("the command line", () => {
     await succeeds(cli, ["demo", "--store", cli.url]);
     await cli.send(...wholeCouncil(undefined, { riskTier: "T3", context: "Xylophone." }));
     await cli.send({ ...convene(), threadId: "open" });
-    writeFileSync(join(cli.dir, "panel.csv"), "question,model,answer\nq1,a,yes\nq1,b,no\n");
+    writeFileSync(join(cli.dir, "panel.csv"), "thread,member,answer\nq1,a,yes\nq1,b,no\n");
     for (const args of [
       ["next", "open"],
       ["rule", "t", "approve", "--reason", "Checked."],
