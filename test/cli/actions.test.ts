@@ -98,7 +98,7 @@ test("redeem exits with 0 once, and only for the action that was cleared", async
 
 test("a thread's text and notes are limited, and it can still be closed and erased", async () => {
   const members = Array.from({ length: 16 }, (_, n) => `m${n}`);
-  const rationale = "é".repeat(255 * 1024);
+  const rationale = "x".repeat(490_000);
   const turn = (type, n, data) => ({ type, actor: members[n], data: { ...data, rationale } });
   const { engine } = await testLedger();
   const send = async (command) => (await engine.send({ threadId: "t", ...command }, principal)).error?.code;

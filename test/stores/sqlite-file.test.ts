@@ -125,7 +125,7 @@ test.each(["", "-wal", "-shm"])("once ledger.db%s is deleted, nothing more is ac
     // As a kill would leave it.
     execFileSync("cp", [path, `${path}.copy`]);
     const copy = openSqliteStore(`${path}.copy`, "existing");
-    expect(await copy.readThread("t").finally(copy.close)).toHaveLength(1);
+    expect(await copy.readThread("t").finally(copy.close)).toContainEqual(sealedEvent("t", 0));
   }
   await store.close();
 });

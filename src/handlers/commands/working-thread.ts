@@ -10,7 +10,7 @@ import { mapEvents, sizeOf } from "../storage.js";
 import { randomHex } from "./random.js";
 import { acceptance, refusal } from "./replies.js";
 
-const MOST_THREAD_BYTES = 16 * 1024 * 1024;
+const MOST_THREAD_CHARACTERS = 16_000_000;
 const MOST_NOTES = 100;
 
 /** A thread as the writer holds it: what is stored, and after that what the current batch is about to store. */
@@ -19,10 +19,8 @@ export interface WorkingThread {
   readonly events: LedgerEvent[];
   /** The `seq` of each command id's own event. */
   readonly commands: Map<string, number>;
-  /** Roughly the characters that it keeps in memory. */
+  /** The characters of its records and payloads. */
   weight: number;
-  /** The bytes of its payloads. */
-  bytes: number;
 }
 
 export interface Outcome {
@@ -35,7 +33,6 @@ export const newWorkingThread = (): WorkingThread => ({
   events: [],
   commands: new Map(),
   weight: 1,
-  bytes: 0,
 });
 
 export async function loadWorkingThread(store: EventStore, threadId: string): Promise<WorkingThread> {
@@ -45,8 +42,7 @@ export async function loadWorkingThread(store: EventStore, threadId: string): Pr
   for (const { commandId, actor, seq } of events)
     if (commandId !== null && actor !== ENGINE) commands.set(commandId, seq);
   const weight = sealed.reduce((sum, event) => sum + sizeOf(event), 1);
-  const bytes = sealed.reduce((sum, { text = "" }) => sum + Buffer.byteLength(text), 0);
-  return { thread: fold(events), events, commands, weight, bytes };
+  return { thread: fold(events), events, commands, weight };
 }
 
 function repeat({ events }: WorkingThread, seq: number, command: Command): Reply {
@@ -71,12 +67,12 @@ function repeat({ events }: WorkingThread, seq: number, command: Command): Reply
  * The limits are the writer's and not the rules', so that a larger thread of an earlier version still replays. Whatever
  * closes, rules on or erases a thread is always taken.
  */
-function beyondLimits({ events, bytes }: WorkingThread, { type }: Command, added: number): string | undefined {
+function beyondLimits({ events, weight }: WorkingThread, { type }: Command, added: number): string | undefined {
   const isNote = type === "resolve" || type === "halt";
   if (isNote && events.filter(({ kind }) => kind === eventKindOf[type]).length >= MOST_NOTES)
     return `A thread takes at most ${MOST_NOTES} ${type} commands, and this one has them.`;
-  if ((isNote || type === "propose" || type === "critique") && bytes + added > MOST_THREAD_BYTES)
-    return `A thread holds at most ${MOST_THREAD_BYTES / 1024 / 1024} MiB of text. Shorten this, or skip the round and let the chair close it.`;
+  if ((isNote || type === "propose" || type === "critique") && weight + added > MOST_THREAD_CHARACTERS)
+    return `A thread holds at most ${MOST_THREAD_CHARACTERS / 1e6} million characters. Shorten this, or skip the round and let the chair close it.`;
   return undefined;
 }
 
@@ -98,7 +94,7 @@ export function apply(
   const stored: NewEvent[] = [];
   const events: LedgerEvent[] = [];
   let last = working.events.at(-1);
-  let [weight, bytes] = [0, 0];
+  let weight = 0;
   for (const { kind, actor, tokens, facts, data } of decision.entries) {
     const [seq, prev, id, salt] = [
       working.events.length + events.length,
@@ -139,15 +135,13 @@ export function apply(
     events.push(last);
     stored.push(kind === "council_erased" ? { ...sealed, erases: true } : sealed);
     weight += sizeOf(sealed);
-    bytes += Buffer.byteLength(text);
   }
-  const message = beyondLimits(working, command, bytes);
+  const message = beyondLimits(working, command, weight);
   if (message) return { reply: refusal(command, { code: "TOO_LARGE", message }), events: [] };
 
   if (commandId !== null && events.length > 0) working.commands.set(commandId, working.events.length);
   working.events.push(...events);
   working.thread = decision.thread;
   working.weight += weight;
-  working.bytes += bytes;
   return { reply: acceptance(command, events, last as LedgerEvent, false), events: stored };
 }

@@ -17,8 +17,7 @@ export const isBusy = (error: unknown): boolean => codeOf(error).startsWith("SQL
 export const isForbidden = (error: unknown): boolean => /READONLY|CANTOPEN|EACCES|EPERM|EROFS/.test(codeOf(error));
 
 /** Tells the file at this path from another that takes its place. */
-export const fileId = (path: string): string | undefined =>
-  statSync(path, { bigint: true, throwIfNoEntry: false })?.ino.toString();
+export const fileId = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.ino;
 
 /** Makes the file readable by its owner alone. SQLite gives its journals the same mode. */
 export function createPrivately(path: string): void {

@@ -6,8 +6,8 @@ const FOLD_AFTER_MS = 1000;
 export interface FileWatch {
   /** Throws, from then on, if one of the ledger's files is no longer the one that is open. */
   check(): void;
-  /** Call after a write and before it is acknowledged. */
-  wrote(): void;
+  /** Makes a write, and checks before it can be acknowledged. */
+  writing<Result>(work: () => Result): Result;
   stop(): void;
 }
 
@@ -49,9 +49,12 @@ export function watchFiles(db: Connection, path: string): FileWatch {
 
   return {
     check,
-    wrote() {
+    writing(work) {
+      if (lost) throw lost;
+      const result = work();
       check();
       foldSoon();
+      return result;
     },
     stop: () => clearTimeout(timer),
   };

@@ -83,6 +83,8 @@ function openAsItIs(path: string, presence: Presence): Connection {
   try {
     const blank = formatOf(db, path) === 0;
     if (blank && presence === "existing" && !db.memory) throw new NoLedgerError(path);
+    // A payload is a few kilobytes, and would leave much of a smaller page empty.
+    if (blank) db.pragma("page_size = 8192");
     useWal(db);
     secureDeletes(db);
     // An acknowledged command survives a power cut. macOS needs `fullfsync` for that.

@@ -34,13 +34,7 @@ function open(
   const use = async <Result>(work: () => Result): Promise<Result> =>
     db.open ? guarded(location, work) : refuse("STORE_UNAVAILABLE", "This ledger was closed. Open it again.");
 
-  const change = <Result>(work: () => Result): Promise<Result> =>
-    use(() => {
-      files.check();
-      const result = work();
-      files.wrote();
-      return result;
-    });
+  const change = <Result>(work: () => Result): Promise<Result> => use(() => files.writing(work));
 
   const write = appender(db);
   const append = (batch: Append): Promise<Set<string>> =>

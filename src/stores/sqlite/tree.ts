@@ -47,7 +47,7 @@ function advance(db: Connection, ...[from, to, tiles, subtrees]: Parameters<Tree
 
 /** The tree in a file of its own. Someone who may not write there gets one in memory from `reset`. */
 export function openSqliteTree(path: string): Tree {
-  let opened: { db: Connection; file: string | undefined } | undefined;
+  let opened: { db: Connection; file: number | undefined } | undefined;
   function forget(): void {
     opened?.db.close();
     opened = undefined;

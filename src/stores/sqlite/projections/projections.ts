@@ -44,7 +44,7 @@ const unpurgedIn = (db: Connection): { mark: number | null; rewrite: number | nu
 
 /** All the work is done on the caller's own thread. */
 export function projectionsInFile(path: string): Required<Projections> & { inMemory(): boolean } {
-  let opened: { db: Connection; file: string | undefined } | undefined;
+  let opened: { db: Connection; file: number | undefined } | undefined;
   let closed = false;
 
   function reopen(open: () => Connection): Connection {
