@@ -171,11 +171,7 @@ export function keepingUp(storage: Storage): (stored: number) => void {
  * whenever it was stopped. The store must have destroyed the text first, or a rebuild could copy it in again.
  */
 export const purgeProjections = async (storage: Storage): Promise<boolean> =>
-  !storage.hasProjections() ||
-  queryProjections(
-    storage,
-    async ({ needsPurge, purge }) => !(await needsPurge?.()) || !!(await purge?.(READER_WAIT_MS)),
-  );
+  !storage.hasProjections() || queryProjections(storage, async ({ purge }) => purge?.(READER_WAIT_MS) ?? true);
 
 export interface Rebuilt {
   readonly ok: true;

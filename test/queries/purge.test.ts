@@ -54,7 +54,8 @@ test("it says so while a reader prevents it, and succeeds afterwards", async () 
   const ledger = await withSecret();
   const reader = new Database(ledger.views, { readonly: true }).exec("BEGIN; SELECT * FROM threads");
   await erase(ledger);
-  expect(await purgeProjections(ledger.engine)).toBe(false);
+  await idsOf(ledger.engine);
+  expect(await (await ledger.engine.projections()).purge(20)).toBe(false);
   reader.exec("COMMIT");
   expect(await purgeProjections(ledger.engine)).toBe(true);
   expect(viewFilesHolding(ledger.store, ENDING)).toEqual([]);

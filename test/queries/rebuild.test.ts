@@ -10,30 +10,14 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { rebuild } from "../../src/handlers/projections.js";
 import { Database } from "../../src/stores/sqlite/connection.js";
 import { finished, testCli } from "../support/cli.js";
-import { convene, inThread, wholeCouncil } from "../support/commands.js";
+import { convene } from "../support/commands.js";
 import { root, scratch } from "../support/files.js";
-import { openTestLedger } from "../support/ledger.js";
+import { closedLedger, councils, names, overwrite } from "./closed-ledger.js";
 import { alter, checkViews, fileLedger, idsOf, otherReader, sendAll } from "./support.js";
-
-const names = (count, prefix = "t") => Array.from({ length: count }, (_, n) => prefix + n);
-const councils = (ids) => ids.flatMap((id) => inThread(id, wholeCouncil()));
-
-/** The path of a ledger whose views are up to date, and which nobody has open. */
-async function closedLedger(ids, store = join(scratch(), "ledger.db")) {
-  const ledger = await openTestLedger({ store });
-  await sendAll(ledger, councils(ids));
-  await idsOf(ledger.engine);
-  await ledger.engine.close();
-  return store;
-}
-
-function overwrite(path, from) {
-  writeFileSync(path, readFileSync(path).fill(0xab, from));
-}
 
 test.each([
   ["deleted", (views) => rmSync(views)],
@@ -94,40 +78,6 @@ test("views can be deleted under a process that has them open", async () => {
   expect(await checkViews(ledger.engine)).toEqual([]);
 });
 
-test("rebuilds in other processes lock no writer out, and no query meanwhile misses a thread", async () => {
-  const cli = testCli();
-  const ledger = await fileLedger(cli.store);
-  const ids = names(700);
-  await sendAll(ledger, councils(ids));
-  let running = true;
-  const rebuilds = Promise.all([cli.json("rebuild"), cli.json("rebuild")]).finally(() => {
-    running = false;
-  });
-  while (running) {
-    ids.push(`t${ids.length}`);
-    await sendAll(ledger, councils(ids.slice(-1)));
-    expect(await idsOf(ledger.engine, { status: "decided" })).toEqual(ids);
-  }
-  for (const { ok, threads } of await rebuilds) expect([ok, threads >= 700]).toEqual([true, true]);
-  expect(await idsOf(ledger.engine, { search: "colour" })).toEqual(ids);
-  expect(await checkViews(ledger.engine)).toEqual([]);
-});
-
-test("a rebuild that is killed midway is finished by the next query", async () => {
-  const cli = testCli();
-  const ledger = await fileLedger(cli.store);
-  await sendAll(ledger, councils(names(700)));
-  const views = await ledger.engine.projections();
-  await views.progress();
-  const child = cli.start(["rebuild"]);
-  const ended = finished(child);
-  await vi.waitUntil(async () => (await views.progress()).events > 0, { timeout: 60_000, interval: 2 });
-  child.kill("SIGKILL");
-  await ended;
-  expect(await idsOf(ledger.engine, { search: "colour" })).toEqual(names(700));
-  expect(await checkViews(ledger.engine)).toEqual([]);
-});
-
 test("waiting for another process's lock does not stop the event loop", async () => {
   const ledger = await fileLedger();
   await idsOf(ledger.engine);
@@ -155,11 +105,13 @@ test.each([
     const load = (name) => import(${JSON.stringify(join(root, "dist/"))} + name + ".js");
     const [{ openStorage }, { readPage }, { queryMethods }] = await Promise.all(["open", "handlers/queries/list", "handlers/queries/library"].map(load));
     await queryMethods(await openStorage(":memory:", "create")).sql("SELECT 1");
+    await (await load("audit/verify/verify")).verify(await openStorage(":memory:", "create"));
     if (process.getuid() === 0) process.setuid(65534);
     const storage = await openStorage(process.argv[1], "existing");
     const { threads } = await readPage(storage, { search: "colour" }, { limit: 9 });
-    console.log(threads.length, (await queryMethods(storage).sql("SELECT count(*) AS n FROM turns"))[0].n);`;
+    const { problems } = await (await load("audit/verify/verify")).verify(storage);
+    console.log(problems.length, threads.length, (await queryMethods(storage).sql("SELECT count(*) AS n FROM turns"))[0].n);`;
   const reader = await finished(spawn(process.execPath, ["--input-type=module", "-e", script, store]));
-  expect(reader).toMatchObject({ stderr: "", stdout: "2 14\n" });
+  expect(reader).toMatchObject({ stderr: "", stdout: "0 2 14\n" });
   expect(existsSync(writer.views)).toBe(hadViews);
 });

@@ -1,17 +1,12 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { copyFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { verify } from "../../src/audit/verify/verify.js";
 import { LedgerError } from "../../src/domain/errors.js";
 import { rebuild, updateProjections } from "../../src/handlers/projections.js";
 import { replay } from "../../src/handlers/queries/replay.js";
-import { openStorage } from "../../src/open.js";
-import { finished, quickCli } from "../support/cli.js";
+import { quickCli } from "../support/cli.js";
 import { convene, inThread, wholeCouncil } from "../support/commands.js";
-import { root, scratch } from "../support/files.js";
-import { principal } from "../support/ledger.js";
+import { scratch } from "../support/files.js";
 import {
   codesOf,
   councilSaying,
@@ -24,33 +19,7 @@ import {
   stores,
   withDatabase,
 } from "./support.js";
-
-const WORD = "quokka";
-const eraseCommand = (threadId) => ({ type: "erase", threadId, data: { reason: "privacy" } });
-
-/** Copies the first `commands` of a thread that says the word, as `council fork` does. */
-async function fork(ledger, parent, threadId, commands) {
-  const origin = { kind: "fork", parent, seq: 0, hash: (await ledger.log(parent))[0].hash };
-  const copies = councilSaying(threadId, WORD).slice(0, commands);
-  return Promise.all(copies.map((command) => ledger.engine.send(command, { ...principal, origin })));
-}
-
-/** The thread `t` says the word, in short and in long texts, among others. It has a fork, which has an open one. */
-async function worded(kind = "SQLite") {
-  const ledger = await newLedger(kind);
-  const [own, others] = [councilSaying("t", WORD, 900), named(8).map((id) => councilSaying(id, "wombat", 40))];
-  await ledger.sendAll(own.flatMap((command, place) => [command, ...others.map((thread) => thread[place])]));
-  await fork(ledger, "t", "child", 8);
-  await fork(ledger, "child", "grandchild", 2);
-  await rebuild(ledger.engine);
-  expect(filesHolding(ledger.dir, WORD)).not.toEqual([]);
-  return ledger;
-}
-
-function holdsWord({ dir, standIn }) {
-  standIn?.log.scavenge();
-  return [...filesHolding(dir, WORD), ...(standIn?.holds(WORD) ? ["the server"] : [])];
-}
+import { eraseCommand, fork, holdsWord, WORD, worded } from "./worded-ledger.js";
 
 describe.each(stores)("on %s", (kind) => {
   test("erasing leaves no word in any file, takes the forks, and keeps the record and the proofs", async () => {
@@ -85,57 +54,6 @@ describe.each(stores)("on %s", (kind) => {
     expect(first.error.code).toBe("THREAD_ERASED");
     expect(holdsWord(ledger)).toEqual([]);
   });
-});
-
-test.each([
-  ["SQLite", "before forks are erased"],
-  ["SQLite", "before text is deleted"],
-  ["SQLite", "before the log's journal is emptied"],
-  ["SQLite", "before the projections' journal is emptied"],
-  ["SQLite", "before completion"],
-  ["EventStoreDB", "before text is deleted"],
-])("on %s, after kill -9 %s, the next writer finishes the erasure", async (kind, step) => {
-  const ledger = await worded(kind);
-  await ledger.close();
-  const child = spawn(process.execPath, [join(root, "test/trust/killed-eraser.mjs"), ledger.store, "t", step]);
-  expect(await finished(child)).toMatchObject({ signal: "SIGKILL" });
-
-  const reader = await openStorage(ledger.store, "existing");
-  onTestFinished(reader.close);
-  expect(await reader.store.pendingErasures()).toContain("t");
-  const next = await open(ledger.store);
-  expect(holdsWord(ledger)).toEqual([]);
-  expect((await next.record("grandchild")).erased).toBe(true);
-  expect((await next.verify()).problems).toEqual([]);
-});
-
-/** Another process that holds a snapshot of the file until it is told to let go, and then keeps the file open. */
-async function snapshotHolder(path) {
-  const script = `const db = new (require("better-sqlite3"))(process.argv[1]);
-    db.exec("BEGIN; SELECT count(*) FROM texts"); console.log("holding");
-    process.stdin.on("data", () => { db.exec("COMMIT"); console.log("released"); });`;
-  const child = spawn(process.execPath, ["-e", script, path], { cwd: root });
-  onTestFinished(() => void child.kill());
-  await once(child.stdout, "data");
-  return () => child.stdin.write("go") && once(child.stdout, "data");
-}
-
-test("under a reader's snapshot the erasure stays pending and says so, until a later writer ends it", async () => {
-  const ledger = await worded();
-  await ledger.close();
-  const release = await snapshotHolder(ledger.store);
-  const cli = quickCli({ COUNCIL_STORE: ledger.store });
-  const refused = await cli.run(["erase", "t", "--reason", "privacy", "--yes", "--json"]);
-  expect(refused).toMatchObject({ status: 1, stdout: expect.stringContaining("ERASURE_PENDING") });
-  expect(holdsWord(ledger)).not.toEqual([]);
-
-  const reader = await openStorage(ledger.store, "existing");
-  expect(codesOf(await verify(reader).finally(reader.close))).toEqual(Array(3).fill("ERASURE_PENDING"));
-
-  await release();
-  await cli.send(convene({ modelBindings: ["ash", "birch"] }));
-  expect(holdsWord(ledger)).toEqual([]);
-  expect((await (await open(ledger.store)).verify()).problems).toEqual([]);
 });
 
 test("a writer that is running already finishes an erasure that has stalled", async () => {

@@ -147,7 +147,7 @@ function checkerOn(
       !(await erasing()) &&
       (await projections.needsPurge?.()) &&
       !(await erasing()) &&
-      !(await projections.purge?.(1000))
+      !(await projections.purge?.(1000).catch(() => false))
     )
       report(UNPURGED);
   }

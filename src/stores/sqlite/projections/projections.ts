@@ -124,7 +124,7 @@ export function projectionsInFile(path: string): Required<Projections> & { inMem
       // A negative count begins a merge of everything, and a positive one goes on with it.
       for (let pages = -MERGE_PAGES; await write((db) => mergeIndex(db, pages)); pages = MERGE_PAGES);
     },
-    needsPurge: async () => use((db) => unpurgedIn(db).mark !== null || (db.memory && path !== NO_FILE)),
+    needsPurge: async () => use((db) => unpurgedIn(db).mark !== null),
     purge,
     async close() {
       closed = true;
