@@ -81,10 +81,10 @@ export async function checkBackup(
       onProgress?.(events);
     }
     if (events === 0) refuse("INVALID_INPUT", "The backup holds no events. Give what council log printed.");
-    for (const head of heads.atOdds()) {
+    for (const head of heads.withWrongText()) {
       if (head.erased) continue;
-      const at = staging.thread(head.threadId)[head.firstBare]?.line ?? line;
-      throw new DamagedBackupError(at, faultInWords(fault("TEXT_MISSING", head.threadId, head.firstBare)));
+      const at = staging.thread(head.threadId)[head.firstWithoutText]?.line ?? line;
+      throw new DamagedBackupError(at, faultInWords(fault("TEXT_MISSING", head.threadId, head.firstWithoutText)));
     }
     checkEnding(staging, threadId, line);
     if (signed && events < signed.size)

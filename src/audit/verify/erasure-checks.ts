@@ -18,11 +18,11 @@ export async function checkErasures(
   report: Report,
 ): Promise<void> {
   const pending = new Set(await store.pendingErasures());
-  for (const { threadId, erased, firstBare, firstWorded } of heads.atOdds()) {
+  for (const { threadId, erased, firstWithoutText, firstWithText } of heads.withWrongText()) {
     if (pending.has(threadId) && erased) continue;
     const events = await store.readThread(threadId);
-    if (!erased && !ordersErasure(events.at(-1)?.record)) report(fault("TEXT_MISSING", threadId, firstBare));
-    if (erased && events.some(({ text }) => text !== undefined)) report(fault("TEXT_REMAINS", threadId, firstWorded));
+    if (!erased && !ordersErasure(events.at(-1)?.record)) report(fault("TEXT_MISSING", threadId, firstWithoutText));
+    if (erased && events.some(({ text }) => text !== undefined)) report(fault("TEXT_REMAINS", threadId, firstWithText));
   }
   let stuck = pendingBefore.filter((threadId) => pending.has(threadId));
   for (const deadline = performance.now() + GRACE_MS; stuck.length > 0 && performance.now() < deadline; ) {

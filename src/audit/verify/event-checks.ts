@@ -34,7 +34,7 @@ export function eventChecker(heads: Heads, report: Report): EventChecker {
 
     let head: Head | undefined = heads.get(threadId);
     if (!head) {
-      head = { seq: -1, hash: "", firstBare: -1, firstWorded: -1, erased: 0 };
+      head = { seq: -1, hash: "", firstWithoutText: -1, firstWithText: -1, erased: 0 };
       heads.add(threadId, head);
       checker.threads++;
     }
@@ -48,8 +48,8 @@ export function eventChecker(heads: Heads, report: Report): EventChecker {
       if (!fitsPublishedSchema(event)) found("SCHEMA_VIOLATION");
       if (event.kind === "council_erased") head.erased = 1;
     }
-    if (text === undefined && head.firstBare < 0) head.firstBare = seq;
-    if (text !== undefined && head.firstWorded < 0) head.firstWorded = seq;
+    if (text === undefined && head.firstWithoutText < 0) head.firstWithoutText = seq;
+    if (text !== undefined && head.firstWithText < 0) head.firstWithText = seq;
     if (seq > head.seq) {
       head.seq = seq;
       head.hash = String(sealed.hash);
@@ -67,8 +67,8 @@ export function faultsOfThread(events: readonly SealedEvent[]): Fault[] {
   const heads = openHeads("memory");
   try {
     events.forEach(eventChecker(heads, (found) => faults.push(found)).check);
-    for (const { threadId, erased, firstBare } of heads.atOdds())
-      if (!erased) faults.push(fault("TEXT_MISSING", threadId, firstBare));
+    for (const { threadId, erased, firstWithoutText } of heads.withWrongText())
+      if (!erased) faults.push(fault("TEXT_MISSING", threadId, firstWithoutText));
     return faults;
   } finally {
     heads.close();

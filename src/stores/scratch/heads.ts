@@ -7,8 +7,8 @@ export interface Head {
   seq: number;
   hash: string;
   /** The first event with no text and the first with some, or -1. */
-  firstBare: number;
-  firstWorded: number;
+  firstWithoutText: number;
+  firstWithText: number;
   erased: 0 | 1;
 }
 
@@ -17,12 +17,12 @@ export interface Heads {
   get(threadId: string): Head | undefined;
   add(threadId: string, head: Head): void;
   /** The threads that lack text though not erased, or have text though erased. */
-  atOdds(): Iterable<Head & { readonly threadId: string }>;
+  withWrongText(): Iterable<Head & { readonly threadId: string }>;
   close(): void;
 }
 
 const MOST_IN_MEMORY = 4096;
-const COLUMNS = "seq, hash, firstBare, firstWorded, erased";
+const COLUMNS = "seq, hash, firstWithoutText, firstWithText, erased";
 
 /** Every thread's head, in flat memory: those not seen lately move to a scratch database. */
 export function openHeads(room: Room): Heads {
@@ -33,8 +33,8 @@ export function openHeads(room: Room): Heads {
     const db = older?.db ?? openScratch(room, `CREATE TABLE heads (threadId PRIMARY KEY, ${COLUMNS}) WITHOUT ROWID`);
     older ??= { db, find: db.prepare(`SELECT ${COLUMNS} FROM heads WHERE threadId = ?`) };
     const save = db.prepare("INSERT OR REPLACE INTO heads VALUES (?, ?, ?, ?, ?, ?)");
-    for (const [threadId, { seq, hash, firstBare, firstWorded, erased }] of recent)
-      save.run(threadId, seq, hash, firstBare, firstWorded, erased);
+    for (const [threadId, { seq, hash, firstWithoutText, firstWithText, erased }] of recent)
+      save.run(threadId, seq, hash, firstWithoutText, firstWithText, erased);
     recent.clear();
     return db;
   }
@@ -53,16 +53,16 @@ export function openHeads(room: Room): Heads {
       if (found) add(threadId, found);
       return found;
     },
-    *atOdds() {
+    *withWrongText() {
       if (older) {
         yield* guarded(SCRATCH_NAME, spill)
           .prepare<[], Head & { threadId: string }>(
-            "SELECT * FROM heads WHERE iif(erased, firstWorded, firstBare) >= 0",
+            "SELECT * FROM heads WHERE iif(erased, firstWithText, firstWithoutText) >= 0",
           )
           .iterate();
       }
       for (const [threadId, head] of recent)
-        if ((head.erased ? head.firstWorded : head.firstBare) >= 0) yield { threadId, ...head };
+        if ((head.erased ? head.firstWithText : head.firstWithoutText) >= 0) yield { threadId, ...head };
     },
     close: () => void older?.db.close(),
   };

@@ -18,7 +18,7 @@ const UNFINDABLE = `
     NOT EXISTS (SELECT 1 FROM periods WHERE period = ordinal / ${PERIOD_THREADS} AND convened_at BETWEEN earliest AND latest)
     OR labels LIKE 'status %' AND ordinal NOT IN (SELECT rowid FROM search('"${labelTerm("status ")}"*')))`;
 
-const STILL_WORDED = `SELECT thread_id FROM thread_rows
+const ERASED_WITH_TERMS = `SELECT thread_id FROM thread_rows
   WHERE summary LIKE '%"erased":true%' AND summary ->> '$.erased' AND ordinal IN (SELECT ordinal FROM term_rows)`;
 
 export function selfCheck(db: Connection): (string | null)[] {
@@ -27,5 +27,5 @@ export function selfCheck(db: Connection): (string | null)[] {
   fresh.close();
   if (layoutOf(db) !== expected) return [null];
   const found = (sql: string): string[] => db.prepare<[], string>(sql).pluck().all();
-  return [...found(UNFINDABLE), ...found(STILL_WORDED), ...found(`${STRAY_TEXT} LIMIT 1`).map(() => null)];
+  return [...found(UNFINDABLE), ...found(ERASED_WITH_TERMS), ...found(`${STRAY_TEXT} LIMIT 1`).map(() => null)];
 }
