@@ -1,8 +1,6 @@
 import { refuse } from "../../domain/errors.js";
-import { NoLedgerError, type Presence } from "../store.js";
+import { checkFormat, FORMAT, NoLedgerError, type Presence } from "../store.js";
 import { createSchema, type Database, isMissing } from "./connection.js";
-
-const FORMAT = 2;
 
 /** Between the values of one column in a call of `append`. JSON text never holds a control character. */
 export const SEPARATOR = "\x1f";
@@ -63,12 +61,7 @@ async function ledgerIdIn({ query, name }: Database): Promise<string | undefined
     if (isMissing(error)) return [];
     throw error;
   });
-  if (found && found[1] > FORMAT) {
-    refuse(
-      "STORE_UNAVAILABLE",
-      `${name} has store format ${found[1]}, newer than the format ${FORMAT} that this version reads. Upgrade council-ledger.`,
-    );
-  }
+  if (found) checkFormat(name, found[1]);
   return found?.[0];
 }
 
