@@ -1,4 +1,4 @@
-// The views: building them, a page of the list, search, SQL and exports, on a ledger and on one a tenth its size.
+// The projections: building them, a page of the list, search, SQL and exports, on a ledger and on one a tenth its size.
 import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { verify } from "../../dist/audit/verify/verify.js";
@@ -78,9 +78,9 @@ for (const [name, filterFor] of Object.entries(filters)) {
 
 const events = SMALL * realCouncil(0).length;
 const checking = await elapsed(async () => {
-  if (!(await verify(storages[0])).ok) throw new Error("the views differ from the log");
+  if (!(await verify(storages[0])).ok) throw new Error("the projections differ from the log");
 });
-report(`checking the views, with a scan of its own, ${label(SMALL)}`, (events * 1000) / checking, "events/s");
+report(`verify, with projections, ${label(SMALL)}`, (events * 1000) / checking, "events/s");
 for (const storage of storages) await storage.close();
 
 const verb = (store, ...args) =>
@@ -109,8 +109,8 @@ for (const [name, councilOf] of [
   await fillLedger(store, SIZED, 0, councilOf);
   await verb(store, "rebuild");
   const [log, views] = [store, `${store}-views`].map((file) => statSync(file).size / SIZED);
-  report(`a council of ${name}: ledger, views and index`, log + views, "bytes");
-  report("  of which views and index", views, "bytes");
+  report(`a council of ${name}: ledger, projections and index`, log + views, "bytes");
+  report("  of which projections and index", views, "bytes");
 
   const ledger = await openLedger({ store });
   const times = [];

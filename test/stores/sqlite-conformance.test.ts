@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { expect, test } from "vitest";
 import { openStorage } from "../../src/open.js";
 import { guardInFile } from "../../src/stores/local/rollback-guard.js";
 import { keyInFile, keyInMemory } from "../../src/stores/local/signing-key.js";
@@ -36,4 +37,20 @@ signingKeyConformance("a key's file", inFile(keyInFile));
 signingKeyConformance("memory", () => {
   const key = keyInMemory();
   return () => key;
+});
+
+test("large projections are saved and counted in workers, with the same results", async () => {
+  const projections = openSqliteProjections(join(scratch(), "views"));
+  const { generation } = await projections.progress();
+  const [cells, words] = [
+    { convenedAt: "2027", closedAt: "2027", ruleBy: null, usd: 2, runId: null, parent: null },
+    ["long ".repeat(400_000)],
+  ];
+  const thread = { ...cells, threadId: "t", events: 1, summary: "{}", details: "{}", turns: [], labels: [], words };
+  const to = { generation, events: 60_000, cursor: { position: "1", hash: "h" } };
+  expect(await projections.advance(0, to, [thread])).toBe(true);
+  const query = { labels: [], words: ["lon*"] };
+  expect(await projections.totals(query)).toEqual({ threads: 1, usd: 2 });
+  expect(await projections.list(query, { limit: 1 })).toEqual([{ ordinal: 1, summary: "{}" }]);
+  await projections.close();
 });

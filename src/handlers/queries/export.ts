@@ -17,7 +17,7 @@ async function* chosenThreads(storage: Storage, { threadId, ...others }: Filter,
     for await (const page of listThreads(storage, { threadId, ...others }, onProgress))
       for (const summary of page) yield await requireEvents(store, summary.threadId);
   } else if (named) yield named;
-  // With nothing to filter by, the log alone will do, however far behind the views are.
+  // With nothing to filter by, the log alone will do, however far behind the projections are.
   else for await (const id of threadIds(store)) yield await loadEvents(store, id);
 }
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LedgerError, messageOf, refuse } from "../../../domain/errors.js";
+import type { Query } from "../../../projections/query.js";
 import type { Progress, Projections } from "../../projections.js";
 import { type InWorker, startWorker } from "../../worker.js";
 import {
@@ -23,6 +24,8 @@ const LOCK_WAIT_MS = 300_000;
 const MERGE_PAGES = 256;
 /** Saving this much text repays the start of a worker. */
 const CHARACTERS_ALONE = 1_500_000;
+/** Projections of this many events can be read from end to end without a stall. */
+const EVENTS_ALONE = 50_000;
 
 function progressIn(db: Connection): Progress {
   const { generation, events, position, hash } =
@@ -136,25 +139,35 @@ export function projectionsInFile(path: string): Required<Projections> & { inMem
 /** The projections in a SQLite file of their own, so that following the log never holds up its writers. */
 export function openSqliteProjections(path: string): Projections {
   const here = projectionsInFile(path);
-  let worker: InWorker<typeof here> | undefined;
+  const workers: { saving?: InWorker<typeof here>; reading?: InWorker<typeof here> } = {};
   let characters = 0;
-  /** Once there has been much to save, the slow work goes to a worker. */
-  function elsewhere(): typeof worker {
-    if (characters < CHARACTERS_ALONE || here.inMemory()) return undefined;
-    if (!worker || worker.hasEnded())
-      worker = startWorker("stores/sqlite/projections/projections.js", "projectionsInFile", path);
-    return worker;
+  /** Slow work leaves the event loop. Reading has a worker of its own, so that a long count holds up no catch-up. */
+  function workerFor(job: keyof typeof workers, isSlow: boolean): InWorker<typeof here> | undefined {
+    if (!isSlow || here.inMemory()) return undefined;
+    if (workers[job]?.hasEnded() ?? true)
+      workers[job] = startWorker("stores/sqlite/projections/projections.js", "projectionsInFile", path);
+    return workers[job];
   }
+  const saver = (): InWorker<typeof here> | undefined => workerFor("saving", characters > CHARACTERS_ALONE);
+  const reader = async ({ threadId }: Query, readsAllThatFit: boolean): Promise<InWorker<typeof here> | undefined> =>
+    workerFor("reading", readsAllThatFit && threadId === undefined && (await here.progress()).events > EVENTS_ALONE);
+
   return {
     ...here,
     advance(from, to, threads) {
       for (const { words } of threads) for (const text of words) characters += text.length;
-      return elsewhere()?.call("advance", from, to, threads) ?? here.advance(from, to, threads);
+      return saver()?.call("advance", from, to, threads) ?? here.advance(from, to, threads);
     },
-    compact: async () => elsewhere()?.call("compact"),
+    compact: async () => saver()?.call("compact"),
+    async list(query, window) {
+      const { sort, offset = 0 } = window;
+      const goesFar = sort === "closed" || offset > 1000 || query.words.some((word) => word.endsWith("*"));
+      return (await reader(query, goesFar))?.call("list", query, window) ?? here.list(query, window);
+    },
+    totals: async (query) => (await reader(query, true))?.call("totals", query) ?? here.totals(query),
     async close() {
       await here.close();
-      await worker?.close();
+      for (const worker of Object.values(workers)) await worker.close();
     },
   };
 }
