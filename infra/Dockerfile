@@ -1,12 +1,11 @@
 # From the project's root: docker build -f infra/Dockerfile -t council-ledger .
-# The full image has the compiler that better-sqlite3 needs where it has no prebuilt binary.
-FROM node:20-bookworm AS build
+FROM node:26-slim AS build
 WORKDIR /app
 COPY . .
 # Installing also builds, through the prepare script.
 RUN npm ci && npm prune --omit=dev --ignore-scripts
 
-FROM node:20-bookworm-slim
+FROM node:26-slim
 COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/package.json /app/package.json
 COPY --from=build /app/dist /app/dist

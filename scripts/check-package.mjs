@@ -19,7 +19,7 @@ const run = (program, ...args) =>
 const packed = () => `./${run("npm", "pack", "--silent", root).trim().split("\n").at(-1)}`;
 const source = process.argv.includes("--git") ? `git+${pathToFileURL(root)}` : packed();
 writeFileSync(join(dir, "package.json"), JSON.stringify({ private: true, type: "module" }));
-run("npm", "install", source, "@types/node@20");
+run("npm", "install", source, "@types/node@26");
 
 const council = join(dir, "node_modules/.bin/council");
 assert.match(run(council, "demo"), /Verified/);

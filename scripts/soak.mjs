@@ -78,7 +78,7 @@ async function write() {
     }),
   );
   // As a planner does, it sends the same commands until they are all acknowledged.
-  for (let done = false; !done && failures.length === 0; ) {
+  for (let done = false; !done && failures.length === 0;) {
     const { stdout, ok } = await council(["send"], commands.join(""));
     for (const { threadId, id, events } of parseLines(stdout).filter((reply) => reply.ok)) {
       const key = `${threadId} ${id}`;
@@ -135,7 +135,7 @@ async function fillTheDisk() {
   const ballast = join(dir, "ballast");
   for (const end = Date.now() + seconds * 100; Date.now() < end; await pause(200)) {
     try {
-      for (const block = Buffer.alloc(1 << 20); ; ) appendFileSync(ballast, block);
+      for (const block = Buffer.alloc(1 << 20); ;) appendFileSync(ballast, block);
     } catch (error) {
       if (error.code !== "ENOSPC") throw error;
     }

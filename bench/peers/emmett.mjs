@@ -66,7 +66,7 @@ report("records", await rate(readOne), "/s");
 
 async function foldAll() {
   const states = new Map();
-  for (let batch = { currentGlobalPosition: 0n, areEventsLeft: true }; batch.areEventsLeft; ) {
+  for (let batch = { currentGlobalPosition: 0n, areEventsLeft: true }; batch.areEventsLeft;) {
     batch = await readMessagesBatch(connection, { after: batch.currentGlobalPosition, batchSize: 1000 });
     for (const event of batch.messages)
       states.set(event.metadata.streamName, decider.evolve(states.get(event.metadata.streamName) ?? [], event));

@@ -1,4 +1,4 @@
-// Apache Kafka on loopback, from Maven Central's jars. It needs Java 17, and Maven the first time.
+// Apache Kafka on loopback, from Maven Central's jars. It needs Java 25, and Maven the first time.
 import { execFile, spawn } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";

@@ -93,7 +93,7 @@ async function follow(cluster: Cluster, topic: string, reader: Reader, stop: Abo
  * nothing from its first moment, and should leave nothing behind on the broker.
  */
 export async function tail(kafka: Kafka, topic: string, reader: Reader, stop: AbortSignal): Promise<void> {
-  for (let failures = 0; !stop.aborted; ) {
+  for (let failures = 0; !stop.aborted;) {
     const cluster = clusterOf(kafka);
     const began = Date.now();
     try {

@@ -56,7 +56,7 @@ const get = <Schema extends z.ZodObject = typeof noQuery>(
   query: noQuery,
   ...operation,
   async handle(services, { req, env }, caller) {
-    const query = readQuery(operation.query ?? noQuery, req.queries()) as z.input<Schema>;
+    const query = readQuery(operation.query ?? noQuery, req.queries() as Record<string, string[]>) as z.input<Schema>;
     return answer(services, { query, id: req.param("id") as string, req, env, caller });
   },
 });

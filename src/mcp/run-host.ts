@@ -64,7 +64,7 @@ process.on("message", async (message: ToHost) => {
 process.on("disconnect", endIfIdle);
 process.once("SIGTERM", () => {
   for (const controller of running.values()) controller.abort();
-  if (process.connected) process.disconnect();
+  if (process.connected) process.disconnect?.();
 });
 // Messages that came before this could be lost.
 process.send?.("ready", () => {});

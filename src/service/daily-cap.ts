@@ -51,7 +51,7 @@ export function dailyCap(store: EventStore, { dailyUsd = {} }: Config): DailyCap
       return cap === undefined || (await spentBy(convener)).usd <= cap;
     },
     async add(convener, more) {
-      for (let written = false; !written; ) {
+      for (let written = false; !written;) {
         const { usd, register, revision } = await spentBy(convener);
         written = await store.writeRegister(register, JSON.stringify({ day: today(), usd: usd + more }), revision);
       }

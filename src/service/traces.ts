@@ -3,7 +3,7 @@ import { type Attributes, ROOT_CONTEXT, type Span, SpanKind, SpanStatusCode, tra
 import { parseTraceParent } from "@opentelemetry/core";
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
-import { BatchSpanProcessor, NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
+import { BatchSpanProcessor, TracerProvider } from "@opentelemetry/sdk-trace";
 import type { LedgerEvent } from "../domain/facts.js";
 import { unsealThread } from "../integrity/seal.js";
 import type { Attempt } from "../runner/attempts.js";
@@ -33,10 +33,10 @@ function callAttributes({ seat, task, provider, model }: CallRecord, { usage, co
 export function traceDestination(): Destination {
   let seed = "";
   const idOf = (kind: string, length: number): string => hash("sha256", `${kind} ${seed}`).slice(0, length);
-  const provider = new NodeTracerProvider({
+  const provider = new TracerProvider({
     resource: resourceFromAttributes({ "service.name": NAME }).merge(detectResources({ detectors: [envDetector] })),
     idGenerator: { generateTraceId: () => idOf("trace", 32), generateSpanId: () => idOf("span", 16) },
-    spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter())],
+    spanProcessors: [new BatchSpanProcessor({ exporter: new OTLPTraceExporter() })],
   });
   const tracer = provider.getTracer(NAME);
 

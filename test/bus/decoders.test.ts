@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { replaceDecoders } from "../../src/bus/decoders.js";
 
@@ -20,7 +20,7 @@ const fetched = (bytes) =>
 const empty = { key: null, value: null, headers: {} };
 
 // Missing ids are made from the offset and the timestamp, so these must never be spelled another way.
-test("a record is read as kafkajs reads it", () => {
+test("a record is read as kafkajs reads it", async () => {
   const bytes = fc.uint8Array().map(Buffer.from);
   const record = fc.record({
     key: fc.option(bytes),
@@ -41,7 +41,7 @@ test("a record is read as kafkajs reads it", () => {
     const { magicByte, attributes, ...theirs } = theirRecord(new Decoder(body), batch);
     expect(ourRecord(new Decoder(body), batch)).toEqual(theirs);
   });
-  fc.assert(property, { seed: 4, numRuns: 200 });
+  await fc.assert(property, { seed: 4, numRuns: 200 });
 });
 
 test("a batch of 200,000 messages is read, and a batch that the fetch cut off is left for the next", async () => {

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { partitionOf } from "../../src/bus/cluster.js";
 import { kafkajs } from "../../src/bus/connection.js";
@@ -16,21 +16,21 @@ const bytes = fc
   .map(Buffer.from);
 const message = (value, more = {}) => ({ key: null, value, offset: "7", timestamp: "1000", headers: {}, ...more });
 
-test("a key goes to the partition that Java's partitioner gives it", () => {
+test("a key goes to the partition that Java's partitioner gives it", async () => {
   const java = kafkajs.Partitioners.JavaCompatiblePartitioner();
   const property = fc.property(fc.string({ minLength: 1 }), fc.integer({ min: 1, max: 100 }), (key, count) => {
     expect(partitionOf(key, count)).toBe(java({ partitionMetadata: Array(count).fill({}), message: { key } }));
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
-test("any bytes give an object with an id, or a refusal", () => {
+test("any bytes give an object with an id, or a refusal", async () => {
   const property = fc.property(fc.option(fc.oneof(bytes, fc.json().map(Buffer.from))), (value) => {
     const { command, problem } = readMessage("topic", 0, message(value));
     if (problem) expect(problem.code).toBe("INVALID_COMMAND");
     else expect(command.id ?? undefined).toBeDefined();
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
 test("missing ids depend on the message's place and on nothing else", () => {

@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { sendStream } from "../../src/cli/send-stream.js";
 
@@ -27,7 +27,7 @@ const layouts = {
 
 test("any layout, line end, mark and chunk size gives the same commands", () =>
   fc.assert(
-    fc.asyncProperty(
+    fc.property(
       fc.array(fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 3, stringUnit: "grapheme" })), { maxLength: 5 }),
       fc.constantFrom(...Object.values(layouts)),
       fc.constantFrom("\n", "\r\n", "\r", " \n\n"),
@@ -86,7 +86,7 @@ test("an array that is cut short is reported", async () =>
 
 test("whatever the bytes, each reply is a value or a refusal", () =>
   fc.assert(
-    fc.asyncProperty(
+    fc.property(
       fc.string({ unit: fc.constantFrom(...'{}[]",:\\\n\r 1aé') }),
       fc.integer({ min: 1, max: 9 }),
       async (junk, size) => {

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { LedgerError } from "../../src/domain/errors.js";
 import { parseAddress } from "../../src/stores/eventstore/address.js";
@@ -34,7 +34,7 @@ test.each([
   expect(() => parseAddress(location)).not.toThrow("hunter2");
 });
 
-test("any address is refused or yields a client, and its password goes nowhere else", () => {
+test("any address is refused or yields a client, and its password goes nowhere else", async () => {
   const pieces = fc.constantFrom(
     "db.test",
     ":",
@@ -53,7 +53,7 @@ test("any address is refused or yields a client, and its password goes nowhere e
     "ledger",
   );
   const noise = fc.array(pieces, { maxLength: 6 }).map((parts) => parts.join(""));
-  fc.assert(
+  await fc.assert(
     fc.property(noise, noise, (before, after) => {
       try {
         const { credentials, ...address } = parseAddress(`esdb://ada:${before}hunter2@db.test${after}`);

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { convene, inThread, propose, rule, wholeCouncil } from "../support/commands.js";
 import { published } from "../support/published.js";
@@ -63,7 +63,7 @@ test("any damage to a body gets a reply, and never a server error", async () => 
   const whole = JSON.stringify([opening, { threadId: "t", ...propose("ash", "Red") }]);
   const junk = fc.string({ unit: fc.constantFrom(...'[]{}",:\\\n 0\ufeffé'), maxLength: 4 });
   await fc.assert(
-    fc.asyncProperty(fc.nat(whole.length), fc.nat(30), junk, async (at, cut, text) => {
+    fc.property(fc.nat(whole.length), fc.nat(30), junk, async (at, cut, text) => {
       const { status, body } = await api.post(whole.slice(0, at) + text + whole.slice(at + cut));
       expect(status).toBeLessThan(500);
       for (const reply of [body].flat()) expect(published("reply", reply).error?.code).not.toBe("INTERNAL");

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { provenanceLines } from "../../src/projections/exports/provenance.js";
 import { study } from "../../src/research/study/study.js";
@@ -200,11 +200,8 @@ test("any value in any place is taken or refused, and nothing is left open", asy
     { requiredKeys: [] },
   );
   let run = 0;
-  const property = fc.asyncProperty(
-    fc.array(fc.oneof(odd, fc.string().map(user), answer.map(reply))),
-    async (messages) => {
-      expect((await ledger.import(conversation(...messages), { format, prefix: `r${run++}-` })).open).toBe(0);
-    },
-  );
+  const property = fc.property(fc.array(fc.oneof(odd, fc.string().map(user), answer.map(reply))), async (messages) => {
+    expect((await ledger.import(conversation(...messages), { format, prefix: `r${run++}-` })).open).toBe(0);
+  });
   await fc.assert(property, { seed: 6, numRuns: 200 });
 });

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { provenanceLines } from "../../src/projections/exports/provenance.js";
 import { toLines } from "../support/files.js";
@@ -184,7 +184,7 @@ test("any lines in any order are taken or refused", async () => {
   const odd = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constant({ raisedBy: [{ toString: 1 }], seed: 1 }));
   const change = fc.tuple(fc.nat(6), fc.oneof(field, key), odd, fc.boolean());
   let run = 0;
-  const property = fc.asyncProperty(fc.array(change, { maxLength: 3 }), async (changes) => {
+  const property = fc.property(fc.array(change, { maxLength: 3 }), async (changes) => {
     const logged = council().toSpliced(3, 0, line("skipped", { scope: "cap" }));
     for (const [place, name, value, inData] of changes)
       logged[place] = inData

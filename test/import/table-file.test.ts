@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { LedgerError } from "../../src/domain/errors.js";
 import { readTable } from "../../src/research/table-file.js";
@@ -72,7 +72,7 @@ test("any text is read or refused", async () => {
     "]",
     ":",
   );
-  const property = fc.asyncProperty(fc.array(piece, { maxLength: 30, size: "max" }), async (pieces) => {
+  const property = fc.property(fc.array(piece, { maxLength: 30, size: "max" }), async (pieces) => {
     await read(pieces.join("")).catch((error) => expect(error).toBeInstanceOf(LedgerError));
   });
   await fc.assert(property, { seed: 6, numRuns: 400 });

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { IDENTIFIER, THREAD_ID } from "../../src/domain/vocabulary.js";
 import { memberIdFor, threadIdFor } from "../../src/projections/names.js";
@@ -139,7 +139,7 @@ describe("a table", () => {
   });
 });
 
-test("any two names have valid identifiers that differ", () => {
+test("any two names have valid identifiers that differ", async () => {
   const name = fc.oneof(
     fc.string({ unit: fc.constantFrom("a", " ", "-", "é", "/"), minLength: 1 }),
     fc.string({ minLength: 130 }),
@@ -151,7 +151,7 @@ test("any two names have valid identifiers that differ", () => {
     expect(threadIdFor(a, "p".repeat(64), taken)).toMatch(THREAD_ID);
     expect(memberIdFor(a, taken)).not.toBe(memberIdFor(b, taken));
   });
-  fc.assert(property, { seed: 6, numRuns: 500 });
+  await fc.assert(property, { seed: 6, numRuns: 500 });
 });
 
 test.each([
@@ -196,7 +196,7 @@ test("any pattern of turns is taken whole, and the same in any order", async () 
   const turns = fc.uniqueArray(turn, { selector: ([member, round]) => member + round, maxLength: 14 });
   const ledger = await researchLedger();
   let run = 0;
-  const property = fc.asyncProperty(turns, async (rest) => {
+  const property = fc.property(turns, async (rest) => {
     const all = rest.some(([, round]) => round === 1) ? rest : [["a", 1, "x"], ...rest];
     const threadId = `t${run++}`;
     const rows = all.map((cells) => `${threadId},${cells},,y`);

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { protocols } from "../../src/domain/protocols.js";
 import { termsSchema } from "../../src/domain/terms.js";
@@ -12,7 +12,7 @@ const long = 'A "long" line 🙂 \u0001\n'.repeat(9000);
 
 async function wholeField(agent, name, input) {
   let text = "";
-  for (let offset = 0; offset !== undefined; ) {
+  for (let offset = 0; offset !== undefined;) {
     const part = await agent.call(name, { ...input, offset });
     expect(part.text.isWellFormed()).toBe(true);
     text += part.text;
@@ -89,7 +89,7 @@ test("a list comes in pages, newest first, with each thread once however long th
     })),
   );
   const seen = [];
-  for (let cursor = null; cursor !== undefined; ) {
+  for (let cursor = null; cursor !== undefined;) {
     const page = await agent.call("list", { limit: 100, cursor });
     seen.push(...page.threads.map(({ threadId }) => threadId));
     cursor = page.cursor;
@@ -128,7 +128,7 @@ test("no arguments make a tool fail in any way but a refusal", async () => {
     fc.constantFrom("skip", "gate", "propose-1-0", '"', "a*"),
   );
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       fc.constantFrom("send", "next", "show", "list"),
       fc.dictionary(keys, values, { maxKeys: 2 }),
       async (name, input) => {

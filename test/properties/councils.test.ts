@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { fold } from "../../src/domain/thread.js";
 import { present } from "../../src/projections/present.js";
@@ -119,9 +119,9 @@ function expectStructureWithoutText(record, events) {
 
 test.each(Object.keys(briefs))("random %s councils keep every promise", async (protocol) => {
   const endings = new Set();
-  const property = fc.asyncProperty(
+  const property = fc.property(
     briefs[protocol],
-    fc.noBias(fc.infiniteStream(fc.noBias(fc.nat()))),
+    fc.noBias(fc.iterator(fc.noBias(fc.nat()), { minLength: Infinity })),
     async (brief, numbers) => {
       const ledger = await openTestLedger();
       const accepted = await drive(ledger, brief, (below) => numbers.next().value % below);

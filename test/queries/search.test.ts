@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { convene, critique, inThread, proposals, propose } from "../support/commands.js";
 import { given, openTestLedger } from "../support/ledger.js";
@@ -106,7 +106,7 @@ test("any text is a safe search, and finds the thread that says it", async () =>
     fc.string({ unit: "binary", maxLength: 1 }),
     fc.string({ unit: "grapheme", maxLength: 2 }),
   );
-  const texts = fc.sample(fc.string({ unit, maxLength: 20 }), { seed: 5, numRuns: 300 });
+  const texts = await fc.sample(fc.string({ unit, maxLength: 20 }), { seed: 5, numRuns: 300 });
   await sendAll(
     own,
     texts.flatMap((text, n) => inThread(`t${n}`, [convene(), propose("ash", "Red", { rationale: text })])),

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { queryMethods } from "../../src/handlers/queries/library.js";
 import { querySql } from "../../src/handlers/queries/sql.js";
@@ -227,11 +227,11 @@ test("an endless result streams from one snapshot, while the same ledger goes on
   await batches.return();
 });
 
-test("any jumble of SQL is accepted or refused, and never crashes the check", () => {
+test("any jumble of SQL is accepted or refused, and never crashes the check", async () => {
   const piece = fc.constantFrom(
     ..."SELECT WITH VALUES FROM threads turns DELETE PRAGMA AS x 1 * ( ) , ; ' \" /* */ -- \n ? :a \0 é".split(" "),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom("", "SELECT "), fc.array(piece, { maxLength: 12 }), (start, pieces) => {
       try {
         checkStatement(start + pieces.join(" "), []);

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { afterReasoning, readPlainReply } from "../../src/runner/replies/plain.js";
 import { KEY, memberProgram, providers, runnerCli, testRunner } from "./support.js";
@@ -40,10 +40,10 @@ test("a stream holds no reasoning and no key, and starts over with a retry", asy
   expect([texts, record.answer]).toEqual([{ ash: "Use [redacted] for the login here." }, texts.ash]);
 });
 
-test("however a reply is cut into pieces, the stream is its answer", () => {
+test("however a reply is cut into pieces, the stream is its answer", async () => {
   const start = fc.constantFrom("", "\n", "<think>a<b</think>\n\n", " <THINKING>x</thinking>");
   const answer = fc.constantFrom("Yes.", "<table>", "The <think> tag.\n</think>\nstays.");
-  fc.assert(
+  await fc.assert(
     fc.property(start, answer, fc.integer({ min: 1, max: 9 }), (before, text, size) => {
       let streamed = "";
       const take = afterReasoning((piece) => {

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { matchChoice } from "../../src/runner/replies/choice.js";
 import { readFields } from "../../src/runner/replies/fields.js";
@@ -45,14 +45,14 @@ test.each([
   for (const text of texts) expect([text, matchChoice(text, options)]).toEqual([text, meant]);
 });
 
-test("no decoration turns one option into another", () => {
+test("no decoration turns one option into another", async () => {
   const word = fc.stringMatching(/^[a-c1-2.!+ -]{1,5}$/).filter((text) => text.trim() === text);
   const decorations = fc.constantFrom(
     (text) => `**${text}**`,
     (text) => `"${text}"`,
     (text) => text.toUpperCase(),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.uniqueArray(word, { minLength: 2 }), decorations, (options, decorate) => {
       expect(matchChoice(decorate(options[0]), options)).toBe(options[0]);
     }),
@@ -120,12 +120,12 @@ test.each([
   ]),
 ])("%j is read as %j", (reply, meant) => expect(readFields(reply, schema)).toEqual(meant));
 
-test("reads any object without throwing", () => {
+test("reads any object without throwing", async () => {
   const reply = fc.dictionary(
     fc.constantFrom(...Object.keys(schema.properties), "toString", "__proto__"),
     fc.jsonValue(),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(reply, (data) => typeof readFields(data, schema) === "object"),
     { seed: 4, numRuns: 1000 },
   );

@@ -87,7 +87,7 @@ describe.each(providers)("%s", (provider) => {
       ({ body }) =>
         body.output_config?.format.schema ??
         body.text?.format.schema ??
-        body.generationConfig?.responseSchema ??
+        body.generationConfig?.responseJsonSchema ??
         body.response_format.json_schema.schema,
     );
     for (const json of schemas.map((schema) => JSON.stringify(schema))) {

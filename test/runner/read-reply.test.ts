@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { readReply } from "../../src/runner/replies/read.js";
 
@@ -80,8 +80,8 @@ test("never reads a vote from a reply that was cut off anywhere", () => {
 const pieces = ["{", "}", '"', "\\", "[", "]", ":", ",", "<think>", "</think>", "```", '"vote"', no, " ", "x", "'"];
 const noise = fc.array(fc.constantFrom(...pieces), { maxLength: 40 }).map((parts) => parts.join(""));
 
-test("leaves braces, fences and tags inside a string untouched", () => {
-  fc.assert(
+test("leaves braces, fences and tags inside a string untouched", async () => {
+  await fc.assert(
     fc.property(noise, (reason) => {
       const data = { vote: "no", reason };
       expect(read(`Here:\n\`\`\`json\n${JSON.stringify(data)}\n\`\`\``).data).toEqual(data);
@@ -90,8 +90,8 @@ test("leaves braces, fences and tags inside a string untouched", () => {
   );
 });
 
-test("gives an object or a reason for any text", () => {
-  fc.assert(
+test("gives an object or a reason for any text", async () => {
+  await fc.assert(
     fc.property(noise, (text) => /^(data|fault)$/.test(Object.keys(read(text))[0])),
     { seed: 2, numRuns: 5000 },
   );

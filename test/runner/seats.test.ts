@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/runner/config-file.js";
 import { loadProfiles } from "../../src/runner/profiles.js";
@@ -113,7 +113,7 @@ test.each([
 
 test("any file is a profile or a fault", async () => {
   const piece = fc.constantFrom("---\n", "name", "model", ": ", "\n", " ", "[", "'", "&a", "*a", "x", "\r\n", "|");
-  const texts = fc.sample(fc.array(piece, { maxLength: 14 }), { seed: 3, numRuns: 200 });
+  const texts = await fc.sample(fc.array(piece, { maxLength: 14 }), { seed: 3, numRuns: 200 });
   const files = Object.fromEntries(texts.map((parts, n) => [`${n}.md`, `---\n${parts.join("")}\n---\nText`]));
   const profiles = [...(await loadProfiles([folderOf(files)])).values()];
   expect(new Set(profiles.map((profile) => ("fault" in profile ? "fault" : typeof profile.system)))).toEqual(

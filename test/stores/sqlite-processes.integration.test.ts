@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { finished, testCli } from "../support/cli.js";
 import { convene, inThread, propose, wholeCouncil } from "../support/commands.js";
@@ -28,7 +28,7 @@ test("after kill -9 at random moments, no acknowledged command is lost or double
   const cli = testCli();
   const replies = [];
   let acknowledged = 0;
-  for (const delay of fc.sample(fc.noBias(fc.nat(25)), { seed: 9, numRuns: 8 })) {
+  for (const delay of await fc.sample(fc.noBias(fc.nat(25)), { seed: 9, numRuns: 8 })) {
     const child = cli.start(["send", "--json"]);
     const ended = finished(child);
     // It starts a little before the last acknowledgement, and its input stays open, so it is always killed at work.

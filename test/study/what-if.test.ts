@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { openLedger } from "../../src/index.js";
 import { saved } from "../import/support.js";
@@ -195,7 +195,7 @@ const script = fc.record({
   final: fc.boolean(),
   truth: fc.constantFrom("a", "b", undefined),
 });
-const scripts = fc.sample(script, { seed: 6, numRuns: 60 });
+const scripts = await fc.sample(script, { seed: 6, numRuns: 60 });
 
 async function run({ maxRounds = 4, ...policy }) {
   const ledger = await openLedger({ store: ":memory:" });

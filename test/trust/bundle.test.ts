@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { verifyBundle } from "../../src/audit/bundles/verify-bundle.js";
 import { rootOfLeaves } from "../../src/integrity/merkle.js";
@@ -103,7 +103,7 @@ test("no change to any part of a bundle gives an ok or a crash", async () => {
     parent[steps.at(-1)] = value === "deep" ? deep : value === undefined && Array.isArray(parent) ? null : value;
     return !verifyBundle(box.bundle, { key }).ok;
   };
-  fc.assert(fc.property(fc.constantFrom(...pathsIn(bundle)), values, holds), {
+  await fc.assert(fc.property(fc.constantFrom(...pathsIn(bundle)), values, holds), {
     seed: 11,
     numRuns: 700,
     examples: [

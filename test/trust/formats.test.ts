@@ -1,5 +1,5 @@
 import { createHash, generateKeyPairSync } from "node:crypto";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { canonicalJson } from "../../src/integrity/canonical.js";
 import { headText, openCheckpoint, signCheckpoint } from "../../src/integrity/checkpoint.js";
@@ -78,13 +78,13 @@ const edited = (text) =>
     .map(([at, cut, added]) => text.slice(0, at) + added + text.slice(at + cut))
     .filter((result) => result !== text);
 
-test("no edit of a note or of a verifier key is accepted", () => {
+test("no edit of a note or of a verifier key is accepted", async () => {
   const options = { seed: 5, numRuns: 1500 };
-  fc.assert(
+  await fc.assert(
     fc.property(edited(note), (text) => openCheckpoint(text, signer) === undefined),
     options,
   );
-  fc.assert(
+  await fc.assert(
     fc.property(edited(signer.key), (key) => parseVerifier(key) === undefined),
     options,
   );

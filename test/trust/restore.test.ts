@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { canonicalJson } from "../../src/integrity/canonical.js";
 import { hashOf } from "../../src/integrity/seal.js";
@@ -88,7 +88,7 @@ test("no edit of a backup's bytes is loaded, or gives anything but a refusal", a
       code: "INVALID_INPUT",
     });
   };
-  await fc.assert(fc.asyncProperty(edits, refused), { seed: 3, numRuns: 200 });
+  await fc.assert(fc.property(edits, refused), { seed: 3, numRuns: 200 });
 });
 
 test("a restore goes on from a store's beginning, erasing what was erased since, and refuses any other store", async () => {

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { splitTags } from "../../web/list/query.js";
 import { markup, textOf } from "../../web/text/markup.js";
@@ -60,7 +60,7 @@ test("no word, digit or operator is lost from any recorded text, and nearly all 
   expect([...texts].filter((text) => !markup(text)).length / texts.size).toBeLessThan(0.01);
 });
 
-test("nor from any mixture of marks and operands", () => {
+test("nor from any mixture of marks and operands", async () => {
   const piece = fc.constantFrom(
     ..."a b 1 2 * ** _ __ ~ ` ``` \\ | - + = > < # . / ( ) [ ] 3. |-|".split(" "),
     " ",
@@ -69,7 +69,7 @@ test("nor from any mixture of marks and operands", () => {
     "\n\n",
   );
   const texts = fc.array(piece, { maxLength: 24, size: "max" }).map((pieces) => pieces.join(""));
-  fc.assert(fc.property(texts, expectNothingLost), { seed: 16, numRuns: 3000 });
+  await fc.assert(fc.property(texts, expectNothingLost), { seed: 16, numRuns: 3000 });
 });
 
 test.each([

@@ -27,7 +27,7 @@ interface Exchange {
 /** Oldest first. */
 async function loadEarlier(last: string, signal: AbortSignal): Promise<Exchange[]> {
   const exchanges: Exchange[] = [];
-  for (let threadId: string | null | undefined = last; threadId && exchanges.length < MOST_EARLIER; ) {
+  for (let threadId: string | null | undefined = last; threadId && exchanges.length < MOST_EARLIER;) {
     const { events, check } = await get<ThreadView>(`${threadPath(threadId)}/view`, signal);
     exchanges.unshift({ threadId, check, record: check.ok ? (recordOf(events) as Panel) : undefined });
     threadId = exchanges[0]?.record?.follows;

@@ -37,7 +37,7 @@ export async function childrenOf(storage: Storage, threadIds: readonly string[])
 export async function descendantsOf(storage: Storage, threadIds: readonly string[]): Promise<Map<string, string>> {
   const descendants = new Map<string, string>();
   const seen = new Set(threadIds);
-  for (let parents = threadIds; parents.length > 0; ) {
+  for (let parents = threadIds; parents.length > 0;) {
     const children = (await childrenOf(storage, parents)).filter(([child]) => !seen.has(child));
     for (const [child, parent] of children) {
       descendants.set(child, descendants.get(parent) ?? parent);

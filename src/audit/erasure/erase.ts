@@ -69,7 +69,7 @@ export async function chooseThreads(storage: Storage, filter: Filter, onProgress
     for (const thread of page) if (!thread.erased) fitting.set(thread.threadId, inUse(thread));
   // An erasure takes the descendants too, whether or not they fit.
   const parents = new Map<string, string>();
-  for (let level = [...fitting.keys()]; level.length > 0; ) {
+  for (let level = [...fitting.keys()]; level.length > 0;) {
     const children = (await childrenOf(storage, level)).filter(([child]) => !parents.has(child));
     for (const [child, parent] of children) parents.set(child, parent);
     level = children.map(([child]) => child);

@@ -38,7 +38,7 @@ async function eraseWith({ store }: Storage, write: Write, fork: string, ancesto
 /** A pending erasure covers its forks too, so a crash before theirs are ordered loses none of them. */
 async function orderForks(storage: Storage, write: Write, ordered: Set<string>): Promise<void> {
   // A fork may be forked again until its own erasure is stored, so those just ordered are looked at once more.
-  for (let parents = [...ordered]; parents.length > 0; ) {
+  for (let parents = [...ordered]; parents.length > 0;) {
     const descendants = await descendantsOf(storage, parents);
     for (const [fork, ancestor] of descendants) await eraseWith(storage, write, fork, ancestor);
     // Also those that another process ordered first, since this erasure is not done until they are.

@@ -25,7 +25,7 @@ export async function checkErasures(
     if (erased && events.some(({ text }) => text !== undefined)) report(fault("TEXT_REMAINS", threadId, firstWithText));
   }
   let stuck = pendingBefore.filter((threadId) => pending.has(threadId));
-  for (const deadline = performance.now() + GRACE_MS; stuck.length > 0 && performance.now() < deadline; ) {
+  for (const deadline = performance.now() + GRACE_MS; stuck.length > 0 && performance.now() < deadline;) {
     await sleep(100);
     const still = new Set(await store.pendingErasures());
     stuck = stuck.filter((threadId) => still.has(threadId));

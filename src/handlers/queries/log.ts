@@ -24,7 +24,7 @@ async function* wholeLog(store: EventStore): AsyncGenerator<string[]> {
   const hidden = new Set(await store.pendingErasures());
   const unaccounted = new Set<string>();
   let after: string | undefined;
-  for (let from: string | undefined | null = null; from !== after; ) {
+  for (let from: string | undefined | null = null; from !== after;) {
     if (from !== null && !(await anyErased(store, unaccounted))) return;
     from = after;
     for await (const batch of store.readAll({ after, withText: true })) {

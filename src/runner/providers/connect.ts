@@ -1,8 +1,8 @@
-import type { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import type { LanguageModelV4 } from "@ai-sdk/provider";
 import type { ApiDefinition } from "../config.js";
 import { bareAddress, fetchUnder } from "./http.js";
 
-export type LanguageModel = ReturnType<ReturnType<typeof createOpenAICompatible>["chatModel"]>;
+export type LanguageModel = LanguageModelV4;
 export type SdkProvider = Exclude<ApiDefinition["provider"], "ollama">;
 
 /** The name under which each provider looks for its options. */

@@ -74,8 +74,9 @@ async function streamed(model: LanguageModel, options: CallOptions, { onText }: 
     else if (part.type === "finish") Object.assign(result, part);
     if (result.text.length > MAX_REPLY_CHARACTERS) return result;
   }
-  const { unified = "other", raw } = result.finishReason ?? {};
-  if (unified === "other" && raw === undefined) result.error ??= { message: "The stream ended before the reply did." };
+  const { unified = "interrupted", raw } = result.finishReason ?? {};
+  if (unified === "interrupted" || (unified === "other" && raw === undefined))
+    result.error ??= { message: "The stream ended before the reply did." };
   return result;
 }
 
@@ -100,8 +101,8 @@ function outcomeOf(result: Result, request: Request, body: string): Answer | Fai
   if (finishReason?.unified === "error" || code === "error")
     return { failure: "unavailable", code, message: "The provider reported an error in its reply.", ...common };
   // Servers have many names for running out, so any ending that is not known to be a natural one counts as that.
-  const endedOddly = finishReason?.unified === "other" && Boolean(code) && !NATURAL_END.test(code as string);
-  const truncated = finishReason?.unified === "length" || endedOddly || text.length > MAX_REPLY_CHARACTERS;
+  const ending = finishReason?.unified === "other" ? code || "stop" : (finishReason?.unified ?? "stop");
+  const truncated = !NATURAL_END.test(ending) || text.length > MAX_REPLY_CHARACTERS;
   // Held to a schema, some servers never leave the reasoning channel. What stands there may be only a draft.
   if (request.schema && !truncated && text.trim() === "" && reasoning !== "")
     return { failure: "schema-refused", message: "The reply came as reasoning only.", ...common, text: reasoning };

@@ -48,7 +48,7 @@ export function scanner(
   }
 
   async function* pages(after: Position | undefined, last: Position): AsyncGenerator<Placed[]> {
-    for (let from = after; isAfter(last, from); ) {
+    for (let from = after; isAfter(last, from);) {
       const page = await connection.readAll(from ?? "start", "forwards", PAGE);
       const fresh = page.filter(({ position }) => isAfter(position, from));
       if (fresh.length === 0) return;

@@ -109,7 +109,7 @@ export function connect({ servers, name }: Address): Database {
   async function session(): Promise<Session> {
     if (closed) refuse("STORE_UNAVAILABLE", "This ledger was closed. Open it again.");
     const faults: LedgerError[] = [];
-    for (const first = primary; faults.length < pools.length; ) {
+    for (const first = primary; faults.length < pools.length;) {
       const place = (first + faults.length) % pools.length;
       try {
         const client = await (pools[place] as pg.Pool).connect();

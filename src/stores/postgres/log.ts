@@ -72,7 +72,7 @@ export function logIn({ query, name, close }: Database): EventStore {
     },
     async *readAll(scan) {
       const last = Number((await head()) ?? 0);
-      for (let after = Number(scan.after ?? 0); after < last; ) {
+      for (let after = Number(scan.after ?? 0); after < last;) {
         const rows = await query<Row>(scanSql(scan), [after, last]);
         if (rows.length === 0) return;
         after = Number(rows.at(-1)?.[0]);

@@ -112,7 +112,7 @@ export async function* runStatement(
     const [forbidden] = (await client.query(FORBIDDEN, [functions])).rows;
     if (forbidden) refuseSql(`The function ${quoted(forbidden.proname)} does more than read the projections.`);
     await timed(`DECLARE result NO SCROLL CURSOR FOR ${sql}`, parameters);
-    for (let more = true; more; ) {
+    for (let more = true; more;) {
       const { fields, rows } = await timed(`FETCH ${BATCH_ROWS} FROM result`);
       more = rows.length === BATCH_ROWS;
       yield {

@@ -108,7 +108,7 @@ export function openLedgerFile(path: string, presence: Presence, toWrite: boolea
   ignoreDefaultFolder(path);
   // SQLite takes a file of one byte for an empty one, and would overwrite it.
   if (statSync(path).size === 1) throw Object.assign(new Error("not a database"), { code: "SQLITE_NOTADB" });
-  for (const deadline = Date.now() + UPGRADE_WAIT_MS; ; ) {
+  for (const deadline = Date.now() + UPGRADE_WAIT_MS; ;) {
     const db = openAsItIs(path, presence);
     if (!toWrite || formatOf(db, path) === FORMAT) return db;
     try {
