@@ -10,7 +10,8 @@ cd "$1"
 if [[ ! -f smol/model.safetensors ]]; then
   python3 -m venv venv
   venv/bin/pip install -q huggingface_hub
-  venv/bin/hf download HuggingFaceTB/SmolLM2-135M-Instruct --local-dir smol \
+  # The client fails on a timeout that is too large for poll(), which some mirrors advise.
+  HF_HUB_ETAG_TIMEOUT=86400 venv/bin/hf download HuggingFaceTB/SmolLM2-135M-Instruct --local-dir smol \
     --include '*.json' --include merges.txt --include model.safetensors --exclude 'onnx/*' --exclude 'runs/*'
 fi
 cat >Modelfile <<'END'
