@@ -9,6 +9,7 @@ export const clearanceWhileOpen = (origin: Origin | undefined): Clearance =>
 /** Whether it can clear anything: it is not advice, history or an experiment. Forks of format 1 do not say, and could. */
 export const isLive = (thread: Thread): boolean =>
   !thread.brief?.advice &&
+  !thread.brief?.baseline &&
   (!thread.origin || (thread.origin.kind === "fork" && (thread.origin.resumes ?? underRules1(thread))));
 
 /**

@@ -23,6 +23,7 @@ export interface ProtocolFacts {
     readonly roster: readonly { readonly id: string; readonly model?: string | undefined }[];
     /** It has no gate, and clears nothing. */
     readonly advice?: true;
+    readonly baseline?: true | undefined;
     readonly policy?: { readonly escalateBelow: number } | undefined;
   };
   readonly proposal: object;

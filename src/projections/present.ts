@@ -71,14 +71,16 @@ function signOffBlocks({ signOff, erased }: CommonRecord): Block[] {
 }
 
 function verdictBlocks(record: CommonRecord, now: string): Block[] {
-  const { protocol, gate, ruling, clearance } = record;
+  const { protocol, ruling, clearance } = record;
+  // One member is never a quorum, so the gate says nothing about its answer.
+  const gate = record.notes.includes("baseline") ? null : record.gate;
   return [
     ...actionBlocks(record, now),
     ...fact(gate?.reasons.includes("not-endorsed") ? "Proposed" : "Decision", decisionWords(record)),
     ...fact("Relayed", record.relayed && RELAYED_WORDS, "caution"),
     ...fact(
       "Clearance",
-      record.erased ? clearanceWords(record) : `${clearance.toUpperCase()}. ${clearanceWords(record)}`,
+      record.erased ? clearanceWords(record, now) : `${clearance.toUpperCase()}. ${clearanceWords(record, now)}`,
       record.erased ? "bad" : tones[clearance],
     ),
     ...fact("Instead", ruling?.verdict === "override" && ruling.decision),

@@ -78,7 +78,7 @@ export function tokenWords({
 }
 
 /** Why the clearance is what it is. */
-export function clearanceWords(record: CommonRecord): string {
+export function clearanceWords(record: CommonRecord, now = new Date().toISOString()): string {
   const { clearance, status, ruling, origin, riskTier, waitingFor } = record;
   if (status === "open") return `The council is still sitting, and waits for ${waitingFor.join(", ")}.`;
   if (record.erased) return "It was erased, so it is history and clears nothing.";
@@ -88,6 +88,8 @@ export function clearanceWords(record: CommonRecord): string {
     return "Under rules 1 that holds for the decision, whichever it is, and not for the action.";
   if (clearance === "go")
     return record.gatesAction ? "Enough of the members stand behind it." : "This decision may be acted on.";
+  if (record.ruleBy && now > record.ruleBy)
+    return `The time to rule ran out at ${record.ruleBy}, so it can only be rejected.`;
   if (clearance === "pending") {
     const why =
       status === "escalated" ? "It awaits a person's ruling" : `Risk tier ${riskTier} needs a person's ruling`;
@@ -104,8 +106,12 @@ export function clearanceWords(record: CommonRecord): string {
 export function actionVerdict(record: CommonRecord, now: string): { words: string; tone: Tone } | undefined {
   const { clearance, redeemed, expiresAt } = record;
   if (!record.gatesAction) {
-    return record.action === null
-      ? undefined
+    if (record.action === null) return undefined;
+    return clearance === "go" && record.ruling?.verdict === "approve" && !record.erased
+      ? {
+          words: "APPROVED by a person. Under rules 1 the members never saw it, and it cannot be redeemed.",
+          tone: "caution",
+        }
       : { words: "NOT CLEARED. Under rules 1 the members never saw this action.", tone: "bad" };
   }
   if (redeemed)

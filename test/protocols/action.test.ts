@@ -178,6 +178,7 @@ describe("a ruling", () => {
     const expire = { type: "expire" };
     const thread = given(...yes({ riskTier: "T3", ruleWithinSeconds: 60 }), refused("OUT_OF_TURN", after(59, expire)));
     expect(thread.record().ruleBy).toBe("2027-01-01T00:01:00.000Z");
+    expect(JSON.stringify(present(thread.record(), "2027-01-02"))).toContain("time to rule ran out");
     thread.given(
       refused("CLEARANCE_EXPIRED", after(61, rule("approve"))),
       after(61, expire),

@@ -217,3 +217,8 @@ describe("the budget", () => {
     });
   });
 });
+
+test("a baseline of one member clears nothing, and awaits nobody", () =>
+  expect(
+    recordAfter(convene({ modelBindings: ["ash"], baseline: true, maxRounds: 1 }), propose("ash", "Red"), synthesize()),
+  ).toMatchObject({ clearance: "no-go", awaitingRuling: false, notes: ["baseline"] }));

@@ -141,6 +141,14 @@ describe("a follow-up", () => {
     );
   const second = () => solo(first().events, { question: "Two?", follows: "p" }, "Second.");
 
+  test("is shown what the asker read under the answer", () => {
+    const followed = reviewed().given(synthesize({ answer: "All is well." })).events;
+    const { prompt } = threadUnder({ followed })
+      .given(convenePanel({ follows: "p" }))
+      .task("ash");
+    expect(prompt).toMatch(/All is well.*SQL injection.*not Python 2/s);
+  });
+
   test("is shown the conversation and its files, which a caller cannot make up", () => {
     const forged = { turns: [], files: [], shortened: false };
     const files = [{ name: "a.py", text: "x = 2" }];
@@ -156,8 +164,8 @@ describe("a follow-up", () => {
   });
 
   test.each([
-    [200, ["One?", "Two?"], ["a.py"]],
-    [60, ["Two?"], []],
+    [250, ["One?", "Two?"], ["a.py"]],
+    [90, ["Two?"], []],
   ])("keeps the latest that fits %i characters, and says so", (conversationRoom, questions, names) => {
     const thread = threadUnder({ followed: second().events }).given(convenePanel({ follows: "q", conversationRoom }));
     const { conversation, files = [] } = thread.task("ash").packet;

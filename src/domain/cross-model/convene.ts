@@ -56,6 +56,7 @@ export function convene(
     maxRounds: brief.maxRounds ?? 2,
     options: options.length,
     policy: policyOf(brief, roster, settings.policy),
+    baseline: (seats.length === 1 && !imported && !rules1) || undefined,
     routine: isRoutine(brief, settings.policy) || undefined,
     budget: rules1
       ? budgetOf(brief, {}, false)

@@ -65,6 +65,7 @@ export const briefFacts = z.strictObject({
   maxRounds: count,
   options: count.describe("How many options there are; 0 where answers are free text."),
   policy: thresholdsSchema,
+  baseline: z.literal(true).optional().describe("One member sits alone, for a study."),
   routine: z.literal(true).optional(),
   budget: z.strictObject({ tokens: count, perTurn: z.number(), signOff: z.literal(true).optional() }).optional(),
 });

@@ -3,7 +3,7 @@ import type { Entry } from "../facts.js";
 import type { Terms } from "../terms.js";
 import { fold, said } from "../thread.js";
 import { type Data, MAX_COMMAND_BYTES } from "../vocabulary.js";
-import { type Council, finalAnswer } from "./answers.js";
+import { type Council, finalAnswer, pointsOf } from "./answers.js";
 import type { Brief, Conversation } from "./schemas.js";
 
 /** About 50,000 tokens, which any hosted model can read. A runner that knows its members says otherwise. */
@@ -25,7 +25,11 @@ export function conversationAfter(transcript: readonly Entry[], brief: Data): Co
     refuse("THREAD_OPEN", "The panel that this follows has no answer yet. Wait for it, or stop it.", "data.follows");
   }
   const { question = "", context, files, conversation } = said<Brief & Terms>(transcript, 0);
-  const turns = [...(conversation?.turns ?? []), { question, answer }];
+  // The asker read the reviewers' points under the answer, and may be asking about one.
+  const [onlyHere, errors] = (["onlyHere", "errors"] as const).map((kind) =>
+    pointsOf(parent as Council, transcript, kind).map(({ text }) => text),
+  );
+  const turns = [...(conversation?.turns ?? []), { question, answer, onlyHere, errors }];
   const given = [
     ...(conversation?.files ?? []),
     ...(context ? [{ name: "earlier context", text: context }] : []),

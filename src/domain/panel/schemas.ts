@@ -7,7 +7,7 @@ import { fileSchema } from "../terms.js";
 const noGate = z.null("has no place in a panel, which is advice and clears nothing; remove it").optional();
 
 export const conversationSchema = z.strictObject({
-  turns: z.array(z.strictObject({ question: text, answer: text.nullable() })),
+  turns: z.array(z.strictObject({ question: text, answer: text.nullable(), onlyHere: texts, errors: texts })),
   files: z.array(fileSchema),
   shortened: z.boolean().describe("Earlier turns or files were left out for lack of room."),
 });

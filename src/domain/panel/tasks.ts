@@ -25,7 +25,12 @@ const reviewField = arrayOf(
 export function assign({ thread, transcript, step }: OpenThread<Panel>): (actor: string) => Assignment {
   const { question, context, conversation } = said<Brief>(transcript, 0);
   const earlier = {
-    conversation: conversation?.turns.map((turn) => ({ question: turn.question, answer: turn.answer })),
+    conversation: conversation?.turns.map((turn) => ({
+      question: turn.question,
+      answer: turn.answer,
+      pointsThatOneMemberMade: turn.onlyHere?.length ? turn.onlyHere : undefined,
+      errorsThatReviewersFound: turn.errors?.length ? turn.errors : undefined,
+    })),
   };
   const followUp =
     conversation != null &&

@@ -15,7 +15,7 @@ export function agreementWords({
   members,
   minorityReport,
 }: Shown): string | null {
-  if (convergence === null) return null;
+  if (convergence === null || members.length === 1) return null;
   const answered = positions.length;
   if (answered < 2) return `${answered} of ${members.length} answered: no quorum.`;
   const agreeing = answered - (minorityReport?.raisedBy.length ?? 0);

@@ -114,6 +114,7 @@ export function fields(thread: Council, transcript: Transcript): Particulars & C
     confidence: closing?.facts.confidence ?? null,
     learnedGate: verdictOf(thread),
     notes: holding({
+      baseline: thread.brief.baseline,
       "same-family": hasRepeats(heard.map(kinOf)),
       "same-model": sharesModel(thread),
       "converted-unanimity": convergence === "unanimous" && abandoned.length > 0,

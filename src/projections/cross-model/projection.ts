@@ -8,6 +8,7 @@ import type { CrossModelFields } from "./schema.js";
 
 export const crossModelProjection: Projection<CrossModel, CrossModelFields> = {
   wording: {
+    baseline: "One member answered alone, as a baseline for a study.",
     unsettled: "The chair wanted another round, and none was left.",
     split: "The members are split between two positions.",
     "no-consensus": "No position has a majority.",
