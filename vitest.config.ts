@@ -6,9 +6,18 @@ const shared = { testTimeout: 120_000, hookTimeout: 180_000, setupFiles: ["test/
 export default defineConfig({
   test: {
     projects: [
-      // Needs only Node.
-      { test: { ...shared, name: "unit", maxWorkers: "100%", include: ["test/**/*.test.ts"], exclude: [integration] } },
-      // Needs a Kafka broker, which it starts, and Chromium.
+      // Needs only Node. Files share their modules, since loading them anew took half of the time.
+      {
+        test: {
+          ...shared,
+          name: "unit",
+          isolate: false,
+          maxWorkers: "100%",
+          include: ["test/**/*.test.ts"],
+          exclude: [integration],
+        },
+      },
+      // Starts real servers and browsers.
       {
         test: {
           ...shared,

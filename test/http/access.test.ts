@@ -1,15 +1,10 @@
-import { describe, expect, test, vi } from "vitest";
+import crypto from "node:crypto";
+import { syncBuiltinESMExports } from "node:module";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { routes } from "../../src/http/routes.js";
 import { authenticator, readGrants } from "../../src/http/tokens.js";
 import { convene, inThread, redeem, rule, wholeCouncil } from "../support/commands.js";
 import { DROP, testServer, tokens, votesOn } from "./support.js";
-
-const compared = vi.hoisted(() => []);
-vi.mock("node:crypto", async (original) => {
-  const crypto = await original();
-  const timingSafeEqual = (a, b) => compared.push([a.length, b.length]) && crypto.timingSafeEqual(a, b);
-  return { ...crypto, timingSafeEqual };
-});
 
 const awaiting = wholeCouncil(undefined, { riskTier: "T3" });
 const erase = { type: "erase", data: { reason: "privacy" } };
@@ -149,10 +144,16 @@ describe("tokens", () => {
       "Bearer ": undefined,
       a: undefined,
     };
+    const compare = vi.spyOn(crypto, "timingSafeEqual");
+    syncBuiltinESMExports();
+    onTestFinished(() => {
+      compare.mockRestore();
+      syncBuiltinESMExports();
+    });
     for (const [header, name] of Object.entries(cases)) {
-      compared.length = 0;
+      compare.mockClear();
       expect(authenticate(header)?.name).toBe(name);
-      expect(compared).toEqual(Array(2).fill([32, 32]));
+      expect(compare.mock.calls.map(([a, b]) => [a.length, b.length])).toEqual(Array(2).fill([32, 32]));
     }
   });
 });

@@ -9,3 +9,5 @@ process.env.COUNCIL_HARD_STOP = join(tmpdir(), `council-no-hard-stop-${process.p
 process.env.XDG_CACHE_HOME = join(tmpdir(), "council-test-cache");
 for (const kind of ["CONFIG", "DATA"])
   process.env[`XDG_${kind}_HOME`] = join(tmpdir(), `council-no-home-${process.pid}`);
+// Child processes then compile the built code once, and not each time.
+process.env.NODE_COMPILE_CACHE ??= join(tmpdir(), "council-test-cache", "compiled");
