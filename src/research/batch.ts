@@ -39,6 +39,10 @@ export interface Finding extends Pick<RunResult, "record" | "problem"> {
   readonly trial: Trial;
   /** Whether the next run would leave this question alone. */
   readonly finished: boolean;
+  /** One member alone, which makes no decision. */
+  readonly baseline: boolean;
+  /** What is graded: the decision, or a baseline's own answer. */
+  readonly answer: string | null;
   /** Unknown without a truth, or for free text in other words. A council that decided nothing was not right. */
   readonly right: boolean | null;
 }
@@ -134,17 +138,17 @@ async function conduct({ engine, runner, runId, options }: Batch, trial: Trial):
   let { record, problem } = await runner.resume(threadId, options);
   const { truth } = question;
   const finished = record.status !== "open" && !neverSat(record.skipped);
-  if (truth === undefined || !record.gate || record.erased) return { trial, record, problem, finished, right: null };
+  const alone = record.protocol === "cross-model" && record.members.length === 1 ? record.positions : undefined;
+  const answer = (alone ? alone[0]?.answer : record.decision) ?? null;
+  const found = { trial, finished, baseline: alone !== undefined, answer };
+  if (truth === undefined || !record.gate || record.erased) return { ...found, record, problem, right: null };
   if (caseless(record.outcome?.answer ?? "") !== caseless(truth)) {
     const reply = await engine.send({ type: "resolve", threadId, runId, data: { answer: truth } }, options.sender);
     if (!reply.ok) throw new LedgerError(reply.error.code, reply.error.message);
     record = await readRecord(engine, threadId);
   }
-  // One member alone makes no decision, so a baseline is graded by its answer.
-  const answer =
-    record.protocol === "cross-model" && record.members.length === 1 ? record.positions[0]?.answer : record.decision;
-  const right = question.options ? caseless(answer ?? "") === caseless(truth) : says(answer ?? null, truth) || null;
-  return { trial, record, finished, right };
+  const right = question.options ? caseless(answer ?? "") === caseless(truth) : says(answer, truth) || null;
+  return { ...found, record, right };
 }
 
 const MOST_FAILURES_IN_A_ROW = 3;

@@ -29,20 +29,20 @@ function tableInWords({ questions, tagged, untagged }: Questions): string {
     .join(" ");
 }
 
-function findingInWords({ trial: { question }, record, right, problem }: Finding): string {
+function findingInWords({ trial: { question }, record, baseline, answer, right, problem }: Finding): string {
   const verdict = right === null ? "" : right ? "right" : `wrong (truth: ${gist(question.truth ?? "", 30)})`;
   const line = [
     `row ${question.row}`,
     record.threadId,
-    record.status.padEnd(9),
-    gist(record.decision ?? "(no decision)", 40),
+    (baseline && record.gate ? "baseline" : record.status).padEnd(9),
+    gist(answer ?? (baseline ? "(no answer)" : "(no decision)"), 40),
     verdict,
   ];
   const troubles = [...record.skipped.map(skipInWords), ...(problem ? [problem.message] : [])];
   return [line.join("  ").trimEnd(), ...troubles.map((trouble) => `  ${visible(trouble)}`)].join("\n");
 }
 
-function findingInJson({ trial, record, right, problem }: Finding): object {
+function findingInJson({ trial, record, answer, right, problem }: Finding): object {
   const [{ item }, { row, truth }] = [trial, trial.question];
   const { threadId, status, decision, confidence, gate, clearance, skipped, tokensSpent, cost } = record;
   return {
@@ -51,6 +51,7 @@ function findingInJson({ trial, record, right, problem }: Finding): object {
     threadId,
     status,
     decision,
+    answer,
     truth: truth ?? null,
     right,
     confidence,
