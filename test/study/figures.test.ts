@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { eventKindOf } from "../../src/domain/vocabulary.js";
+import { headlines } from "../../src/research/study/present/findings.js";
 import { drawOf } from "../../src/research/study/statistics.js";
 import { saved } from "../import/support.js";
 import * as say from "../support/commands.js";
@@ -382,6 +383,16 @@ test("the same items loaded three times change no test and no interval", async (
   expect(thrice).toMatchObject({ threads: 90, items: 30 });
   expect(inference(once).length).toBeGreaterThan(60);
   expect(rounded(inference(thrice))).toEqual(rounded(inference(once)));
+});
+
+test("a headline counts items where its test does, and threads elsewhere", async () => {
+  const onItem = (item, first) => council([first, [Y, Y, Y]], Y, { tags: { item } });
+  const tied = onItem("a", [Y, N, null]);
+  const said = async (...threads) => headlines(await studyOf(...threads)).join(" ");
+  expect(await said(tied, tied, ...Array(3).fill(onItem("a", [Y, Y, Y])))).toContain(
+    "5 of 5 resolved threads (100.0%), against 3 after round 1: a gain of 40.0 points on the 1 item graded both times.",
+  );
+  expect(await said(tied, tied, onItem("b", [N, N, Y]))).toContain("Of the 3 threads that became right, 2 began");
 });
 
 test("prices add up, with a stopped run's, and what is unknown is not free", async () => {

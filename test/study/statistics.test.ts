@@ -38,10 +38,10 @@ test.each(cases.samples)("the paired t-test of $first is SciPy's", ({ first, sec
 
 test.each([
   ["no thread", [], [], 1, /No thread/],
-  ["one thread", [0.4], [0.2], 1, /two threads/],
-  ["no difference", [0.4, 0.1], [0.4, 0.1], 1, /same on every thread/],
-  ["a difference of rounding alone", [1 - 0.7, 0.2], [0.3, 0.2], 1, /same on every thread/],
-  ["a constant difference", [0.3, 0.7], [0.2, 0.6], 50_000, /same on every thread/],
+  ["one item", [0.4], [0.2], 1, /two items/],
+  ["no difference", [0.4, 0.1], [0.4, 0.1], 1, /same on every item/],
+  ["a difference of rounding alone", [1 - 0.7, 0.2], [0.3, 0.2], 1, /same on every item/],
+  ["a constant difference", [0.3, 0.7], [0.2, 0.6], 50_000, /same on every item/],
 ])("where SciPy has no t, as with %s, it is null with the reason", (_name, first, second, repeats, reason) => {
   const result = explained(pairedT(pairsOf(first, second, repeats)));
   expect(result).toMatchObject({ t: null, p: null, ci: null });

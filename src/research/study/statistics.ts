@@ -157,7 +157,7 @@ export function pairedT(pairs: readonly Pair[]): PairedT {
   const variance = sum(pairs, (pair) => (pair[0] - pair[1] - difference) ** 2) / (size - 1);
   // A smaller variance is rounding error, and dividing by it would give any t at all.
   if (size < 2 || variance < 1e-20) {
-    const none = new Unknown(size < 2 ? "A t-test needs two threads." : "The difference is the same on every thread.");
+    const none = new Unknown(size < 2 ? "A t-test needs two items." : "The difference is the same on every item.");
     return { difference, ci: none, t: none, p: none };
   }
   const error = Math.sqrt(variance / size);
@@ -167,8 +167,7 @@ export function pairedT(pairs: readonly Pair[]): PairedT {
 }
 
 function mcnemar(wins: number, losses: number): Maybe<number> {
-  if (wins + losses === 0)
-    return new Unknown("There is no discordant pair: both sides were right on the same threads.");
+  if (wins + losses === 0) return new Unknown("There is no discordant pair: both sides were right on the same items.");
   return wins === losses ? 1 : Math.min(1, 2 * binomialCdf(Math.min(wins, losses), wins + losses, 0.5));
 }
 

@@ -39,7 +39,8 @@ export interface VoteFigures extends CostFigures {
     final: Maybe<number>;
     accuracy: Record<"first" | "final", Rate>;
     test: Contrast;
-    /** Threads right at the end that had no vote after round 1. */
+    /** Threads that were right at the end but not after round 1, and those of them that then had no vote. */
+    becameRight: number;
     fromNoVote: number;
   }>;
   noVote: { first: number; final: number };
@@ -86,15 +87,14 @@ function shareOf(cases: readonly Voted[], anyResolved: boolean): Share {
 function rightOf(cases: readonly Voted[]): VoteFigures["right"] {
   const [first, final] = [rateOf(cases, firstRight, NOT_GRADED), rateOf(cases, finalRight, NOT_GRADED)];
   const countOf = ({ count, of }: Rate): Maybe<number> => (of > 0 ? count : new Unknown(NOT_GRADED));
+  const becameRight = (found: Voted): Grade => finalRight(found) && firstRight(found) === false;
   return {
     first: countOf(first),
     final: countOf(final),
     accuracy: { first, final },
     test: contrast(pairsOf(cases, finalRight, firstRight)),
-    fromNoVote: sum(
-      cases,
-      (found) => finalRight(found) && firstRound(found).vote === null && firstRight(found) === false,
-    ),
+    becameRight: sum(cases, becameRight),
+    fromNoVote: sum(cases, (found) => becameRight(found) && firstRound(found).vote === null),
   };
 }
 

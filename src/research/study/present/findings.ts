@@ -6,12 +6,17 @@ import { amount, fixed, outOf, pEquals, percentage, pointRange, points, some, ty
 
 // The figures in plain sentences. Each function gives none where it has nothing to say.
 
+/** A test counts each item once, however many threads are on it. */
+const unitsOf = ({ items, threads }: Group, count: number): string =>
+  counted(count, items < threads ? "item" : "thread");
+
 function chance(p: number | null): string {
   if (p === null) return "";
   return p < 0.05 ? `, more than chance would explain (${pEquals(p)})` : `, which chance could explain (${pEquals(p)})`;
 }
 
-function learning({ right, resolved, deliberated, unavailable }: Group): string[] {
+function learning(group: Group): string[] {
+  const { right, resolved, deliberated, unavailable } = group;
   if (!right) return [`Accuracy is unknown. ${unavailable?.right}`];
   const { first, final } = right.accuracy;
   if (final.rate === null) return [`None of the ${counted(resolved, "outcome")} grades the final vote.`];
@@ -24,15 +29,14 @@ function learning({ right, resolved, deliberated, unavailable }: Group): string[
     difference === 0
       ? "no change"
       : `a ${difference > 0 ? "gain" : "loss"} of ${fixed(Math.abs(difference) * 100, 1)} points`;
-  const where = pairs === final.of ? "" : ` on the ${amount(pairs)} graded both times`;
+  const where = pairs === final.of ? "" : ` on the ${unitsOf(group, pairs)} graded both times`;
   return [`${ending}, against ${before} after round 1: ${change}${where}${difference === 0 ? "" : chance(p)}.`];
 }
 
 function brokenTies({ right }: Group): string[] {
-  const { wins = 0, losses = 0 } = right?.test ?? {};
-  if (!right?.fromNoVote || wins <= losses) return [];
+  if (!right?.fromNoVote || (right.test.difference ?? 0) <= 0) return [];
   return [
-    `Of the ${counted(wins, "thread")} that became right, ${amount(right.fromNoVote)} began with no majority to correct.`,
+    `Of the ${counted(right.becameRight, "thread")} that became right, ${amount(right.fromNoVote)} began with no majority to correct.`,
   ];
 }
 
