@@ -53,7 +53,7 @@ function inWords(result: Calibrated, out: string | undefined): string {
   const notes = items([
     gate && `It was fitted to ${counted(fitted, "item")} and certified on the other ${amount(heldOut)}.`,
     leftOut.uncalibrated > 0 &&
-      `${counted(leftOut.uncalibrated, "item")} had a roster or a tag's value too rare to learn. Such threads escalate.`,
+      `${counted(leftOut.uncalibrated, "item")} had a roster, a kind of answer or a tag's value too rare to learn. Such threads escalate.`,
     leftOut.erased > 0 && `${counted(leftOut.erased, "erased thread")} left out.`,
     gate &&
       resolved < threads &&

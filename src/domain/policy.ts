@@ -18,8 +18,9 @@ const promise = {
 export const learnedGateSchema = z.strictObject({
   format: z.literal(1),
   ...promise,
-  rosters: z.array(z.array(identifier)),
-  bias: weight,
+  councils: z
+    .array(z.strictObject({ models: z.array(identifier), freeText: z.boolean(), bias: weight }))
+    .describe("The kinds of council that it was learned on."),
   models: z.record(identifier, weights),
   options: z.record(text, weight),
   by: z

@@ -107,13 +107,20 @@ test("one member is a baseline: one call a question, and no chair", async () => 
   const findings = await cli.lines("run", "--batch", "q.csv", "--members", "ash");
   expect(findings.map(({ right }) => right).sort()).toEqual([false, true]);
   expect(findings.map(({ gate }) => gate.reasons[0])).toEqual(["no-quorum", "no-quorum"]);
+  expect(findings.map(({ answer, truth, right }) => (answer === truth) === right)).toEqual([true, true]);
+  const { stdout } = await cli.run(["run", "--batch", "q.csv", "--members", "ash"]);
+  expect(stdout.match(/ baseline +(yes|no) +(right|wrong)/g)).toHaveLength(2);
   expect(mock.calls.map(({ model }) => model)).toEqual(["ash-1", "ash-1"]);
 });
 
 test("a learned gate is named in the configuration, or on run", async () => {
   const { cli, write } = await runnerCli(undefined, { policy: { gate: "strict.json" } });
   const gate = (id, threshold) => {
-    const weights = { rosters: [["ash-1", "birch-1"]], bias: 3000, models: {}, options: {} };
+    const weights = {
+      councils: [{ models: ["ash-1", "birch-1"], freeText: false, bias: 3000 }],
+      models: {},
+      options: {},
+    };
     return JSON.stringify({ format: 1, id, maxError: 0.1, learnedAt: new Date().toJSON(), threshold, ...weights });
   };
   write("strict.json", gate("strict", 400_000));

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseHTML } from "linkedom";
 import { describe, expect, test } from "vitest";
@@ -28,6 +28,7 @@ await sendAll(source, numbered(scripted(240)));
 const result = await source.calibrate({ maxError: 0.1, by: "topic" });
 const { gate } = result;
 await source.close();
+const inFreeText = { ...gate, councils: [{ ...gate.councils[0], freeText: true, bias: 0 }] };
 
 test("it learns whose agreement matters, with no confidences at all", () => {
   expect(sound(result)).toMatchObject({ ok: true, fitted: 80, heldOut: 160, byDefault: { share: { count: 0 } } });
@@ -39,6 +40,35 @@ test("threads on one item count once", async () => {
   const twice = await ledgerOf(...scripted(240), ...scripted(240));
   const again = await twice.calibrate({ maxError: 0.1, by: "topic" });
   expect({ ...again.gate, id: gate.id, learnedAt: gate.learnedAt }).toEqual(gate);
+});
+
+test("a gate knows each roster with the kinds of answer that it could learn from", async () => {
+  const times = (count, answers, truth, brief) => Array(count).fill(council([answers], truth, brief));
+  const free = { options: null };
+  const ledger = await ledgerOf(
+    ...times(50, [Y, Y, Y], Y, free),
+    ...times(15, [Y, Y], Y),
+    // No gate lets a split through, so these show nothing of three members with options.
+    ...times(12, [Y, N, null], Y),
+  );
+  const learned = (await ledger.calibrate({ maxError: 0.2 })).gate;
+  const verdicts = [];
+  for (const [answers, brief] of [
+    [[Y, Y, Y], free],
+    [[Y, Y], {}],
+    [[Y, Y, Y], {}],
+    [[Y, Y], free],
+  ]) {
+    const held = await testLedger({ policy: { gate: learned } });
+    await held.play(...council([answers], undefined, brief));
+    const { clearance, gate, learnedGate } = await held.record();
+    verdicts.push([clearance, gate.reasons.includes("uncalibrated"), learnedGate.estimate !== null]);
+  }
+  const [known, unknown] = [
+    ["go", false, true],
+    ["pending", true, false],
+  ];
+  expect(verdicts).toEqual([known, known, unknown, unknown]);
 });
 
 test("testing stops at the first failure, and starts where there are outcomes enough", () => {
@@ -87,6 +117,7 @@ describe("a thread under the gate", () => {
       held([[Y, Y, Y]], { modelBindings: ["ash", "birch", { id: "cedar", model: "new" }] }),
       "uncalibrated",
     ],
+    ["free text", held([[Y, Y, Y]], { options: null }), "uncalibrated"],
     ["fewer models", held([[Y, Y]]), "uncalibrated"],
     ["an unseen value of the tag", held([[Y, Y, Y]], { tags: { topic: "constructor" } }), "uncalibrated"],
     ["no value of the tag", held([[Y, Y, Y]], { tags: undefined }), "uncalibrated"],
@@ -99,13 +130,14 @@ describe("a thread under the gate", () => {
   test("still obeys a tier, a vote against and a sign-off", async () => {
     expect((await recordOf(held([[Y, Y, Y]], { riskTier: "T3" }))).clearance).toBe("pending");
     expect((await recordOf(held([[Y, Y, Y]], { proceedOn: [N] }))).clearance).toBe("no-go");
-    const unsigned = await recordOf(held([[Y, Y, Y]], { options: null, action: "Deploy." }));
+    const policy = { gate: inFreeText };
+    const unsigned = await recordOf(held([[Y, Y, Y]], { options: null, action: "Deploy.", policy }));
     expect(unsigned).toMatchObject({ status: "open", waitingFor: ["ash", "birch", "cedar"] });
   });
 
   test("weighs a sign-off's confidence in place of the member's earlier one", async () => {
     const wary = Object.fromEntries(Object.keys(gate.models).map((model) => [model, [0, 0, 0, 1000]]));
-    const policy = { gate: { ...gate, by: undefined, bias: 0, models: wary, threshold: 250_000 } };
+    const policy = { gate: { ...inFreeText, by: undefined, models: wary, threshold: 250_000 } };
     const asked = council([[Y, Y, Y]], undefined, { options: null, action: "Deploy.", policy });
     const signed = (confidence) =>
       recordOf([...asked, ...say.signOffs(say.seats.slice(0, 3), { proceed: true, confidence })]);
@@ -126,6 +158,42 @@ describe("a thread under the gate", () => {
       false,
     ]);
   });
+});
+
+test("a gate is named by its path in openLedger and on fork, and its threads replay without the file", async () => {
+  const cli = quickCli();
+  const file = join(cli.dir, "gate.json");
+  writeFileSync(file, JSON.stringify(gate));
+  const tags = { topic: "odd" };
+  const threads = [{ tags }, { tags, options: null }].map((brief) => council([[Y, Y, Y]], undefined, brief, [0.1]));
+  for (const [policy, prefix] of [
+    [{ gate: file }, "gated"],
+    [undefined, "plain"],
+  ]) {
+    const ledger = await openLedger({ store: cli.store, policy });
+    await sendAll(
+      ledger,
+      threads.flatMap((commands, n) => say.inThread(`${prefix}${n}`, commands)),
+    );
+    await ledger.close();
+  }
+  expect((await cli.record("plain0")).gate.reasons).toEqual(["low-confidence"]);
+  await cli.run(["fork", "plain0", "--at", "4", "--as", "forked0", "--policy", '{"gate": "gate.json"}']);
+  await cli.run(["fork", "plain1", "--at", "4", "--as", "forked1", "--policy", "gate.json"]);
+  rmSync(file);
+
+  const passed = { id: gate.id, calibrated: true, passed: true };
+  expect(await cli.record("gated0")).toMatchObject({ clearance: "go", learnedGate: passed });
+  // A fork is an experiment, so no gate clears it.
+  expect(await cli.record("forked0")).toMatchObject({ status: "decided", clearance: "no-go", learnedGate: passed });
+  for (const id of ["gated1", "forked1"])
+    expect(await cli.record(id)).toMatchObject({
+      gate: { reasons: ["uncalibrated"] },
+      learnedGate: { estimate: null },
+    });
+  expect(await cli.json("replay")).toMatchObject({ ok: true });
+  expect((await cli.run(["fork", "plain0", "--policy", '{"gate": "gate.json"}'])).stderr).toContain("as a gate");
+  await expect(openLedger({ store: ":memory:", policy: { gate: file } })).rejects.toThrow(/gate.json as a gate/);
 });
 
 test("a study says when the promise is broken, erased or not, and its report marks both gates", async () => {

@@ -159,9 +159,9 @@ test("a learned gate's estimate and promise stand beside the decision", async ()
     maxError: 0.05,
     learnedAt: "2027-01-01T00:00:00.000Z",
     threshold: 0,
-    bias: 3000,
   };
-  const policy = { gate: { ...gate, rosters: [say.seats.slice(0, 3)], models, options: {} } };
+  const councils = [{ models: say.seats.slice(0, 3), freeText: false, bias: 3000 }];
+  const policy = { gate: { ...gate, councils, models, options: {} } };
   const { open, region, ledger } = await testViewer();
   await ledger.play(...say.wholeCouncil(undefined, { policy }));
   await open("t");

@@ -25,7 +25,9 @@ export const modelName = ({ id, model }: { id: string; model?: string | undefine
 /** An import may spell an option as its truth does, so the spelling must not tell a gate which answers were right. */
 export const optionName = (option: string): string => numberKey(caseless(option));
 
-export const rosterKey = (models: readonly string[]): string => models.toSorted().join(" ");
+/** Agreement on an option says nothing of agreement in free text, so each makes another kind of council. */
+export const kindOf = ({ models, freeText }: { models: readonly string[]; freeText: boolean }): string =>
+  JSON.stringify([models.toSorted(), freeText]);
 
 const own = <Value>(values: Readonly<Record<string, Value>>, key: string | undefined): Value | undefined =>
   key !== undefined && Object.hasOwn(values, key) ? values[key] : undefined;
@@ -44,13 +46,15 @@ export function applyGate(
   if (!("format" in gate)) return gate.weights?.seats.every(({ model }, at) => model === models[at]) ? gate : promise;
 
   const tagged = gate.by ? own(gate.by.values, own(tags, gate.by.tag)) : { bias: 0, seat: [] };
-  if (!tagged || !gate.rosters.some((known) => rosterKey(known) === rosterKey(models))) return promise;
+  const kind = kindOf({ models, freeText: options.length === 0 });
+  const known = gate.councils.find((council) => kindOf(council) === kind);
+  if (!tagged || !known) return promise;
   const seats = models.map((model) => ({
     model,
     weights: (own(gate.models, model) ?? []).map((weight, at) => weight + (tagged.seat[at] ?? 0)),
   }));
   const optionWeights = options.map((option) => own(gate.options, optionName(option)) ?? 0);
-  return { ...promise, weights: { bias: gate.bias + tagged.bias, options: optionWeights, seats } };
+  return { ...promise, weights: { bias: known.bias + tagged.bias, options: optionWeights, seats } };
 }
 
 const hundredths = (turn: { facts: { confidence: number | null } } | undefined): number =>

@@ -20,7 +20,9 @@ export const crossModelFieldsSchema = z.object({
     .object({
       id: identifier,
       maxError: share.describe("The promise: the most that may be wrong of what it lets through."),
-      calibrated: z.boolean().describe("It was learned on these models and this value of its tag."),
+      calibrated: z
+        .boolean()
+        .describe("It was learned on these models, this kind of answer and this value of its tag."),
       estimate: share.nullable().describe("The chance that the decision is right."),
       passed: z.boolean().nullable(),
     })

@@ -1,12 +1,13 @@
 import { hash } from "node:crypto";
 import { z } from "zod";
 import { checked } from "../../domain/check.js";
-import { rosterKey } from "../../domain/cross-model/learned-gate.js";
+import { kindOf } from "../../domain/cross-model/learned-gate.js";
 import { refuse } from "../../domain/errors.js";
 import type { LearnedGate } from "../../domain/policy.js";
 import type { OnProgress, Storage } from "../../handlers/storage.js";
 import { canonicalJson } from "../../integrity/canonical.js";
 import { type Passage, passageOf } from "../study/gates.js";
+import type { Evidence } from "../study/observation.js";
 import { checkedOptions, type StudyOptions, UNTAGGED } from "../study/options.js";
 import { isVoted, type Voted } from "../study/protocols.js";
 import { drawOf, oneOfEachUnit, sum } from "../study/statistics.js";
@@ -32,7 +33,7 @@ interface Figures {
   /** Items, each counted once: those that the model was fitted to, and those held out to certify it. */
   fitted: number;
   heldOut: number;
-  /** Items of a rare roster or value of the tag; and erased threads, where the options that they chose are needed. */
+  /** Items of a rare kind of council or value of the tag; and erased threads, where the options that they chose are needed. */
   leftOut: Record<"uncalibrated" | "erased", number>;
   /** On the held-out items. */
   learned?: Passage;
@@ -53,6 +54,8 @@ const shuffled = (cases: readonly Voted[]): Voted[] =>
     .sort((a, b) => a.draw - b.draw)
     .map(({ found }) => found);
 
+const evidenceIn = ({ detail }: Voted): Evidence => detail.evidence as Evidence;
+
 /** Learns a gate from cases that were collected with their evidence. */
 export function learn(cases: readonly Voted[], maxError: number, by: string | undefined): Calibrated {
   const resolved = cases.filter(({ detail }) => detail.right !== undefined);
@@ -60,27 +63,26 @@ export function learn(cases: readonly Voted[], maxError: number, by: string | un
   const readable = resolved.filter(({ detail }) => !detail.evidence?.erased);
   const weighsOptions = readable.length >= resolved.length * 0.9;
   const items = shuffled(weighsOptions ? readable : resolved);
-  const rosterOf = ({ detail }: Voted): string => rosterKey(detail.evidence?.models ?? []);
-  const rosters = commonIn(items, rosterOf);
-  const groups = commonIn(items, ({ group }) => (group === UNTAGGED ? undefined : group));
-  if (by && groups.length === 0 && items.length >= FEWEST_ITEMS)
+  // A thread that no gate could let through teaches nothing, so it makes no council known.
+  const eligible = items.filter(({ detail }) => detail.eligible);
+  const councils = commonIn(eligible.map(evidenceIn), kindOf);
+  const groups = commonIn(eligible, ({ group }) => (group === UNTAGGED ? undefined : group));
+  if (by && groups.size === 0 && eligible.length >= FEWEST_ITEMS)
     refuse(
       "INVALID_INPUT",
       `No value of the tag ${by} has ${FEWEST_ITEMS} resolved items. Choose another tag, or leave out --by.`,
     );
-  const [knownRosters, knownGroups] = [new Set(rosters), new Set(groups)];
-  const isKnown = (found: Voted): boolean => knownRosters.has(rosterOf(found)) && knownGroups.has(found.group);
+  const isKnown = (found: Voted): boolean => councils.has(kindOf(evidenceIn(found))) && groups.has(found.group);
   const exampleOf = (found: Voted): Example[] => {
-    const { evidence, eligible, right } = found.detail;
-    if (!evidence || !eligible || !isKnown(found)) return [];
-    return [
-      { ...evidence, option: weighsOptions ? evidence.option : undefined, group: found.group, right: right === true },
-    ];
+    if (!found.detail.eligible || !isKnown(found)) return [];
+    const evidence = evidenceIn(found);
+    const option = weighsOptions ? evidence.option : undefined;
+    return [{ ...evidence, option, group: found.group, right: found.detail.right === true }];
   };
 
   const cut = Math.min(MOST_FITTED, Math.floor(items.length / 3));
   const [fitting, heldOut] = [items.slice(0, cut).flatMap(exampleOf), items.slice(cut)];
-  const model = fitModel(fitting, rosters, groups, by);
+  const model = fitModel(fitting, [...councils.values()], [...groups.keys()], by);
   const scoreOf = scorerOf(model);
   const scored = (example: Example): Scored => ({ score: scoreOf(example), right: example.right });
   const tested = heldOut.flatMap(exampleOf).map(scored);

@@ -38,6 +38,7 @@ export interface Round {
 /** What a learned gate weighs. */
 export interface Evidence {
   readonly models: readonly string[];
+  readonly freeText: boolean;
   readonly seats: readonly (readonly number[])[];
   /** The option that was decided on. */
   readonly option: string | undefined;
@@ -78,7 +79,8 @@ export function evidenceOf(thread: Council, options: readonly string[] | undefin
   const closing = closingOf(thread);
   const option = options?.[closing.position ?? -1];
   const models = thread.brief.roster.map(modelName);
-  return { models, seats: seatFeatures(thread, closing), option: option && optionName(option), erased: false };
+  const seats = seatFeatures(thread, closing);
+  return { models, freeText: thread.brief.options === 0, seats, option: option && optionName(option), erased: false };
 }
 
 /** Two wordings are one answer if a member reworded without changing its mind, or the chair declared them a majority. */
