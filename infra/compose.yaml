@@ -6,7 +6,7 @@ name: council-ledger
 
 services:
   kafka:
-    image: apache/kafka:4.1.2
+    image: apache/kafka:4.4.0
     ports: ["127.0.0.1:9092:9092"]
     environment:
       KAFKA_NODE_ID: 1
@@ -69,13 +69,13 @@ services:
 
   postgres:
     profiles: ["server"]
-    image: postgres:15
+    image: postgres:18
     # It has no password, so it publishes no port and only the servers share its network.
     networks: ["database"]
     environment:
       POSTGRES_USER: council
       POSTGRES_HOST_AUTH_METHOD: trust
-    volumes: ["postgres:/var/lib/postgresql/data"]
+    volumes: ["postgres:/var/lib/postgresql"]
     healthcheck:
       test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "council"]
       interval: 2s

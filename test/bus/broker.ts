@@ -9,7 +9,7 @@ async function startContainer() {
   const { KafkaContainer } = await import("@testcontainers/kafka");
   // A fixed port on the host, so that the address outlives a restart.
   const port = await freePort();
-  const container = await new KafkaContainer("confluentinc/cp-kafka:8.1.1")
+  const container = await new KafkaContainer("confluentinc/cp-kafka:8.3.2")
     .withExposedPorts({ container: 9093, host: port })
     .withEnvironment({ KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false", KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: "0" })
     .start();
