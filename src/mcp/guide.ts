@@ -67,5 +67,5 @@ The result's ending says what to do:
 - "closed": read record, and act on its clearance.
 - "running": it goes on in the background. Call again with the threadId alone.
 - "chair": with chair "me", tasks holds your turn. Answer it with council_send, and call again with the threadId for what follows, such as the sign-off.
-- "hard-stop", "failed", "max-cost": an error says why. Answers so far are kept, and calling again makes only the missing calls.
+- "hard-stop", "failed", "daily-cap": an error says why. Answers so far are kept, and calling again makes only the missing calls.
 Cancelling the call stops the run and leaves the thread open. Disconnecting does not stop it.`;

@@ -35,7 +35,7 @@ async function carryOut(start: Start, signal: AbortSignal): Promise<RunResult> {
     chair: request.chair,
     signal,
     onProgress,
-    mayCall: () => cap.mayCall(asPlanner),
+    capPassed: () => cap.passed(asPlanner),
   };
   if (request.convening && cap.applies(asPlanner))
     await cap.admit(asPlanner, await runner.estimate(await runner.prepare(request.convening.data, request.chair)));

@@ -47,6 +47,7 @@ export const haltWords: Readonly<Record<HaltReason, string>> = {
   "hard-stop": "the kill switch was on",
   interrupted: "it was interrupted",
   "max-cost": "it reached its limit on cost",
+  "daily-cap": "its planner reached the daily cap",
   error: "of an error",
 };
 

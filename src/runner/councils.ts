@@ -15,8 +15,8 @@ export interface Councils extends Pick<RunOptions, "onProgress"> {
   readonly runner: Runner;
   readonly via: Sender["via"];
   note(message: string): void;
-  /** Asked before each call, with the thread's first event. After a false the thread waits, and is tried again. */
-  readonly mayCall?: ((convened: LedgerEvent) => Promise<boolean>) | undefined;
+  /** Asked before each call, with the thread's first event. After an answer the thread waits, and is tried again. */
+  readonly capPassed?: ((convened: LedgerEvent) => Promise<string | undefined>) | undefined;
 }
 
 /** How soon a council that another server runs is looked at again, in case that server has died. */
@@ -36,7 +36,7 @@ function dueAt(events: readonly LedgerEvent[]): number {
  * store: a thread's lease gives it to one of them, and to another if that one dies. It never rejects.
  */
 export async function runCouncils(councils: Councils, stop: AbortSignal): Promise<void> {
-  const { engine, runner, via, note, onProgress, mayCall } = councils;
+  const { engine, runner, via, note, onProgress, capPassed } = councils;
   const waiting = new Map<string, { notBefore: number; errors: number }>();
   const running = new Map<string, { readonly closed: AbortController; readonly ended: Promise<unknown> }>();
 
@@ -53,14 +53,14 @@ export async function runCouncils(councils: Councils, stop: AbortSignal): Promis
       sender,
       signal,
       onProgress,
-      mayCall: mayCall && (() => mayCall(first)),
+      capPassed: capPassed && (() => capPassed(first)),
     });
     if (result?.ending === "closed")
       return void note(`Council ${threadId} is ${result.record.status}, clearance ${result.record.clearance}.`);
     if (result?.ending === "chair") return void note(`Council ${threadId} stays open: its chair is not a model.`);
-    if (result?.ending === "failed" || result?.ending === "max-cost")
+    if (result?.ending === "failed" || result?.ending === "daily-cap")
       note(`Council ${threadId} will be tried again. ${result.problem?.message}`);
-    return Date.now() + (result?.ending === "max-cost" ? OVER_LIMIT_RETRY_MS : RECHECK_MS);
+    return Date.now() + (result?.ending === "daily-cap" ? OVER_LIMIT_RETRY_MS : RECHECK_MS);
   }
 
   async function look(

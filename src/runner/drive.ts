@@ -74,7 +74,12 @@ async function runUnderLease(
     }
   }
   const { via, role, by } = options.sender;
-  const { maxCost, mayCall } = options;
+  const { maxCost, capPassed } = options;
+  let capped: string | undefined;
+  async function mayCall(): Promise<boolean> {
+    capped ??= await capPassed?.();
+    return capped === undefined;
+  }
   const run: ActiveRun = {
     ...{ threadId, seating, callSlots, signal, fail, report, mayCall },
     costLimit: typeof maxCost === "number" ? createCostLimit(maxCost) : maxCost,
@@ -101,7 +106,8 @@ async function runUnderLease(
       report({ kind: "started", threadId, message });
     if (councilSlots.full()) report({ kind: "waiting", threadId, message: "Waiting for earlier councils to finish." });
     releaseSlot = await councilSlots.take(signal);
-    const stop = await workThrough(run, lease.afterCrash);
+    const ended = await workThrough(run, lease.afterCrash);
+    const stop: Stop = ended.ending === "max-cost" && capped ? { ending: "daily-cap", detail: capped } : ended;
     failure.signal.throwIfAborted();
     const reason = haltReasonOf[stop.ending];
     if (reason) await noteHalt(run, reason, stop.detail);

@@ -4,7 +4,7 @@ import type { Config } from "./config.js";
 import type { Convening, RunOptions, RunResult } from "./run.js";
 import type { Runner } from "./runner.js";
 
-export type ResumeOptions = Omit<RunOptions, "sender" | "mayCall">;
+export type ResumeOptions = Omit<RunOptions, "sender" | "capPassed">;
 
 export interface RunnerMethods {
   /** Convenes a council on a brief, which is any `convene` payload, and has models deliberate. */

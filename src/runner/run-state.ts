@@ -24,6 +24,7 @@ export function remedyFor(reason: StopReason, threadId: string, flags: string): 
     "chair-failed": " (--chair names another)",
     "hard-stop": isHardStopped() ? `, remove ${hardStopFile()}, then` : "",
     "max-cost": " (--max-cost sets a new limit)",
+    "daily-cap": " before the cap resets, raise dailyUsd in the configuration, or use your own keys",
   };
   return `To go on${advice[reason] ?? ""}: council resume ${threadId}${flags}`;
 }

@@ -56,17 +56,17 @@ export interface RunOptions {
   readonly chair?: string | undefined;
   /** In US dollars. No call starts whose estimate would take this run past it. */
   readonly maxCost?: number | CostLimit | undefined;
-  /** Asked before each call. False stops the run as `max-cost` does. */
-  readonly mayCall?: (() => Promise<boolean>) | undefined;
+  /** Asked before each call. Once the planner's daily cap is passed it says so, and the run stops. */
+  readonly capPassed?: (() => Promise<string | undefined>) | undefined;
 }
 
 export interface RunResult {
   /**
    * `closed`: the council is over. With any other the thread is open: `chair`, the caller owes the chair's turn;
    * `hard-stop`, the kill switch is on; `aborted`, the signal fired; `failed`, the chair gave no usable reply;
-   * `max-cost`, the next call would have passed the limit.
+   * `max-cost`, the next call would have passed the limit; `daily-cap`, the planner has spent its day's allowance.
    */
-  readonly ending: "closed" | "chair" | "hard-stop" | "aborted" | "failed" | "max-cost";
+  readonly ending: "closed" | "chair" | "hard-stop" | "aborted" | "failed" | "max-cost" | "daily-cap";
   readonly record: ConsultationRecord;
   /** What is owed now. */
   readonly next: Tasks;
@@ -80,4 +80,5 @@ export const haltReasonOf: Readonly<Partial<Record<RunResult["ending"], HaltReas
   aborted: "interrupted",
   failed: "chair-failed",
   "max-cost": "max-cost",
+  "daily-cap": "daily-cap",
 };

@@ -22,7 +22,7 @@ export function councilRunner(engine: Engine, config: Config): CouncilRunner {
     offer: runner.offered(),
     async run(options, stop) {
       const withdraw = announceRunner(engine.store);
-      await runCouncils({ ...options, engine, runner, mayCall: ({ facts }) => cap.mayCall(facts) }, stop);
+      await runCouncils({ ...options, engine, runner, capPassed: ({ facts }) => cap.passed(facts) }, stop);
       await withdraw();
     },
   };

@@ -11,12 +11,17 @@ export interface DailyCap {
   applies(convener: Convener): boolean;
   /** Refuses a council that would take its planner past the cap, or whose cost cannot be known. */
   admit(convener: Convener, estimate: Estimate): Promise<void>;
-  mayCall(convener: Convener): Promise<boolean>;
+  /** How its planner stands against the cap, if that has been passed. */
+  passed(convener: Convener): Promise<string | undefined>;
   add(convener: Convener, usd: number): Promise<void>;
 }
 
-const today = (): string => new Date().toISOString().slice(0, 10);
+const DAY_MS = 86_400_000;
+const dayAt = (time: number): string => new Date(time).toISOString().slice(0, 10);
+const today = (): string => dayAt(Date.now());
 const dollars = (usd: number): string => `$${Number(usd.toPrecision(3))}`;
+const standing = (name: string, spent: number, cap: number): string =>
+  `${name} has spent ${dollars(spent)} of its dailyUsd of ${dollars(cap)}, which resets on ${dayAt(Date.now() + DAY_MS)} at 00:00 UTC`;
 
 /** Each planner's sum for the day is in a register, so that all servers count together and a restart forgets nothing. */
 export function dailyCap(store: EventStore, { dailyUsd = {} }: Config): DailyCap {
@@ -43,12 +48,13 @@ export function dailyCap(store: EventStore, { dailyUsd = {} }: Config): DailyCap
       }
       const spent = (await spentBy(convener)).usd;
       if (spent + (usd ?? 0) <= cap) return;
-      const sums = `${name} has spent ${dollars(spent)} of its ${dollars(cap)} for today (UTC)`;
-      refuse("CANNOT_RUN", `${sums}, and this council would cost about ${dollars(usd ?? 0)}.`);
+      refuse("CANNOT_RUN", `${standing(name, spent, cap)}. This council would cost about ${dollars(usd ?? 0)}.`);
     },
-    async mayCall(convener) {
+    async passed(convener) {
       const cap = capOf(convener);
-      return cap === undefined || (await spentBy(convener)).usd <= cap;
+      if (cap === undefined) return undefined;
+      const { usd } = await spentBy(convener);
+      return usd > cap ? standing(nameOf(convener), usd, cap) : undefined;
     },
     async add(convener, more) {
       for (let written = false; !written;) {

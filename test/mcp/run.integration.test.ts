@@ -107,7 +107,7 @@ test("a run that cannot start is refused however short the wait, and nothing is 
 test("an agent's runs count against its daily cap", async () => {
   const agent = await withModels({ dailyUsd: { mcp: 1.6 } });
   expect(await agent.call("run", { data })).toMatchObject({ ending: "closed", cost: { usd: 1 } });
-  expect((await agent.call("run", { data })).error.message).toContain("mcp has spent $1 of its $1.6");
+  expect((await agent.call("run", { data })).error.message).toContain("mcp has spent $1 of its dailyUsd of $1.6");
 });
 
 test("a chair that fails is a tool error that names the thread, which stays open", async () => {

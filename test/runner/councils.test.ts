@@ -101,11 +101,11 @@ test("no server calls a failed chair again at once", async () => {
 
 test("says in the log why a council waits", async () => {
   const { convene, serve, notes, mock, ledger } = await testServers();
-  serve({ mayCall: async ({ threadId }) => threadId !== "capped" });
+  serve({ capPassed: async ({ threadId }) => (threadId === "capped" ? "all is spent" : undefined) });
   await convene("capped");
   await convene("unknown", { modelBindings: ["ash", "nobody"] });
   await until(() => notes.length === 2);
-  expect((await ledger.log("capped")).at(-1).data.reason).toBe("max-cost");
+  expect((await ledger.log("capped")).at(-1).data.reason).toBe("daily-cap");
   expect((await ledger.log("unknown")).at(-1).data).toMatchObject({
     reason: "error",
     detail: expect.stringContaining("nobody"),

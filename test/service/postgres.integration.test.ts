@@ -16,6 +16,6 @@ test("on PostgreSQL, a large council is run, counted against its cap, expired, r
   await api.post(toRun({ context, riskTier: "T3", ruleWithinSeconds: 1 }), "planner");
   expect(await api.settled()).toMatchObject({ context, clearance: "no-go", unruled: true, cost: { usd: 6 } });
   expect((await api.get("/v1/threads/t/view")).body.check.ok).toBe(true);
-  expect((await api.post(toRun({}, "u"), "planner")).body.error.message).toContain("spent $6 of its $6");
+  expect((await api.post(toRun({}, "u"), "planner")).body.error.message).toContain("spent $6 of its dailyUsd of $6");
   expect(await (await api.request("/metrics")).text()).toMatch(/council_store_up 1\n.*council_awaited_rulings 0\n/s);
 });

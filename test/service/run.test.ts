@@ -116,13 +116,19 @@ test("a planner's daily cap stops its councils and no one else's, on every serve
   const api = await runningServer({ ...dear, dailyUsd: { bot: 2.5, "*": 100 } });
   await api.post({ ...toRun(), id: "c" }, "planner");
   const stopped = async () => (await api.get("/v1/threads/t/run")).body.stopped;
-  expect(await vi.waitUntil(stopped, patiently)).toMatchObject({ reason: "max-cost" });
+  const { reason, why, remedy } = await vi.waitUntil(stopped, patiently);
+  const [, resets] = /daily cap \(bot has spent \$3 of its dailyUsd of \$2.5, which resets on (\S+) at 00:00 UTC/.exec(
+    why,
+  );
+  expect([reason, Math.ceil((Date.parse(resets) - Date.now()) / 86_400_000)]).toEqual(["daily-cap", 1]);
+  expect(remedy).toMatch(/raise dailyUsd/);
+  expect(why + remedy).not.toContain("max-cost");
   expect([(await api.ledger.record()).cost.usd, api.mock.calls.length]).toEqual([3, 3]);
 
   const second = await testServer({ ...api.config, store: api.store });
   expect((await second.post(toRun({}, "u"), "planner")).body.error).toMatchObject({
     code: "CANNOT_RUN",
-    message: expect.stringContaining("bot has spent $3 of its $2.5"),
+    message: expect.stringContaining("bot has spent $3 of its dailyUsd of $2.5"),
   });
   expect((await second.post({ ...toRun(), id: "c" }, "planner")).body.duplicate).toBe(true);
   await api.post(toRun({}, "v"), OTHER);
