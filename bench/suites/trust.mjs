@@ -1,4 +1,4 @@
-// Sealing, verify, bundles and backup, on a large ledger and on one a tenth its size.
+// Signing, verify, bundles and backup, on a large ledger and on one a tenth its size.
 import { spawnSync } from "node:child_process";
 import { closeSync, copyFileSync, existsSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
@@ -37,13 +37,13 @@ function council(args, stdout = "pipe") {
 }
 
 /**
- * Sealing runs on the writer's own thread, so its cost is the time that it takes there. Here writing and sealing take
- * turns, each timed apart, and the seals come more often than a writer's own.
+ * Signing runs on the writer's own thread, so its cost is the time that it takes there. Here writing and signing take
+ * turns, each timed apart, and the checkpoints come more often than a writer's own.
  */
-async function sealingCost(callers) {
+async function signingCost(callers) {
   const engine = await openEngine(freshFile(), "create", {});
   const sender = { via: "library", role: "principal" };
-  let [next, writing, sealing] = [0, 0, 0];
+  let [next, writing, signing] = [0, 0, 0];
   const write = async (until) => {
     while (performance.now() < until)
       for (const command of realCouncil(next++)) mustSucceed(await engine.send(command, sender));
@@ -52,15 +52,15 @@ async function sealingCost(callers) {
     for (let round = -1; round < 3; round++) {
       const until = performance.now() + SECONDS * 500;
       const wrote = await elapsed(() => Promise.all(Array.from({ length: callers }, () => write(until))));
-      const sealed = await elapsed(() => signLog(engine));
-      if (round >= 0) [writing, sealing] = [writing + wrote, sealing + sealed];
+      const signed = await elapsed(() => signLog(engine));
+      if (round >= 0) [writing, signing] = [writing + wrote, signing + signed];
     }
   });
   await engine.close();
-  report(`sealing, as a share of writing, ${callers} in flight`, (100 * sealing) / writing, "%");
+  report(`signing, as a share of writing, ${callers} in flight`, (100 * signing) / writing, "%");
 }
-await sealingCost(1);
-await sealingCost(256);
+await signingCost(1);
+await signingCost(256);
 
 function verified(title, store) {
   const { seconds, megabytes, json } = council(["verify", "--json", "--store", store]);
@@ -105,4 +105,4 @@ for (let n = 0; n < 21; n++) {
   closing.push(await elapsed(() => ledger.checkpoint()));
 }
 await ledger.close();
-report(`sealing one new event, ${label(SMALL)}`, percentile(closing, 0.5), "ms");
+report(`signing one new event, ${label(SMALL)}`, percentile(closing, 0.5), "ms");

@@ -37,7 +37,7 @@ export function startUpkeep(
     });
 
   const signNew = (): Promise<void> =>
-    attempt("The newest events are stored but not sealed", async () => {
+    attempt("The newest events are stored but not signed", async () => {
       if (!key || (await store.head()) === signedAt) return;
       signedAt = (await signLog(storage)).last?.position;
     });

@@ -7,7 +7,7 @@ export const checkpoint = (options: VerbOptions & { newKey?: boolean }): Promise
   reading(options, async (storage) => {
     const latest = options.newKey
       ? await changeKey(storage)
-      : await latestCheckpoint(storage, (why) => tell(`Newer events are not sealed yet. ${why}`));
+      : await latestCheckpoint(storage, (why) => tell(`Newer events are not signed yet. ${why}`));
     if (options.json) return printJson(latest);
     // Only the note goes to stdout, so that it can be saved as it is.
     await print(latest.note.trimEnd());

@@ -44,14 +44,14 @@ export async function restore(file: string | undefined, options: WitnessOptions)
   const storage = await openStorage(storeLocation(options.store), "create");
   try {
     const restored = await loadBackup(storage, backup, progress("Loading", "events"));
-    const unsealed = await settleRestored(storage);
+    const whyUnsigned = await settleRestored(storage);
     if (options.json) return void (await printJson(restored));
     const { events, threads, added } = restored;
     const held = added < events ? ` It held ${(events - added).toLocaleString("en")} of them already.` : "";
     await print(`Restored ${counted(events, "event")} in ${counted(threads, "thread")} to ${storage.name}.${held}`);
     if (restored.setBackFrom)
       tell(`${restored.setBackFrom} events had been signed here. Checkpoints from after this backup will not verify.`);
-    if (unsealed) tell(unsealed);
+    if (whyUnsigned) tell(whyUnsigned);
   } finally {
     backup.staging.close();
     await storage.close();

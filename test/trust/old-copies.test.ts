@@ -72,7 +72,7 @@ test("projections from before an erasure are reported, and erasing again clears 
   expect((await ledger.verify()).problems).toEqual([]);
 });
 
-test("one thread's check sees a dropped tail though the ledger's own checkpoint went too, and says what is sealed", async () => {
+test("one thread's check sees a dropped tail though the ledger's own checkpoint went too, and says what is signed", async () => {
   const ledger = await newLedger();
   await ledger.sendAll(councils(...named(70)));
   await ledger.checkpoint();

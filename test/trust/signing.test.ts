@@ -14,7 +14,7 @@ function warnings() {
 }
 
 describe.each(stores)("on %s", (kind) => {
-  test("a writer seals when it closes, and the next one extends that tree", async () => {
+  test("a writer signs when it closes, and the next one extends that tree", async () => {
     const first = await newLedger(kind);
     await first.sendAll(councils("a"));
     await first.close();
@@ -30,7 +30,7 @@ describe.each(stores)("on %s", (kind) => {
     expect(await second.verify({ checkpoint: old.note, key: old.key })).toMatchObject({ ok: true, sealed: 328 });
   });
 
-  test("a writer that runs long seals unasked", async () => {
+  test("a writer that runs long signs unasked", async () => {
     vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
     onTestFinished(() => vi.useRealTimers());
     const ledger = await newLedger(kind);
@@ -83,7 +83,7 @@ test("a ledger in memory signs, proves and writes no file", async () => {
   expect(readdirSync(dir)).toEqual([]);
 });
 
-test("a log that has lost sealed events is not signed again", async () => {
+test("a log that has lost signed events is not signed again", async () => {
   const told = warnings();
   const first = await newLedger();
   await first.sendAll(councils("a", "b"));
@@ -109,7 +109,7 @@ test("a lost key is never replaced unasked, and a change of keys keeps old check
   expect(existsSync(`${cli.store}-key`)).toBe(false);
   expect(await cli.run(["checkpoint"])).toMatchObject({
     stdout: old.note,
-    stderr: expect.stringContaining("not sealed"),
+    stderr: expect.stringContaining("not signed"),
   });
 
   const changed = await cli.json("checkpoint", "--new-key");

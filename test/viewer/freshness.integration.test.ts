@@ -29,7 +29,7 @@ test("text that is forged under an open page never shows as verified, and no rul
   expect(await page.evaluate(() => window.misled)).toBe(false);
 });
 
-test("events are called verified only once they are sealed, and a dropped ruling is found without the checkpoint", async () => {
+test("events are called verified only once they are signed, and a dropped ruling is found without the checkpoint", async () => {
   const { page, open, ledger, store, get } = await testViewer();
   await ledger.play(...say.wholeCouncil(undefined, { riskTier: "T3" }), say.rule("reject"));
   await page.route("**/view", async (route) => {
@@ -37,7 +37,7 @@ test("events are called verified only once they are sealed, and a dropped ruling
     await route.fulfill({ json: { ...view, check: { ...view.check, sealed: view.check.events - 1 } } });
   });
   await open("t");
-  await shows(page.locator(".evidence"), "1 event not yet sealed");
+  await shows(page.locator(".evidence"), "1 event not yet signed");
   await page.unrouteAll({ behavior: "wait" });
   await get("/v1/checkpoint");
   await shows(page.locator(".evidence"), "Verified");

@@ -8,7 +8,7 @@ import { useAttempt } from "../loading.js";
 import { Alert, Chip } from "../parts.js";
 import { shown } from "../text/plain.js";
 
-const SEALING_MS = 3000;
+const SIGNING_MS = 3000;
 
 type Check = ThreadView["check"];
 
@@ -35,7 +35,7 @@ export function Badge({ ok, events, sealed }: Check): VNode {
   return sealed === events ? (
     <Chip colour="good">Verified</Chip>
   ) : (
-    <Chip>{counted(events - sealed, "event")} not yet sealed</Chip>
+    <Chip>{counted(events - sealed, "event")} not yet signed</Chip>
   );
 }
 
@@ -43,11 +43,11 @@ export function Badge({ ok, events, sealed }: Check): VNode {
 export function Evidence({ threadId, check }: { threadId: string; check: Check }): VNode {
   const [explained, setExplained] = useState(false);
   const download = useAttempt();
-  const unsealed = check.ok && check.sealed < check.events;
+  const unsigned = check.ok && check.sealed < check.events;
   // A new checkpoint does not move the log's head, so nothing else would tell of it.
   useEffect(() => {
-    if (!unsealed) return;
-    const timer = setTimeout(() => document.hidden || refresh(), SEALING_MS);
+    if (!unsigned) return;
+    const timer = setTimeout(() => document.hidden || refresh(), SIGNING_MS);
     return () => clearTimeout(timer);
   }, [check]);
   const save = (): void => {
@@ -71,7 +71,7 @@ export function Evidence({ threadId, check }: { threadId: string; check: Check }
           <p>
             The server checked these events' hashes, text and chain against the rules. A signed checkpoint covers{" "}
             {check.sealed} of {counted(check.events, "event")}.
-            {unsealed && " Until it covers the rest, someone with the store's files could change them unnoticed."}
+            {unsigned && " Until it covers the rest, someone with the store's files could change them unnoticed."}
           </p>
           <p>To check without trusting the server, download the evidence and run:</p>
           <pre>council verify --bundle {threadId}.bundle.json --key key.txt</pre>

@@ -21,7 +21,7 @@ export interface CheckedBackup {
   readonly threads: number;
   readonly events: number;
   /** How many of the events the auditor's checkpoint covers. */
-  readonly sealed: number;
+  readonly covered: number;
 }
 
 export class DamagedBackupError extends LedgerError {
@@ -94,7 +94,7 @@ export async function checkBackup(
         "INVALID_INPUT",
         `The backup's first ${signed.size} events are not those that the checkpoint covers. Nothing was restored.`,
       );
-    return { staging, threads: checker.threads, events, sealed: signed?.size ?? 0 };
+    return { staging, threads: checker.threads, events, covered: signed?.size ?? 0 };
   } catch (error) {
     staging.close();
     throw error;

@@ -87,7 +87,7 @@ async function appendAfter(store: EventStore, events: StagedEvent[], after?: str
 /** Loads a checked backup in its own order. If it is stopped, the store holds a beginning, and it can be run again. */
 export async function loadBackup(storage: Storage, backup: CheckedBackup, onProgress?: OnProgress): Promise<Restored> {
   const { store } = storage;
-  const { staging, threads, events, sealed } = backup;
+  const { staging, threads, events, covered } = backup;
   let position = await store.head();
   const held = await eventsHeld(store, staging);
   let added = 0;
@@ -98,9 +98,10 @@ export async function loadBackup(storage: Storage, backup: CheckedBackup, onProg
   }
   // Going back to an older backup is what was asked for, so the ledger may be signed again from there.
   const signed = added > 0 ? await lastSigned(storage) : undefined;
-  if (!signed || (await isOnLog(store, signed.last))) return { ok: true, threads, events, added, sealed };
+  const restored: Restored = { ok: true, threads, events, added, sealed: covered };
+  if (!signed || (await isOnLog(store, signed.last))) return restored;
   await storage.guard.clear();
-  return { ok: true, threads, events, added, sealed, setBackFrom: signed.size };
+  return { ...restored, setBackFrom: signed.size };
 }
 
 /**

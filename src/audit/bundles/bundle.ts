@@ -29,12 +29,12 @@ export interface Bundle {
 }
 
 /** A checkpoint, and the thread exactly as it stood in it. */
-async function sealedThread(storage: Storage, threadId: string): Promise<[StoredCheckpoint, LedgerEvent[]]> {
+async function signedThread(storage: Storage, threadId: string): Promise<[StoredCheckpoint, LedgerEvent[]]> {
   let events = await requireEvents(storage.store, threadId);
   for (let attempts = 0; attempts < 200; attempts++) {
-    const [length, sealed] = [events.length, await signLog(storage)];
+    const [length, signed] = [events.length, await signLog(storage)];
     events = await requireEvents(storage.store, threadId);
-    if (events.length === length) return [sealed, events];
+    if (events.length === length) return [signed, events];
   }
   return refuse("STORE_UNAVAILABLE", `Writers keep changing thread ${threadId}. Try again.`);
 }
@@ -52,31 +52,31 @@ function isWhole(events: readonly LedgerEvent[]): boolean {
 /** It signs, so it needs the ledger's key. Given an earlier checkpoint, it also proves that its own extends that. */
 export async function makeBundle(storage: Storage, threadId: string, earlier?: string): Promise<Bundle> {
   const since = earlier === undefined ? undefined : claimOf(noteFrom(earlier));
-  const [sealed, events] = await sealedThread(storage, threadId);
-  const signer = await signerFor(storage, sealed);
+  const [signed, events] = await signedThread(storage, threadId);
+  const signer = await signerFor(storage, signed);
   const last = events.at(-1) as LedgerEvent;
   const changed = (): never =>
-    refuse("STORE_DAMAGED", `Thread ${threadId} is not as it was sealed. Run council verify.`);
+    refuse("STORE_DAMAGED", `Thread ${threadId} is not as it was signed. Run council verify.`);
   if (last.threadId !== threadId || !isWhole(events)) changed();
-  const { leaf, link } = await withProver(storage, sealed, async ({ lastLeafOf, subtreeRoot }) => {
+  const { leaf, link } = await withProver(storage, signed, async ({ lastLeafOf, subtreeRoot }) => {
     const found = await lastLeafOf(threadId);
     return {
       leaf: found?.hash === last.hash ? found : changed(),
       link:
-        since && since.size <= sealed.size
-          ? await Promise.all(consistencyProof(since.size, sealed.size, subtreeRoot))
+        since && since.size <= signed.size
+          ? await Promise.all(consistencyProof(since.size, signed.size, subtreeRoot))
           : [],
     };
   });
-  if (since && !extendsTree(link, since, sealed))
+  if (since && !extendsTree(link, since, signed))
     refuse("INVALID_INPUT", "This ledger does not extend that checkpoint. Run council verify --checkpoint to see why.");
   return {
     format: BUNDLE_FORMAT,
     threadId,
     events,
-    checkpoint: sealed.note,
+    checkpoint: signed.note,
     proof: { index: leaf.index, hashes: leaf.proof.map(base64Of) },
-    head: signNote(headText(signer.name, sealed, last), signer),
+    head: signNote(headText(signer.name, signed, last), signer),
     ...(since && { consistency: { size: since.size, hashes: link.map(base64Of) } }),
   };
 }

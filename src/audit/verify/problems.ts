@@ -49,7 +49,7 @@ export interface Verified {
   readonly ok: boolean;
   readonly threads: number;
   readonly events: number;
-  /** How many of the events a signed checkpoint was found to cover. */
+  /** How many of the events a signed checkpoint was found to cover. The name is the published one: elsewhere, to seal is to hash. */
   readonly sealed: number;
   readonly problems: Fault[];
   /** How many more problems there are than the list holds. */

@@ -48,13 +48,13 @@ export async function readVerified(storage: Storage, threadId: string): Promise<
   const events = await storage.store.readThread(threadId);
   if (events.length === 0 && !leaf) throw threadNotFound(threadId);
   const own = auditThread(events);
-  const sealed = events.findIndex(({ hash }) => hash === leaf?.hash) + 1;
-  if (leaf && sealed === 0) {
+  const covered = events.findIndex(({ hash }) => hash === leaf?.hash) + 1;
+  if (leaf && covered === 0) {
     if (leaf.seq < events.length) own.push(fault("EVENT_REWRITTEN", threadId, leaf.seq));
     else own.push(fault(events.length === 0 ? "THREAD_DROPPED" : "TAIL_DROPPED", threadId, events.length));
   }
   const problems = own.length > 0 ? own : ofLedger;
-  return { events, check: { ok: problems.length === 0, threads: 1, events: events.length, sealed, problems } };
+  return { events, check: { ok: problems.length === 0, threads: 1, events: events.length, sealed: covered, problems } };
 }
 
 export const verifyThread = async (storage: Storage, threadId: string): Promise<Verified> =>

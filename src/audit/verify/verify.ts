@@ -9,16 +9,16 @@ export type { Fault, Verified };
 
 /** Reports each checkpoint that the log departs from, and gives the size of the largest that it holds. */
 async function judgeTrees(storage: Storage, trees: SignedTree[], log: TreeCheck, report: Report): Promise<number> {
-  let [sealed, blamed] = [0, false];
+  let [covered, blamed] = [0, false];
   for (const signed of trees.toSorted((a, b) => b.size - a.size)) {
     if (log.holds(signed)) {
-      sealed = Math.max(sealed, signed.size);
+      covered = Math.max(covered, signed.size);
       continue;
     }
     if (!blamed) blamed = await (await import("./blame.js")).blame(storage, signed, report);
     report(mismatchWith(signed));
   }
-  return sealed;
+  return covered;
 }
 
 /**
@@ -59,14 +59,14 @@ export async function verify(
     stop.abort();
     await Promise.allSettled([own, ...workers]);
   }
-  const sealed = await judgeTrees(storage, trees, log, report);
+  const covered = await judgeTrees(storage, trees, log, report);
   const found = findings();
   unlisted += found.unlisted;
   return {
     ok: found.problems.length === 0,
     threads,
     events,
-    sealed,
+    sealed: covered,
     problems: found.problems,
     ...(unlisted > 0 && { unlisted }),
   };
