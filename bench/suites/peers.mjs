@@ -10,7 +10,7 @@ const OURS = "council-ledger";
 
 if (!existsSync(join(folder, "node_modules/sqlite3/build"))) {
   console.error("Installing the peers, which may take a few minutes…");
-  execSync("npm ci --ignore-scripts && npm rebuild better-sqlite3 sqlite3", { cwd: folder, stdio: ["ignore", 2, 2] });
+  execSync("npm ci --ignore-scripts && npm rebuild sqlite3", { cwd: folder, stdio: ["ignore", 2, 2] });
 }
 
 const comparisons = [
