@@ -70,7 +70,32 @@ export function wordsIn(payloads: readonly unknown[]): string {
   return texts.join(" ");
 }
 
-const distinctRuns = (text: string): string[] => [...new Set(text.match(/[0-9A-Za-z\u0080-\uffff]+/g))];
+const IS_ALPHANUMERIC = Uint8Array.from({ length: 128 }, (_, code) =>
+  Number(/[0-9A-Za-z]/.test(String.fromCharCode(code))),
+);
+const SLOTS = 2048;
+
+/** Most words are repeats, so each is compared in place with the last that had its hash, and only then cut out. */
+function distinctRuns(text: string): string[] {
+  const runs = new Set<string>();
+  const lastIn = new Array<string | undefined>(SLOTS);
+  for (let start = 0, end = 0, slot = 0; end <= text.length; end++) {
+    const code = end < text.length ? text.charCodeAt(end) : 0;
+    if (code > 127 || IS_ALPHANUMERIC[code]) {
+      slot = (slot * 31 + code) & (SLOTS - 1);
+      continue;
+    }
+    const last = lastIn[slot];
+    if (end > start && !(last?.length === end - start && text.startsWith(last, start))) {
+      const run = text.slice(start, end);
+      lastIn[slot] = run;
+      runs.add(run);
+    }
+    start = end + 1;
+    slot = 0;
+  }
+  return [...runs];
+}
 
 /** A text's distinct terms, in lower case. Repeats are dropped first, since folding is the slow part. */
 export function termsOf(text: string): string[] {

@@ -10,7 +10,8 @@ export function appender(db: Connection): (append: Append) => Set<string> {
     .raw();
   const addThread = db.prepare("INSERT INTO threads (id) VALUES (?)");
   const addEvent = db.prepare("INSERT INTO events (thread, seq, hash, record) VALUES (?, ?, ?, ?)");
-  const addText = db.prepare("INSERT INTO texts (position, salt, data) VALUES (?, ?, ?)");
+  // As bytes, since Node encodes text beyond ASCII twice as fast as the driver does.
+  const addText = db.prepare("INSERT INTO texts (position, salt, data) VALUES (?, ?, CAST(? AS TEXT))");
   const addErasure = db.prepare("INSERT OR IGNORE INTO pending_erasures (thread_id) VALUES (?)");
 
   const write = db.transaction(({ expected, events }: Append): Set<string> => {
@@ -29,7 +30,7 @@ export function appender(db: Connection): (append: Append) => Set<string> {
         keys.set(threadId, key);
       }
       const position = addEvent.run(key, seq, hash, record).lastInsertRowid;
-      if (text !== undefined) addText.run(position, salt, text);
+      if (text !== undefined) addText.run(position, salt, Buffer.from(text));
       if (erases) addErasure.run(threadId);
     }
     return stale;

@@ -8,7 +8,7 @@ import { watchFiles } from "./file-watch.js";
 import { formatOf, openLedgerFile } from "./format.js";
 import { scanner } from "./scan.js";
 
-type ThreadRow = [seq: number, hash: string, record: string, salt: string | null, text: string | null];
+type ThreadRow = [seq: number, hash: string, record: string, salt: string | null, text: Buffer | null];
 
 /** Whether the indexes that threads are read through agree with the tables that scans read. Texts have no index. */
 function indexesHold(db: Connection): boolean {
@@ -39,9 +39,10 @@ function open(
   const write = appender(db);
   const append = (batch: Append): Promise<Set<string>> =>
     change(() => (isCurrent ? write(batch) : refuse("INTERNAL", `${location} was opened for reading.`)));
+  // As bytes, since Node decodes text beyond ASCII several times faster than the driver does.
   const threadRows = db
     .prepare<[string], ThreadRow>(
-      `SELECT e.seq, e.hash, e.record, x.salt, x.data FROM threads t JOIN events e ON e.thread = t.key
+      `SELECT e.seq, e.hash, e.record, x.salt, CAST(x.data AS BLOB) FROM threads t JOIN events e ON e.thread = t.key
        LEFT JOIN texts x USING (position) WHERE t.id = ? ORDER BY e.seq`,
     )
     .raw();
@@ -73,7 +74,7 @@ function open(
           hash,
           record,
           salt: salt || undefined,
-          text: text || undefined,
+          text: text?.toString() || undefined,
         })),
       ),
     async *readAll(scan) {
