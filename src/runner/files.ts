@@ -5,6 +5,7 @@ import ignore, { type Ignore } from "ignore";
 import { LedgerError, messageOf, refuse } from "../domain/errors.js";
 import { MAX_COMMAND_BYTES } from "../domain/vocabulary.js";
 import { textOf } from "../research/text-file.js";
+import { holdsKey, isKeyPath } from "./key-files.js";
 import { userFolder } from "./user-folders.js";
 
 export interface AttachedFile {
@@ -27,8 +28,8 @@ export interface FileOptions {
 const LIMIT = `${MAX_COMMAND_BYTES / 1024} KiB, the most for a whole brief`;
 const MOST_ENTRIES = 20_000;
 const NEVER_WALKED = [".git", ".council"];
-const HOLDS_KEYS =
-  /^\.env(?!.*\.(example|sample|template)$)(\.|rc$|$)|\.(pem|key|p12)$|^id_(rsa|ecdsa|ed25519)$|^\.(netrc|npmrc|pypirc)$/i;
+/** What a ledger keeps beside its own file, with the journals and drafts of each. */
+const BESIDE_LEDGER = /-(key|signed|views|tree|wal|shm|journal)(-wal|-shm|-journal|\.[\da-f-]{36})?$/;
 
 /** A whole text file, with Unix line breaks. The path `-` is standard input. */
 export async function readText(path: string): Promise<string> {
@@ -85,9 +86,11 @@ export async function readFiles(paths: readonly string[], options: FileOptions =
   const files = new Map<string, AttachedFile>();
   let [bytes, entries] = [0, 0];
 
-  async function add(path: string, name: string): Promise<void> {
+  /** With `onKey`, a file that holds a key is not taken. Only the user, by naming it, can send one. */
+  async function add(path: string, name: string, onKey?: (why: string) => void): Promise<void> {
     if (files.has(path)) return;
     const text = await readText(path);
+    if (onKey && holdsKey(text)) return onKey("it holds a private key or a token");
     if (path === "-" && text.trim() === "")
       refuse("INVALID_INPUT", "Standard input is empty. Check the command that feeds it.");
     bytes += Buffer.byteLength(text + name);
@@ -97,7 +100,9 @@ export async function readFiles(paths: readonly string[], options: FileOptions =
 
   function whyWithheld(path: string): string | undefined {
     if (excluded.some((prefix) => path.startsWith(prefix))) return "it belongs to the ledger";
-    return HOLDS_KEYS.test(basename(path)) ? "such a file holds keys" : undefined;
+    const ledger = path.replace(BESIDE_LEDGER, "");
+    if (ledger !== path && /\.(db|sqlite3?)$/i.test(ledger)) return "it belongs to a ledger";
+    return isKeyPath(isInside(start, path) ? relative(start, path) : path) ? "such a file holds keys" : undefined;
   }
 
   async function walk(folder: string, folderName: string, above: Rules): Promise<void> {
@@ -110,7 +115,7 @@ export async function readFiles(paths: readonly string[], options: FileOptions =
       if (why) onSkip?.(name, why);
       else if (entry.isDirectory()) await walk(path, name, rules);
       else {
-        await add(path, name).catch((error: unknown) => {
+        await add(path, name, (held) => onSkip?.(name, held)).catch((error: unknown) => {
           if (!(error instanceof LedgerError && error.message.includes("not UTF-8"))) throw error;
           onSkip?.(name, "it is not UTF-8 text");
         });
@@ -134,12 +139,13 @@ export async function readFiles(paths: readonly string[], options: FileOptions =
         ? whyWithheld(path)
         : "it is a device"
       : "git ignores it";
-    if (within && why) refuse("FORBIDDEN", `${given} is not read, because ${why}.`);
-    if (!found.isDirectory()) return add(path, name);
+    const withhold = (cause: string): never => refuse("FORBIDDEN", `${given} is not read, because ${cause}.`);
+    if (within && why) withhold(why);
+    if (!found.isDirectory()) return add(path, name, withhold);
     const before = files.size;
     await walk(path, name, rules ?? []);
     if (files.size === before && ![...files.keys()].some((file) => isInside(path, file)))
-      refuse("INVALID_INPUT", `${given} holds no text file that is not ignored.`);
+      refuse("INVALID_INPUT", `${given} holds no text file that is not ignored or left out.`);
   }
 
   for (const given of paths) {

@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from "node:crypto";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { expect, test } from "vitest";
@@ -74,4 +75,47 @@ test("more than a brief can hold is refused", async () => {
   const folder = scratch();
   for (const name of ["a", "b"]) writeFileSync(join(folder, name), "x".repeat(300_000));
   await expect(readFiles([folder])).rejects.toMatchObject({ code: "TOO_LARGE" });
+});
+
+const pem = generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" });
+
+test("files that hold keys are left out and named, by their name or their content, and refused to an agent", async () => {
+  const byName = `prod.env secrets.env PROD.ENV .env-prod .env.local prod.env.bak .envrc .dev.vars .pgpass id_dsa
+    .git-credentials credentials.json app-secrets.yaml client_secret_1.json prod.tfvars terraform.tfstate.backup
+    .aws/credentials .docker/config.json team.db-key team.db-signed team.db-views-wal`.split(/\s+/);
+  const secret = {
+    ...Object.fromEntries(byName.map((name) => [name, "PASSWORD=hunter2"])),
+    "ledger-key": pem,
+    "account.json": JSON.stringify({ private_key: pem }),
+    "values.yaml": `key: |\r\n${pem.replace(/.*\n/g, (line) => `  ${line.trim()}\r\n`)}`,
+    "old.txt": pem.replace("PRIVATE KEY-----", "RSA $&\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n"),
+    "deploy.sh": `export TOKEN=ghp_${"a1".repeat(18)}`,
+  };
+  const harmless = {
+    ...Object.fromEntries(
+      ".env.example example.env env.ts config.env.ts secrets.ts id_rsa.pub sort-key env/a.py"
+        .split(" ")
+        .map((name) => [name, "x"]),
+    ),
+    "pem.ts": 'const isKey = (text) => text.startsWith("-----BEGIN PRIVATE KEY-----");',
+  };
+  const within = scratch();
+  for (const [name, text] of Object.entries({ ...secret, ...harmless })) {
+    mkdirSync(dirname(join(within, name)), { recursive: true });
+    writeFileSync(join(within, name), text);
+  }
+  for (const options of [{}, { within }]) {
+    const skipped = [];
+    const short = (name) => name.replace(`${within}/`, "");
+    const files = await readFiles([within], { ...options, onSkip: (name) => skipped.push(short(name)) });
+    expect(files.map(({ name }) => short(name)).sort()).toEqual(Object.keys(harmless).sort());
+    expect(skipped.sort()).toEqual(
+      Object.keys(secret)
+        .map((name) => name.replace("/credentials", ""))
+        .sort(),
+    );
+  }
+  for (const name of Object.keys(secret))
+    await expect(readFiles([name], { within })).rejects.toMatchObject({ code: "FORBIDDEN" });
+  expect(await readFiles([join(within, "ledger-key")])).toMatchObject([{ text: pem }]);
 });
