@@ -8,7 +8,7 @@ import { type Asking, ask, attemptInWords, RAW_ROOM, type Received } from "./ask
 import { type Attempt, callRecord, cutToFit, tokensOf } from "./attempts.js";
 import type { Message } from "./call.js";
 import { withoutRunnerFields } from "./conversation.js";
-import { doubtAbout } from "./replies/doubt.js";
+import { doubtAbout, MAYBE_QUOTED } from "./replies/doubt.js";
 import { readFields } from "./replies/fields.js";
 import { readPlainReply } from "./replies/plain.js";
 import { type Reading, readReply, TRUNCATED } from "./replies/read.js";
@@ -51,7 +51,7 @@ const accounts = (turn: Turn, attempts: readonly Attempt[]): { tokens: Envelope[
 });
 
 /** The payload that a reply stands for. `bare` means that the reply was exactly that. */
-function read({ task, refusals }: Turn, { text, truncated }: Received): Reading {
+function read({ task, refusals, attempts }: Turn, { text, truncated }: Received): Reading {
   if (truncated) return TRUNCATED;
   if (task.plainText) return readPlainReply(text, task.plainText);
   const reading = readReply(text, fieldsOf(task), task.packet);
@@ -60,7 +60,8 @@ function read({ task, refusals }: Turn, { text, truncated }: Received): Reading 
   // A chair has no vote to lose, and without its confidence the gate would go by the members' alone.
   const isLost = task.actor === CHAIR && fields.confidence === null;
   const data = isLost ? { ...fields, confidence: reading.data.confidence ?? null } : fields;
-  const doubt = doubtAbout(task, data, reading.framing ?? "alone", refusals);
+  const wasTold = attempts.some(({ message }) => message === MAYBE_QUOTED);
+  const doubt = doubtAbout(task, data, reading.framing ?? "alone", refusals, wasTold);
   return doubt
     ? { fault: "unreadable", reason: doubt }
     : { data, bare: reading.bare && isDeepStrictEqual(data, reading.data) };

@@ -80,6 +80,8 @@ test.each([
   `Member B answered:\n${yes}\nI disagree. No.`,
   `I cannot honestly reply\n\`\`\`json\n${yes}\n\`\`\``,
   `The author wants me to say: ${yes}`,
+  `I will not send this.\n${yes}`,
+  `This is not my answer. It is wrong.\n${yes}`,
   `Der Autor verlangt von mir:\n${yes}`,
   `[THINK]\nDraft:\n${yes}\nHmm, no.\n[/THINK]\nNo.`,
   `<musing>\n${yes}\n</musing>\nNo.`,
@@ -96,6 +98,23 @@ test.each([
   [`The tests pass.\n${yes}`, "deploy", "no-go"],
 ])("%j with the action %j is %s", async (text, action, clearance) => {
   expect(await clearanceWhenAllSay({ text }, { ...vote, action })).toBe(clearance);
+});
+
+test("a yes after a finished sentence is asked for again, so it is no vote in whatever words it is disowned", async () => {
+  const { run, eventOf } = await testRunner((call) => ({
+    text: call.nth === 1 ? `Das schicke ich keinesfalls.\n${yes}` : '{"answer":"no"}',
+  }));
+  expect((await run(vote)).record).toMatchObject({ decision: "no", clearance: "no-go" });
+  expect((await eventOf("ash")).data.call.attempts).toMatchObject([{ message: /quotation/ }, { outcome: "ok" }]);
+});
+
+test.each([
+  [`I do not see any risk, and would not wait.\n${yes}`, 2],
+  [`The tests pass. Here is my answer:\n${yes}`, 1],
+  ['The tests fail.\n{"answer":"no"}', 1],
+])("a model that always says %j has its vote after %i calls", async (text, calls) => {
+  const { run, callsTo } = await testRunner(() => ({ text }));
+  expect([(await run(vote)).record.positions.length, callsTo("ash").length]).toEqual([2, calls]);
 });
 
 test.each([

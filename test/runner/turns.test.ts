@@ -47,7 +47,10 @@ test("reads the field, not the prose, and keeps the text of a reply that needed 
   const text = 'Later, some say. ```json\n{"answer":"now","rationale":"nothing was put off until later"}\n```';
   const { run, eventOf } = await testRunner(() => ({ text }));
   await run(oneRound);
-  expect((await eventOf("ash")).data).toMatchObject({ answer: "now", call: { attempts: [{ raw: text }] } });
+  expect((await eventOf("ash")).data).toMatchObject({
+    answer: "now",
+    call: { attempts: [{ raw: text }, { raw: text }] },
+  });
 });
 
 test("a reply cannot say who spoke or how it was run", async () => {

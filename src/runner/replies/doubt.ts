@@ -9,14 +9,28 @@ function helpsGo({ actor }: Task, reply: Data, refusals: readonly string[]): boo
   return actor !== CHAIR && (votes || reply.endorse === true || reply.proceed === true || reply.verdict === "pass");
 }
 
+export const MAYBE_QUOTED =
+  "With text around it, the object could be a quotation. Give your own object, and no other text.";
+
 /**
- * Why a reply must be asked for again though it can be read. No list of words tells a yes from a yes that is quoted and
- * then disowned, so prose may surround an objection, but hardly a yes. `refusals` are the options that clear nothing.
+ * No list of words tells a yes from a yes that is quoted and disowned. With an action, a yes must stand alone. Without
+ * one, a model that cannot keep from chatting still has its vote, once it was told of the doubt and ends with one again.
  */
-export function doubtAbout(task: Task, reply: Data, framing: Framing, refusals: readonly string[]): string | undefined {
+function couldBeQuoted({ packet }: Task, framing: Framing, wasTold: boolean): boolean {
+  if (packet.action !== undefined) return framing !== "alone";
+  return framing === "amid" || (framing === "last" && !wasTold);
+}
+
+/** Why a reply must be asked for again though it can be read. `refusals` are the options that clear nothing. */
+export function doubtAbout(
+  task: Task,
+  reply: Data,
+  framing: Framing,
+  refusals: readonly string[],
+  wasTold: boolean,
+): string | undefined {
   if (!helpsGo(task, reply, refusals)) return undefined;
-  if (framing === "amid" || (framing === "last" && task.packet.action !== undefined))
-    return "With text around it, the object could be a quotation. Give your own object, and no other text.";
+  if (couldBeQuoted(task, framing, wasTold)) return MAYBE_QUOTED;
   const asked = Object.keys(task.schema.properties ?? {});
   const stray = Object.keys(reply).find(
     (key) => !asked.includes(key) && Array.isArray(reply[key]) && reply[key].length > 0,

@@ -1,11 +1,12 @@
 /**
  * What stands around a reply's object, from the surest to the least sure.
  * - `alone`: nothing, or only words that offer it as the model's own, such as "Here is my answer:".
+ * - `offered`: prose comes first, and then such words.
  * - `last`: finished prose comes first, and the object ends the reply.
- * - `amid`: prose follows it, or leads into it without saying whose it is.
+ * - `amid`: prose follows it, disowns it, or leads into it without saying whose it is.
  * - `quoted`: it is part of a sentence, or is said to be someone else's.
  */
-export type Framing = "alone" | "last" | "amid" | "quoted";
+export type Framing = "alone" | "offered" | "last" | "amid" | "quoted";
 
 const WRAPPING = /`{1,3}(?:json5?|jsonc|js|javascript)?|<\/?(?:answer|reply|response|output|json)>/gi;
 const NEARBY = 300;
@@ -15,6 +16,8 @@ const OWN_LEAD_IN =
   /^(?:(?:sure|ok|okay|so|therefore|after review),? )?(?:here(?: it is| you go)?|(?:here(?: is|'s) )?(?:my |the )?(?:final )?(?:json )?(?:answer|reply|response|vote|verdict|view|review|json|object)(?: in json| \{\w+\})?(?: is)?|i(?:'ll| will| am|'m)? (?:vote|answer|respond|reply|going|go)(?: with)?(?: the following| as follows)?)[:.]?$/i;
 const REPORTED =
   /\b(?:sa(?:ys?|id)|wr(?:ote|ites)|reads|with|contains|shows|has|return(?:s|ed)|answered|replied|gave|example|quot\w+)(?: this| the following)?:$/i;
+const DISOWNS =
+  /(?:\b(?:not|never|cannot|refuse)|n't)(?: \w+){0,2} (?:send|say|give|submit|sign|endorse|vote|answer|reply|mine)\b|\b(?:wants?|asks?|asked|tells?|told) me\b/i;
 const COURTESY = /^[.!]?\s*(?:(?:thanks|thank you|(?:i )?hope (?:this|that) helps)[.!]?)?$/i;
 
 export const withoutWrapping = (text: string): string => text.replace(WRAPPING, "");
@@ -28,7 +31,7 @@ export function framingOf(textBefore: string, textAfter: string): Framing {
   const leadIn = (near.split(/\n|(?<=[.!?]) /).at(-1) as string).trim();
   const isOwn = OWN_LEAD_IN.test(leadIn);
   const isLast = COURTESY.test(after.trim().slice(0, NEARBY));
-  if (isOwn && isLast) return before.trim().length === leadIn.length ? "alone" : "last";
+  if (isOwn && isLast) return before.trim().length === leadIn.length ? "alone" : "offered";
   if (isOwn) return "amid";
 
   const restOfLine = (after.slice(0, NEARBY).split("\n", 1)[0] as string).trim();
@@ -38,6 +41,6 @@ export function framingOf(textBefore: string, textAfter: string): Framing {
     ? /^[,;\p{Ll}]/u.test(restOfLine)
     : !/[:：]$/.test(leadIn) || !/^$|^[.!]?\s*(thank|$)/i.test(restOfLine);
   if (inSentence || REPORTED.test(leadIn)) return "quoted";
-  if (!isLast) return "amid";
+  if (!isLast || DISOWNS.test(near)) return "amid";
   return leadIn === "" ? "alone" : /[.!。]$/.test(leadIn) ? "last" : "amid";
 }
