@@ -1,5 +1,18 @@
 import type { LedgerEvent } from "../domain/facts.js";
+import { ENGINE } from "../domain/vocabulary.js";
 import type { CommonRecord } from "./common-schema.js";
+
+/** Whether someone took turns from a runner at work, and no halt of the runner's then said what those calls cost. */
+function lacksCutOffCalls(events: readonly LedgerEvent[]): boolean {
+  let [atWork, lacks] = [false, false];
+  for (const { kind, actor, facts } of events) {
+    if (kind === "council_halted") [atWork, lacks] = [lacks, false];
+    else if (facts.runner || facts.run) atWork = true;
+    else if (kind === "council_skipped" && actor !== ENGINE)
+      lacks ||= atWork && (facts.scope === "council" || facts.cutOff !== undefined);
+  }
+  return lacks;
+}
 
 /** What a thread's turns and failed attempts cost. What is unknown is never taken for free. */
 export function spendingOf(
@@ -7,8 +20,8 @@ export function spendingOf(
 ): Pick<CommonRecord, "tokensSpent" | "tokensPartial" | "cost"> {
   const tokensSpent = { input: 0, output: 0, thinking: 0, unknownTurns: 0 };
   let usd: number | null = null;
-  let tokensPartial = false;
-  let unpriced = false;
+  let tokensPartial = lacksCutOffCalls(events);
+  let unpriced = tokensPartial;
   for (const { kind, tokens, data } of events) {
     tokensSpent.input += tokens?.input ?? 0;
     tokensSpent.output += tokens?.output ?? 0;

@@ -199,7 +199,11 @@ export async function takeStep(
     const { tokens, calls } = accountsOf(run);
     await mustStore(run, { type: "skip", tokens, data: { scope: "council", reason: "hard-stop", calls } });
   }
-  return results.find(
+  const stop = results.find(
     (result): result is TurnResult & Stop => result.ending === "failed" || result.ending === "max-cost",
   );
+  // The run goes on, so no later halt would account for the calls that came too late.
+  if (!stop && !run.signal.aborted && !isHardStopped() && run.unstored.length > 0)
+    await noteHalt(run, "interrupted", "someone else took or closed a turn that was under way");
+  return stop;
 }

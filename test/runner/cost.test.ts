@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { memberProgram, question, runnerCli, testRunner } from "./support.js";
+import { skipCouncil, skipMember, skipRound } from "../support/commands.js";
+import { memberProgram, question, runnerCli, testRunner, until } from "./support.js";
 
 // The mock's every reply has 300 tokens, so each call costs 3 cents, which is also the most that it could.
 const each = { price: { input: 0, output: 100 }, maxOutputTokens: 300 };
@@ -16,6 +17,23 @@ test.each([
 ])("with a program at %s a call, the cost is %j", async (usdPerCall, cost) => {
   const { run } = await testRunner(undefined, { each, models: { ash: { ...memberProgram(), usdPerCall } } });
   expect((await run({ ...question, maxRounds: 1 })).record.cost).toEqual(cost);
+});
+
+test.each([
+  [skipRound(), { usd: 0.09, partial: false }],
+  [skipMember("cedar"), { usd: 0.15, partial: false }],
+  [skipCouncil(), { usd: 0.06, partial: true }],
+])("with a reply that comes after someone's %j, the cost is %j", async (skip, cost) => {
+  const { run, ledger } = await testRunner(
+    async (call) => {
+      if (call.model !== "cedar-1") return;
+      if (call.nth > 1) return { status: 401, body: "" };
+      await until(async () => (await ledger.log()).length === 3);
+      await ledger.play(skip);
+    },
+    { each },
+  );
+  expect((await run()).record).toMatchObject({ cost, tokensPartial: cost.partial, halted: null });
 });
 
 test.each([0, 0.02, 0.03, 0.1, 0.17])(
