@@ -1,7 +1,12 @@
 import { existsSync } from "node:fs";
+import { PassThrough } from "node:stream";
 import * as fc from "fast-check";
-import { expect, onTestFinished, test } from "vitest";
+import { marked } from "marked";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { closingOf } from "../../src/cli/run/open-blocks.js";
+import { isPipedTo } from "../../src/cli/run/piped.js";
 import { afterReasoning, readPlainReply } from "../../src/runner/replies/plain.js";
+import { scriptedText } from "./scripted-reply.mjs";
 import { KEY, memberProgram, providers, runnerCli, testRunner } from "./support.js";
 
 const panel = { protocol: "panel", question: "Shard?", modelBindings: ["ash", "birch", "cedar"] };
@@ -119,5 +124,69 @@ test("an empty pipe is refused, since the command before it has probably failed"
   const { cli } = await runnerCli();
   expect((await cli.run(["ask", "Q?", "--members", "ash", "--file", "-"], "")).stderr).toContain(
     "Standard input is empty",
+  );
+});
+
+test.each([[[]], [["--file", "q.sql"]], [["--file", "-"]]])(
+  "what is piped in is read, once, with %j",
+  async (flags) => {
+    const { cli, write, mock } = await runnerCli();
+    write("q.sql", "SELECT 1;\n");
+    await cli.run(["ask", "Review this", "--members", "ash", ...flags], "A diff.");
+    expect(mock.calls[0].text.match(/name="stdin">\n1\| A diff./g)).toHaveLength(1);
+  },
+);
+
+test("a pipe that nobody writes to is given up and let go, and the user is told", async () => {
+  const stdin = new PassThrough();
+  const told = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  onTestFinished(() => void vi.restoreAllMocks());
+  vi.spyOn(process, "stdin", "get").mockReturnValue(stdin);
+  expect([await isPipedTo(10), stdin.destroyed]).toEqual([false, true]);
+  expect(told).toHaveBeenCalledWith(expect.stringContaining("give --file -"));
+});
+
+test("a resumed panel ends as ask does", async () => {
+  const each = { price: { input: 0, output: 100 }, maxOutputTokens: 300 };
+  const { cli } = await runnerCli(undefined, { members: panel.modelBindings, each });
+  expect(await cli.run(["ask", "Q?", "--thread", "t", "--max-cost", "0.1"])).toMatchObject({ status: 1, stdout: "" });
+  expect(await cli.run(["resume", "t", "--max-cost", "0"])).toMatchObject({ status: 1, stdout: "" });
+  const whole = await cli.run(["ask", "Q?"]);
+  expect(whole.stdout).toContain(`${MERGED}\n\n`);
+  for (const _ of ["open", "closed"])
+    expect(await cli.run(["resume", "t"])).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/^# Merged.*\$0\.21\.\n$/s),
+    });
+});
+
+test.each([
+  ["```js\nlet a;", "\n```"],
+  ["````md\n```\ninner\n```", "\n````"],
+  ["  ~~~\n```", "\n~~~"],
+  ["```\na\n```\n\n```\nb\n    ```", "\n```"],
+  ["<!-- note", "\n-->"],
+  ["<PRE>\n\na", "\n</PRE>"],
+  ["<details>\n\nMore.", "\n\n</details>"],
+  ["```\n<!--\n```", ""],
+  ["- ```js\n  a\n  ```", ""],
+  ["1. Run:\n   ```sh\n   ls", ""],
+  ["```a``` is inline, and 1 < 2.", ""],
+])("the answer %j is closed with %j", async (answer, end) => expect(await closingOf(answer)).toBe(end));
+
+test("an open fence is found behind quotes of any depth", async () => {
+  expect(await closingOf(`${"> ".repeat(50_000)}a\n\n~~~`)).toBe("\n~~~");
+});
+
+test("neither an answer nor a finding can swallow what stands under it", async () => {
+  const points = '<!-- `a<b`", "``` x';
+  const behave = (call) => ({
+    text: isChair(call)
+      ? "Use:\n```sql\nSELECT 1"
+      : scriptedText(call.text).replace("The query can be injected.", points),
+  });
+  const { cli } = await runnerCli(behave, { members: panel.modelBindings });
+  expect(marked.parse((await cli.run(["ask", "Q?"])).stdout)).toMatch(
+    /SELECT 1\n<\/code><\/pre>\n<h2>What only.*<li>&lt;!-- <code>a&lt;b<\/code>.*<li>``` x.*<hr>\n<p>Answered by/s,
   );
 });

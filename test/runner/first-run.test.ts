@@ -4,8 +4,9 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createDiscovery, suggestMembers } from "../../src/runner/discovery.js";
+import { quickCli } from "../support/cli.js";
 import { scratch } from "../support/files.js";
-import { KEY, quickCli, setEnv } from "./support.js";
+import { KEY, setEnv } from "./support.js";
 
 const data = (...ids) => ({ data: ids.map((id, index) => ({ id, created: 100 - index })) });
 const gemini = (name, method = "generateContent") => ({ name: `models/${name}`, supportedGenerationMethods: [method] });

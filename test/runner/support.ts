@@ -1,11 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Command } from "commander";
 import { onTestFinished, vi } from "vitest";
-import { addCoreVerbs } from "../../src/cli/verbs/core.js";
-import { addRunnerVerbs } from "../../src/cli/verbs/runner.js";
 import { createRunner } from "../../src/runner/runner.js";
-import { testCli } from "../support/cli.js";
+import { quickCli } from "../support/cli.js";
 import { root } from "../support/files.js";
 import { principal, testLedger } from "../support/ledger.js";
 import { startMockProvider } from "./mock-provider.mjs";
@@ -57,49 +54,6 @@ export async function testRunner(behave = undefined, { each = {}, models = {}, .
       (await ledger.log()).find(({ actor, data }) => actor === member || data.member === member),
     callsTo: (member) => mock.calls.filter(({ model }) => model === `${member}-1`),
   };
-}
-
-/** Runs a verb in this process, where the providers are loaded already. It borrows the folder, variables and output. */
-async function runHere({ dir, env }, args) {
-  const result = { status: 0, stdout: "", stderr: "" };
-  const before = { dir: process.cwd(), env: process.env };
-  const spies = ["stdout", "stderr"].map((name) =>
-    vi.spyOn(process[name], "write").mockImplementation((text, done) => {
-      result[name] += text;
-      done?.();
-      return true;
-    }),
-  );
-  process.chdir(dir);
-  process.env = { ...env };
-  try {
-    const program = new Command().exitOverride();
-    for (const addVerbs of [addCoreVerbs, addRunnerVerbs]) addVerbs(program);
-    await program.parseAsync(args, { from: "user" });
-    result.status = process.exitCode ?? 0;
-  } catch ({ code, message }) {
-    result.status = code === "INVALID_USAGE" ? 2 : 1;
-    if (args.includes("--json")) result.stdout += JSON.stringify({ ok: false, error: { code, message } });
-    else result.stderr += `${code}: ${message}`;
-  }
-  process.chdir(before.dir);
-  Object.assign(process, { env: before.env, exitCode: undefined });
-  for (const spy of spies) spy.mockRestore();
-  return result;
-}
-
-let lastRun = Promise.resolve();
-
-/** The command line. `start`, and `run` with an input, use a real process. Other runs take turns in this one. */
-export function quickCli(environment) {
-  const cli = testCli(environment);
-  const { run } = cli;
-  cli.run = (args, input) => {
-    if (input !== undefined) return run(args, input);
-    lastRun = lastRun.then(() => runHere(cli, args));
-    return lastRun;
-  };
-  return cli;
 }
 
 /** The command line, with those same models in its configuration. */

@@ -7,13 +7,15 @@ import { visible } from "../../projections/visible.js";
 import { dollarWords, skipInWords, tokenWords } from "../../projections/wording.js";
 import { loadConfig } from "../../runner/config-file.js";
 import { CALLER, type Progress } from "../../runner/run.js";
-import { asMissingThread, asPrincipal, reading } from "../ledger.js";
+import { asMissingThread, reading } from "../ledger.js";
 import { print, printJson, tell } from "../output.js";
 import { storeFlag } from "../show.js";
 import { colours } from "../terminal.js";
 import { filesIn, type RunFlags, rosterIn } from "./brief.js";
 import { openView } from "./live.js";
-import { preflight, reportStop } from "./run.js";
+import { closingOf } from "./open-blocks.js";
+import { isPipedTo } from "./piped.js";
+import { conclude, preflight, type Work } from "./run.js";
 import { withRunner } from "./session.js";
 
 interface AskFlags extends RunFlags {
@@ -28,14 +30,17 @@ const printable = (text: string): string => text.replaceAll("\r", "").replace(/[
 
 const note = (text: string): string => `> **Note:** ${visible(text)}\n\n`;
 
+/** One line, on which nothing but inline code can open a block or a tag. */
+const item = (point: string): string =>
+  `- ${visible(point.replace(/\s+/g, " ").trim())
+    .replace(/^(?=```|~~~)/, "\\")
+    .replace(/(?<![`\\])`[^`]+`(?!`)|\\.|</g, (part) => (part === "<" ? "&lt;" : part))}`;
+
 /** What follows the answer, whatever the chair wrote. */
 function afterword(record: Panel): string {
   const sections = findings(record)
     .filter(([, points]) => points.length > 0)
-    .map(
-      ([heading, points]) =>
-        `## ${heading}\n\n${points.map((point) => `- ${visible(point.replace(/\s+/g, " "))}`).join("\n")}\n\n`,
-    );
+    .map(([heading, points]) => `## ${heading}\n\n${points.map(item).join("\n")}\n\n`);
   const members = record.answers.map(({ member }) => member).join(", ");
   return `\n\n${sections.join("")}---\n\nAnswered by ${members}. ${tokenWords(record)}, ${dollarWords(record.cost)}.`;
 }
@@ -47,12 +52,13 @@ function openScreen(streams: boolean, author: string): { show(progress: Progress
   let shown: string | undefined;
   return {
     show(progress) {
-      if (progress.kind === "seat" && progress.state === "skipped") lost.push(note(`Lost: ${progress.actor}.`));
+      if (progress.kind === "seat" && progress.state === "skipped")
+        lost.push(colours.yellow(note(`Lost: ${progress.actor}.`)));
       if (!streams || progress.kind !== "text" || progress.actor !== author)
         return void (shown === undefined && view.show(progress));
       if (shown === undefined) {
         view.close();
-        process.stdout.write(`\n${colours.yellow(lost.join(""))}`);
+        process.stdout.write(`\n${lost.join("")}`);
       }
       shown = progress.reset ? "" : (shown ?? "") + progress.text;
       process.stdout.write(
@@ -79,6 +85,35 @@ function restOf(record: Panel, streamed: string): string {
   return discarded + cautions(record).map(note).join("") + printable(answer);
 }
 
+export async function watchPanel(flags: RunFlags, brief: Data, work: Work): Promise<void> {
+  const [first, ...others] = brief.modelBindings as (string | { id: string })[];
+  const author = others.length > 0 || !first ? CHAIR : typeof first === "string" ? first : first.id;
+  const screen = openScreen(process.stdout.isTTY && !flags.json, author);
+  const result = await work(screen.show).finally(screen.close);
+  const [record, streamed] = [result.record as Panel, screen.close()];
+  if (result.ending !== "closed" || record.answer === null) {
+    if (streamed !== "") await print(`\n\n${note("The text above was not recorded.")}`.trimEnd());
+    if (result.ending !== "closed") return conclude(result, flags);
+    refuse(
+      "RUN_FAILED",
+      `There is no answer. ${record.skipped.map(skipInWords).join(" ")} To check the seats: council models`,
+    );
+  }
+  process.exitCode = 0;
+  if (flags.json) return void (await printJson(record));
+  await print(restOf(record, streamed) + (await closingOf(printable(record.answer))) + afterword(record));
+  const flag = storeFlag(flags);
+  tell(`Every answer: council show ${record.threadId}${flag}`);
+  tell(`To follow up: council ask "…" --follows ${record.threadId}${flag}`);
+}
+
+/** The paths to read, with standard input if something is piped in that no flag has claimed. */
+async function pathsOf({ file = [], config }: AskFlags): Promise<string[] | undefined> {
+  const claimed = [...file, config].some((path) => /^(-|\/dev\/(stdin|fd\/0))$/.test(path ?? ""));
+  const paths = !claimed && (await isPipedTo()) ? [...file, "-"] : file;
+  return paths.length > 0 ? paths : undefined;
+}
+
 /** A follow-up goes to the same members and chair, unless others are named. */
 async function seatsOf(threadId: string, flags: AskFlags): Promise<Data> {
   let brief: Data = {};
@@ -89,8 +124,9 @@ async function seatsOf(threadId: string, flags: AskFlags): Promise<Data> {
 }
 
 export async function ask(question: string, flags: AskFlags): Promise<void> {
-  const { follows, json, maxCost } = flags;
-  const [files, config] = await Promise.all([filesIn(flags), loadConfig(flags.config)]);
+  const { follows } = flags;
+  const config = await loadConfig(flags.config);
+  const files = await filesIn({ ...flags, file: await pathsOf(flags) });
   const earlier = follows === undefined || flags.members ? {} : await seatsOf(follows, flags);
   const given = {
     protocol: "panel",
@@ -109,26 +145,7 @@ export async function ask(question: string, flags: AskFlags): Promise<void> {
   const convening = { threadId: flags.thread, data };
   if (!(await preflight(config, convening, flags))) return;
 
-  await withRunner(flags, config, "create", async (runner, signal) => {
-    const roster = (await runner.prepare(data)).modelBindings as { id: string }[];
-    const screen = openScreen(process.stdout.isTTY && !json, roster.length === 1 ? (roster[0]?.id as string) : CHAIR);
-    const result = await runner
-      .run(convening, { sender: asPrincipal, signal, maxCost, onProgress: screen.show })
-      .finally(screen.close);
-    const [record, streamed] = [result.record as Panel, screen.close()];
-    if (result.problem || record.answer === null) {
-      if (streamed !== "") await print(`\n\n${note("The text above was not recorded.")}`.trimEnd());
-      process.exitCode = 1;
-      if (result.problem) return reportStop(result, flags);
-      refuse(
-        "RUN_FAILED",
-        `There is no answer. ${record.skipped.map(skipInWords).join(" ")} To check the seats: council models`,
-      );
-    }
-    if (json) return void (await printJson(record));
-    await print(restOf(record, streamed) + afterword(record));
-    const flag = storeFlag(flags);
-    tell(`Every answer: council show ${record.threadId}${flag}`);
-    tell(`To follow up: council ask "…" --follows ${record.threadId}${flag}`);
-  });
+  await withRunner(flags, config, "create", async (runner, options) =>
+    watchPanel(flags, await runner.prepare(data), (onProgress) => runner.run(convening, { ...options, onProgress })),
+  );
 }

@@ -11,7 +11,6 @@ import { createCostLimit } from "../../runner/cost-limit.js";
 import { type Estimate, sumOfEstimates } from "../../runner/estimate.js";
 import { CALLER, type Runner, refuseUnlimitable } from "../../runner/runner.js";
 import { NoLedgerError } from "../../stores/store.js";
-import { asPrincipal } from "../ledger.js";
 import { print, printJson, progress, tell } from "../output.js";
 import { storeFlag } from "../show.js";
 import { conveningOf, listIn, type RunFlags } from "./brief.js";
@@ -83,7 +82,7 @@ export async function batch(question: string | undefined, flags: RunFlags & { ba
   const table = await readQuestions(flags.batch, listIn(flags.tags), common.data.options as string[] | undefined);
   const experiment = { path: flags.batch, questions: table.questions, common };
   if (flags.dryRun) {
-    const estimate = async (runner: Runner, _: AbortSignal, engine: Engine): Promise<void> => {
+    const estimate = async (runner: Runner, _: unknown, engine: Engine): Promise<void> => {
       const rest = await estimateRest(engine, runner, await planBatch(engine, runner, experiment));
       await printEstimate(sumOfEstimates(rest), rest.length, flags.json);
     };
@@ -93,7 +92,7 @@ export async function batch(question: string | undefined, flags: RunFlags & { ba
         : Promise.reject(error),
     );
   }
-  await withRunner(flags, config, "create", async (runner, signal, engine) => {
+  await withRunner(flags, config, "create", async (runner, options, engine) => {
     const trials = await planBatch(engine, runner, experiment);
     const maxCost = flags.maxCost === undefined ? undefined : createCostLimit(flags.maxCost);
     if (maxCost) refuseUnlimitable(sumOfEstimates(await estimateRest(engine, runner, trials.slice(0, 1))));
@@ -106,7 +105,7 @@ export async function batch(question: string | undefined, flags: RunFlags & { ba
         engine,
         runner,
         runId: common.runId,
-        options: { sender: asPrincipal, signal, maxCost, onProgress: () => onProgress(tally.finished) },
+        options: { ...options, maxCost, onProgress: () => onProgress(tally.finished) },
         // Enough to fill every slot, and no more, so that few councils are left half done by a stop.
         councilsAtOnce: Math.ceil(runner.concurrency / 2),
         onFinding(finding) {

@@ -25,7 +25,7 @@ export interface RunFlags extends WriterOptions {
   readonly validFor?: number;
   readonly ruleWithin?: number;
   readonly signOff?: boolean;
-  readonly file?: string[];
+  readonly file?: string[] | undefined;
   readonly maxCost?: number;
   readonly dryRun?: boolean;
   readonly members?: string[];

@@ -8,7 +8,6 @@ import { loadConfig } from "../../runner/config-file.js";
 import { type Convening, haltReasonOf, type RunOptions, type RunResult } from "../../runner/run.js";
 import { remedyFor } from "../../runner/run-state.js";
 import { refuseUnlimitable } from "../../runner/runner.js";
-import { asMissingThread, asPrincipal } from "../ledger.js";
 import { tasksInWords } from "../next.js";
 import { print, printJson, tell } from "../output.js";
 import { printRecord, storeFlag } from "../show.js";
@@ -17,7 +16,7 @@ import { printEstimate } from "./dry-run.js";
 import { openView } from "./live.js";
 import { withRunner } from "./session.js";
 
-const [GO, STOPPED, PENDING, NO_GO] = [0, 1, 3, 4];
+export const [GO, STOPPED, PENDING, NO_GO] = [0, 1, 3, 4];
 
 /** Scripts act on 0, so a `go` whose action has expired, was redeemed or was never shown to the members is not one. */
 function exitStatus(record: ConsultationRecord): number {
@@ -30,14 +29,14 @@ const resumeFlags = (flags: RunFlags): string =>
   `${storeFlag(flags)}${flags.config ? ` --config ${flags.config}` : ""}`;
 
 /** Says why a run stopped short, and how to go on. */
-export async function reportStop({ ending, record, next, problem }: RunResult, flags: RunFlags): Promise<void> {
+async function reportStop({ ending, record, next, problem }: RunResult, flags: RunFlags): Promise<void> {
   const remedy = remedyFor(haltReasonOf[ending] ?? "error", record.threadId, resumeFlags(flags));
   const error = { code: problem?.code, message: `${problem?.message} ${remedy}` };
   if (flags.json) await printJson({ ok: false, error, threadId: record.threadId, hardStop: next.hardStop });
   else tell(`${error.code}: ${error.message}`);
 }
 
-async function conclude(result: RunResult, flags: RunFlags): Promise<void> {
+export async function conclude(result: RunResult, flags: RunFlags): Promise<void> {
   const { ending, record, next, problem } = result;
   process.exitCode = problem ? STOPPED : exitStatus(record);
   if (problem) return reportStop(result, flags);
@@ -46,14 +45,12 @@ async function conclude(result: RunResult, flags: RunFlags): Promise<void> {
   await (flags.json ? printJson(next) : print(`${tasksInWords(next)}\n  Then: ${again}`));
 }
 
-async function watch(
-  flags: RunFlags,
-  signal: AbortSignal,
-  work: (options: RunOptions) => Promise<RunResult>,
-): Promise<void> {
+/** Runs a thread, and reports its progress to the listener. */
+export type Work = (onProgress: RunOptions["onProgress"]) => Promise<RunResult>;
+
+export async function watchCouncil(flags: RunFlags, work: Work): Promise<void> {
   const view = openView();
-  const options = { sender: asPrincipal, signal, onProgress: view.show, chair: flags.chair, maxCost: flags.maxCost };
-  await conclude(await work(options).finally(view.close), flags);
+  await conclude(await work(view.show).finally(view.close), flags);
 }
 
 /** Before the store is opened, so that a run that cannot start leaves nothing behind. False after a dry run. */
@@ -73,14 +70,7 @@ export async function run(question: string | undefined, flags: RunFlags): Promis
   if (flags.tags) refuse("INVALID_USAGE", "--tags names a batch's columns. For a tag, write --tag KEY=VALUE.");
   const [convening, config] = await Promise.all([conveningOf(question, flags), loadConfig(flags.config)]);
   if (!(await preflight(config, convening, flags))) return;
-  await withRunner(flags, config, "create", (runner, signal) =>
-    watch(flags, signal, (options) => runner.run(convening, options)),
+  await withRunner(flags, config, "create", (runner, options) =>
+    watchCouncil(flags, (onProgress) => runner.run(convening, { ...options, onProgress })),
   );
-}
-
-export async function resume(threadId: string, flags: RunFlags): Promise<void> {
-  process.exitCode = STOPPED;
-  await withRunner(flags, await loadConfig(flags.config), "existing", (runner, signal) =>
-    watch(flags, signal, (options) => runner.resume(threadId, options)),
-  ).catch(asMissingThread);
 }

@@ -42,10 +42,7 @@ export function addRunnerVerbs(program: Command): void {
     .option("--thread <id>", "the new thread's id")
     .addOption(maxCostOption())
     .option("--dry-run", DRY_RUN_HELP)
-    .addHelpText(
-      "after",
-      '\nExample:\n  git diff main | council ask "What could this change break?" --file - --file docs/',
-    )
+    .addHelpText("after", '\nExample:\n  git diff main | council ask "What could this change break?" --file docs/')
     .action(async (question, options) => (await import("../run/ask.js")).ask(question, options));
 
   defineVerb(program, "run [question]", "convene a council and have models deliberate")
@@ -100,8 +97,8 @@ export function addRunnerVerbs(program: Command): void {
     .addOption(configOption())
     .option("--chair <name>", CHAIR_HELP)
     .addOption(maxCostOption())
-    .addHelpText("after", ENDINGS)
-    .action(async (thread, options) => (await import("../run/run.js")).resume(thread, options));
+    .addHelpText("after", `${ENDINGS}\nA panel ends as under ask: with its answer and 0.`)
+    .action(async (thread, options) => (await import("../run/resume.js")).resume(thread, options));
 
   program
     .command("init")
