@@ -22,6 +22,8 @@ export interface StoreOptions {
   readonly toWrite?: boolean | undefined;
   /** For a process that has other work to do while a commit is under way. It costs a worker. */
   readonly commitsInBackground?: boolean | undefined;
+  /** For a process that keeps the projections up to date itself, so that its writer need not. */
+  readonly projectsItself?: boolean | undefined;
 }
 
 /** A worker pays for its start from about this much ledger on. Each reads the whole log, so more than four gain little. */
@@ -160,7 +162,7 @@ export async function openStorage(location: string, presence: Presence, options:
 }
 
 /** The command loop on an open ledger, with the work that follows it: projections, erasures and checkpoints. */
-export async function engineOn(storage: Storage, settings: Settings): Promise<Engine> {
+export async function engineOn(storage: Storage, settings: Settings, options?: StoreOptions): Promise<Engine> {
   const [{ commandHandler }, { createWriter }, { createEraser }, { startUpkeep }, { keepingUp }] = await Promise.all([
     import("./handlers/commands/engine.js"),
     import("./handlers/commands/writer.js"),
@@ -168,7 +170,7 @@ export async function engineOn(storage: Storage, settings: Settings): Promise<En
     import("./audit/upkeep.js"),
     import("./handlers/projections.js"),
   ]);
-  const writer = createWriter(storage, storage.workers && keepingUp(storage));
+  const writer = createWriter(storage, storage.workers && !options?.projectsItself ? keepingUp(storage) : undefined);
   const eraser = createEraser(storage, writer);
   const upkeep = startUpkeep(storage, eraser.finishPending);
   const execute = commandHandler(writer, settings, eraser.follow);
@@ -196,7 +198,11 @@ export async function openEngine(
 ): Promise<Engine> {
   const read = await (await import("./handlers/gate-file.js")).settingsRead(config);
   const settings = (await import("./handlers/commands/engine.js")).settingsIn(read);
-  const engine = await engineOn(await openStorage(location, presence, { ...options, toWrite: true }), settings);
+  const engine = await engineOn(
+    await openStorage(location, presence, { ...options, toWrite: true }),
+    settings,
+    options,
+  );
   await engine.upkeep.resumeErasures();
   return engine;
 }

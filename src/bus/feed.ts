@@ -2,6 +2,7 @@ import type { Admin, Kafka } from "kafkajs";
 import type { LedgerEvent } from "../domain/facts.js";
 import { isErased } from "../domain/thread.js";
 import { runSubscriber } from "../handlers/named-subscriber.js";
+import { anyOf, pause } from "../handlers/pause.js";
 import { requireEvents } from "../handlers/storage.js";
 import { unseal } from "../integrity/seal.js";
 import { eventsAt } from "../projections/moment.js";
@@ -10,7 +11,6 @@ import type { EventStore, PlacedEvent } from "../stores/store.js";
 import { isOutage } from "./connection.js";
 import type { Log } from "./log.js";
 import { eventMessage, recordMessage } from "./outgoing.js";
-import { anyOf, pause } from "./pause.js";
 import { createPublisher, type Outgoing, WORKER_RETRY_MS } from "./publisher.js";
 import type { Topics } from "./topics.js";
 

@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Kafka, Producer } from "kafkajs";
+import { backoff, pause } from "../handlers/pause.js";
 import { partitionOf } from "./cluster.js";
 import { rootCause } from "./connection.js";
-import { backoff, pause } from "./pause.js";
 
 export interface Outgoing {
   readonly topic: string;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster, Kafka, KafkaMessage } from "kafkajs";
+import { backoff, pause } from "../handlers/pause.js";
 import { clusterOf, partitionsOf } from "./cluster.js";
 import { rootCause } from "./connection.js";
-import { backoff, pause } from "./pause.js";
 
 /** For each partition, the offset of the next message to read. */
 export type Offsets = Map<number, number>;

@@ -1,4 +1,5 @@
 import type { Engine } from "../handlers/commands/engine.js";
+import { anyOf, backoff, pause } from "../handlers/pause.js";
 import { answer, type Context } from "./answer.js";
 import { registerCodecs } from "./codecs.js";
 import { type BusAddress, busFault, kafkaAt } from "./connection.js";
@@ -6,7 +7,6 @@ import { consume, type Subscription } from "./consume.js";
 import { replaceDecoders } from "./decoders.js";
 import { publishFeed } from "./feed.js";
 import { createLog } from "./log.js";
-import { anyOf, backoff, pause } from "./pause.js";
 import { createPublisher, WORKER_RETRY_MS } from "./publisher.js";
 import { watchForStalls } from "./stalls.js";
 import { ensureTopics, topicsOf } from "./topics.js";

@@ -25,13 +25,16 @@ export const reading = async ({ store }: VerbOptions, work: (storage: Storage) =
   using(await openStorage(storeLocation(store), "existing"), work);
 
 export async function writing(
-  { store, config, commitsInBackground }: WriterOptions & StoreOptions,
+  { store, config, commitsInBackground, projectsItself }: WriterOptions & StoreOptions,
   presence: Presence,
   work: (engine: Engine) => Promise<unknown>,
 ): Promise<void> {
   const { loadSettings } = await import("../runner/config-file.js");
   return using(
-    await openEngine(storeLocation(store), presence, await loadSettings(config), { commitsInBackground }),
+    await openEngine(storeLocation(store), presence, await loadSettings(config), {
+      commitsInBackground,
+      projectsItself,
+    }),
     work,
   );
 }

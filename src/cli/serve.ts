@@ -51,9 +51,14 @@ export async function serve(options: WriterOptions & Address & { readonly run?: 
   const config = await loadConfig(options.config);
   // Tokens from the environment are for other people, who should not spend this user's keys unless that was asked for.
   const runs = options.run ?? (token !== undefined && config.chair !== CALLER);
-  await writing(options, "create", async (engine) => {
-    const service = await createService(engine, config, { via: "http", runs, log });
-    const server = await startServer(service, storeLocation(options.store), grants, options);
+  await writing({ ...options, projectsItself: true }, "create", async (engine) => {
+    const service = await createService(engine, config, {
+      via: "http",
+      runs,
+      log,
+      location: storeLocation(options.store),
+    });
+    const server = await startServer(service, grants, options);
     const stopping = signalled();
     try {
       // Now, so that the first list need not wait for all of it. A failure will show again there.

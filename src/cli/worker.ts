@@ -5,6 +5,7 @@ import { topicsOf } from "../bus/topics.js";
 import { runWorker } from "../bus/worker.js";
 import { messageOf, refuse } from "../domain/errors.js";
 import { IDENTIFIER } from "../domain/vocabulary.js";
+import { storeLocation } from "../open.js";
 import { loadConfig } from "../runner/config-file.js";
 import { logTo } from "../service/log.js";
 import { createService } from "../service/service.js";
@@ -66,8 +67,9 @@ export async function worker(options: Options): Promise<void> {
   const config = await loadConfig(options.config);
   const stop = stopOnSignal(note);
   const onHealthy = healthFile ? () => writeFileSync(healthFile, `${new Date().toISOString()}\n`) : undefined;
-  await writing({ ...options, commitsInBackground: true }, "create", async (engine) => {
-    const service = await createService(engine, config, { via: "bus", runs: options.run === true, log });
+  await writing({ ...options, commitsInBackground: true, projectsItself: true }, "create", async (engine) => {
+    const location = storeLocation(options.store);
+    const service = await createService(engine, config, { via: "bus", runs: options.run === true, log, location });
     // Councils stop with the signal, and do not wait for Kafka.
     stop.addEventListener("abort", service.stop);
     try {

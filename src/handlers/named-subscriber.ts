@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Cursor, EventStore, PlacedEvent } from "../stores/store.js";
+import { pause } from "./pause.js";
 import { cursorAt, headCursor, isOnLog, subscribe } from "./subscription.js";
 
 /** A subscriber whose cursor is in the store. Of the processes that run one name, a lease lets one work at a time. */
@@ -38,8 +38,6 @@ async function readSaved(store: EventStore, name: string): Promise<Saved> {
   const { position, hash, holder } = JSON.parse(value);
   return { cursor: position === undefined ? undefined : { position, hash }, holder, revision };
 }
-
-const pause = (ms: number, signal: AbortSignal): Promise<void> => sleep(ms, undefined, { signal }).catch(() => {});
 
 /** Runs until `stop` aborts, and then saves its cursor and gives up the lease. It never rejects. */
 export async function runSubscriber(store: EventStore, subscriber: NamedSubscriber, stop: AbortSignal): Promise<void> {

@@ -31,16 +31,14 @@ function urlOf({ host, port }: Address): string {
   return `http://${isIPv6(name) ? `[${name}]` : name}:${port}`;
 }
 
-/** `location` is where the service's store is, so that a worker can open it too. */
 export async function startServer(
   service: Service,
-  location: string,
   grants: readonly Grant[],
   { host, port }: Address,
 ): Promise<RunningServer> {
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const threads = threadReader(service.engine, location);
+  const threads = threadReader(service.engine, service.location);
   const streams = eventStreams(service.engine.store, service.drafts, stopping.signal);
   const app = await createApp({ ...service, threads, streams, stopping: stopping.signal }, authenticator(grants));
   const listener = getRequestListener(app.fetch);

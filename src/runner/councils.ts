@@ -3,10 +3,10 @@ import { problemOf } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { fold, underRules1 } from "../domain/thread.js";
 import type { Engine } from "../handlers/commands/engine.js";
+import { followThreads } from "../handlers/follow-threads.js";
 import { isHardStopped } from "../handlers/hard-stop.js";
 import { loadEvents } from "../handlers/storage.js";
 import { leaseState } from "./lease.js";
-import { followOpenCouncils } from "./open-councils.js";
 import type { RunOptions } from "./run.js";
 import type { Runner } from "./runner.js";
 
@@ -94,9 +94,13 @@ export async function runCouncils(councils: Councils, stop: AbortSignal): Promis
   }
 
   const timer = setInterval(startWhatIsDue, RECHECK_MS / 4);
-  await followOpenCouncils(
+  await followThreads(
     engine.store,
     {
+      register: "open-councils",
+      // Under rules 1 only the text says whether it is to be run. Nobody asked to pay for a fork or an import.
+      picks: ({ run, rules, origin }) => run === true || (rules === 1 && !origin),
+      keeps: ({ status }) => status === "open",
       onChange(opened, closed) {
         for (const threadId of opened) waiting.set(threadId, waiting.get(threadId) ?? { notBefore: 0, errors: 0 });
         for (const threadId of closed) {

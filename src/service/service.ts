@@ -9,12 +9,12 @@ import { expireOverdue } from "./expiry.js";
 import type { Log } from "./log.js";
 import type { Metrics } from "./metrics.js";
 import { type Destination, deliverMilestones } from "./milestones.js";
+import { keepProjecting } from "./projecting.js";
 import { type AwaitClearance, clearanceWaiter } from "./wait.js";
 
 /** An engine with the work that a server or a worker does between requests. All its lasting state is in the store. */
-export interface Service {
+export interface Service extends Pick<ServiceOptions, "log" | "location"> {
   readonly engine: Engine;
-  readonly log: Log;
   readonly awaitClearance: AwaitClearance;
   /** The models that it runs councils with, if it does. */
   readonly offer: Offer | undefined;
@@ -33,6 +33,8 @@ export interface ServiceOptions {
   /** Whether it runs councils. */
   readonly runs: boolean;
   readonly log: Log;
+  /** Where the engine's store is, so that a worker can open it too. */
+  readonly location: string;
 }
 
 async function destinationsOf({ webhooks = [] }: Config, viewerUrl: () => string | undefined): Promise<Destination[]> {
@@ -53,7 +55,7 @@ async function destinationsOf({ webhooks = [] }: Config, viewerUrl: () => string
 export async function createService(
   opened: Engine,
   config: Config,
-  { via, runs, log }: ServiceOptions,
+  { via, runs, log, location }: ServiceOptions,
 ): Promise<Service> {
   const stopping = new AbortController();
   const { signal } = stopping;
@@ -74,6 +76,7 @@ export async function createService(
   return {
     engine,
     log,
+    location,
     awaitClearance: clearanceWaiter(store),
     offer: councils?.offer,
     drafts,
@@ -83,8 +86,9 @@ export async function createService(
       const note = (message: string): void => log("info", message);
       if (councils) jobs.push(councils.run({ via, note, onProgress: drafts.report }, signal));
       jobs.push(...destinations.map((destination) => deliverMilestones(store, destination, log, signal)));
+      jobs.push(expireOverdue(engine, via, log, signal));
       // Not among the jobs, since a stop must not wait for the projections to catch up.
-      void expireOverdue(engine, via, log, signal);
+      void keepProjecting(engine, location, log, signal);
       // A new subscriber starts at the head that it finds, so wait until it has found one.
       for (const name of names) while (!signal.aborted && !(await store.readRegister(name))) await sleep(10);
       started = true;

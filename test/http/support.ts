@@ -67,8 +67,8 @@ export async function testServer(
   const ledger = await openTestLedger({ store, ...settings });
   const warnings = [];
   const log = (level, line) => level === "info" || warnings.push(line);
-  const service = await createService(wrap(ledger.engine), settings, { via: "http", runs: run, log });
-  const server = await startServer(service, store, readGrants(tokenVariables), { host: "127.0.0.1", port: 0 });
+  const service = await createService(wrap(ledger.engine), settings, { via: "http", runs: run, log, location: store });
+  const server = await startServer(service, readGrants(tokenVariables), { host: "127.0.0.1", port: 0 });
   await service.start(server.url);
   const stop = () => Promise.all([server.stop(), service.stop()]);
   onTestFinished(async () => {

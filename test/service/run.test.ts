@@ -1,9 +1,9 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { createDrafts } from "../../src/service/drafts.js";
 import { DROP, patiently, testServer } from "../http/support.js";
 import { never } from "../runner/support.js";
 import { propose, redeem, skipCouncil } from "../support/commands.js";
-import { runningServer, toRun } from "./support.js";
+import { runningServer, skipAhead, toRun } from "./support.js";
 
 const OTHER = "other-0123456789abcdef";
 
@@ -134,8 +134,7 @@ test("a planner's daily cap stops its councils and no one else's, on every serve
   await api.post(toRun({}, "v"), OTHER);
   expect((await api.settled("v")).clearance).toBe("go");
 
-  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 86_400_000, shouldAdvanceTime: true });
-  onTestFinished(() => void vi.useRealTimers());
+  skipAhead(86_400_000);
   expect((await api.post(toRun({}, "u"), "planner")).status).toBe(200);
 });
 

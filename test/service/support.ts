@@ -38,6 +38,13 @@ export async function runningServer({ behave, each = {}, ...settings } = {}) {
   };
 }
 
+/** Moves this process's clock on, and leaves its timers alone. */
+export function skipAhead(ms) {
+  const now = Date.now() + ms;
+  vi.useFakeTimers({ toFake: ["Date"], shouldAdvanceTime: true }).setSystemTime(now);
+  onTestFinished(() => void vi.useRealTimers());
+}
+
 export const toRun = (more = {}, threadId = "t") => ({
   type: "convene",
   threadId,

@@ -1,8 +1,10 @@
+import Database from "better-sqlite3";
 import { expect, test, vi } from "vitest";
 import { refuse } from "../../src/domain/errors.js";
 import { DROP, patiently, testServer } from "../http/support.js";
-import { redeem, rule } from "../support/commands.js";
-import { receiver, runningServer, toRun } from "./support.js";
+import { convene, inThread, redeem, rule, wholeCouncil } from "../support/commands.js";
+import { principal } from "../support/ledger.js";
+import { receiver, runningServer, skipAhead, toRun } from "./support.js";
 
 async function scrape(api) {
   const text = await (await api.request("/metrics", "auditor")).text();
@@ -66,7 +68,9 @@ test("a thread that nobody rules on in time becomes no-go, once, and those who w
     webhooks: [{ url: hook.url, format: "slack", on: ["thread.expired", "thread.redeemed"] }],
   });
   await testServer({ store: api.store });
-  await api.post(toRun({ riskTier: "T3", ruleWithinSeconds: 1 }), "planner");
+  await api.post(toRun({ riskTier: "T3", ruleWithinSeconds: 60 }), "planner");
+  await vi.waitUntil(async () => (await api.get("/v1/threads/t")).body.awaitingRuling, patiently);
+  skipAhead(61_000);
   expect(await api.settled()).toMatchObject({ clearance: "no-go", unruled: true, ruling: null });
   await api.post(toRun({ action: DROP }, "u"), "planner");
   await api.settled("u");
@@ -78,6 +82,36 @@ test("a thread that nobody rules on in time becomes no-go, once, and those who w
   expect((await api.ledger.log("t")).filter(({ kind }) => kind === "council_expired")).toMatchObject([
     { actor: "timer" },
   ]);
+});
+
+test("a deadline outlasts a restart, and neither a damaged thread nor the projections that it stops hold it up", async () => {
+  const first = await testServer();
+  const timed = wholeCouncil(undefined, { riskTier: "T3", ruleWithinSeconds: 60 });
+  await first.ledger.play(...inThread("spoilt", timed), ...timed.slice(0, -1));
+  await first.stop();
+  const db = new Database(first.store);
+  db.exec(`UPDATE events SET record = '{' WHERE record LIKE '%"spoilt"%' AND seq = 3`);
+  db.close();
+  const api = await testServer({ store: first.store });
+  expect((await api.get("/v1/threads")).body.error.code).toBe("STORE_DAMAGED");
+  await api.ledger.play(timed.at(-1));
+  skipAhead(61_000);
+  expect((await api.get("/v1/threads/t?wait=60")).body).toMatchObject({ clearance: "no-go", unruled: true });
+  expect(api.warnings.filter((line) => line.startsWith("Thread spoilt cannot be expired"))).toHaveLength(1);
+});
+
+test("projections that are in use follow the log unasked, in a worker once there is much to do", async () => {
+  let inUse = true;
+  const api = await testServer({}, (engine) => ({ ...engine, hasProjections: () => inUse }));
+  const projections = await api.ledger.engine.projections();
+  await api.get("/v1/threads");
+  const savedHere = vi.spyOn(projections, "advance");
+  inUse = false;
+  await Promise.all(Array.from({ length: 1000 }, () => api.ledger.engine.send(convene(), principal)));
+  inUse = true;
+  await vi.waitUntil(async () => (await projections.progress()).events === 1000, patiently);
+  expect([savedHere.mock.calls.length, api.warnings]).toEqual([0, []]);
+  expect((await api.get("/v1/threads?total&limit=1")).body.total).toBe(1000);
 });
 
 test("a server is ready until it begins to stop", async () => {
