@@ -66,9 +66,27 @@ test("a panel streams side by side, survives a reload, and takes a follow-up on 
   await shows(page.locator("h1"), "Show me how.");
   await shows(region("Answer").last(), "merged by the chair", "says oak");
   await page.getByRole("link", { name: "Open with each member's answer" }).click();
-  await shows(page.locator("main"), "The conversation goes on: Show me how.");
+  await shows(region("Later question"), "Show me how.", "says oak");
+  await page.getByLabel("Follow up").fill("And in Go?");
+  await page.keyboard.press("Control+Enter");
+  expect((await streamOf("ash")).prompt).toContain("says oak");
+  for (const model of ["ash", "birch", "oak"]) await reply(model, "The same.");
+  await shows(region("Answer").last(), "The same.", "merged by the chair");
   await page.getByRole("link", { name: "Threads" }).click();
-  await showsAll(page.locator(".row .standing"), ["Answered", "Answered"]);
+  await showsAll(page.locator(".row .standing"), ["Answered", "Answered", "Answered"]);
+});
+
+test("from its first question, a conversation shows its newest branch whole and links to the others", async () => {
+  const { page, open, ledger } = await testViewer();
+  for (const [threadId, follows] of [["t"], ["old", "t"], ["new", "t"], ["last", "new"]]) {
+    const convene = say.convenePanel({ question: `Question ${threadId}?`, follows, modelBindings: ["ash"] });
+    const turns = threadId === "last" ? [convene] : [convene, say.answer("ash"), say.synthesize()];
+    await ledger.play(...turns.map((turn) => ({ ...turn, threadId })));
+  }
+  await open("t");
+  await showsAll(page.locator(".exchange > h2"), ["Question new?", "Question last?"]);
+  await shows(page.locator("main"), "Not answered yet.", "Another follow-up: Question old?");
+  await showsAll(page.getByLabel("Follow up"), []);
 });
 
 test("stopping a panel ends its calls, and what was still streaming is gone", async () => {

@@ -6,7 +6,6 @@ import { cautions, findings } from "../../src/projections/panel/blocks.js";
 import { inPlainWords, RELAYED_WORDS, skipInWords } from "../../src/projections/wording.js";
 import { Earlier, Later } from "../ask/conversation.js";
 import { type Draft, useDrafts } from "../ask/drafts.js";
-import { QuestionForm } from "../ask/question-form.js";
 import { Card, Chip, LabelKey, Points } from "../parts.js";
 import { Excerpt } from "../text/excerpt.js";
 import { Markdown } from "../text/markdown.js";
@@ -108,6 +107,13 @@ function Answer({ record, draft }: { record: Shown; draft?: Draft | undefined })
   );
 }
 
+const answerInBrief = (record: Shown): VNode => (
+  <>
+    <Cautions record={record} />
+    {record.status === "open" ? <p class="muted">Not answered yet.</p> : <Answer record={record} />}
+  </>
+);
+
 function Panel({
   record,
   events,
@@ -115,9 +121,8 @@ function Panel({
   mayAsk,
   children,
 }: AdviceProps & { record: Shown; events: readonly LedgerEvent[] }): VNode {
-  const { threadId, status, erased } = record;
+  const { threadId, status } = record;
   const drafts = useDrafts(present && status === "open" && fold(events).brief?.run ? threadId : undefined);
-  const { modelBindings, review, chair } = events[0]?.data ?? {};
   return (
     <>
       <Cautions record={record} />
@@ -129,27 +134,15 @@ function Panel({
       </div>
       <Ranking record={record} />
       <Answer record={record} draft={drafts.get(CHAIR)} />
-      {present && status !== "open" && <Later threadId={threadId} />}
-      {mayAsk && status !== "open" && !erased && (
-        <QuestionForm
-          label="Follow up"
-          name={threadId}
-          brief={{ protocol: "panel", follows: threadId, modelBindings, review, chair }}
-        />
+      {present && status !== "open" && (
+        <Later record={record} brief={events[0]?.data} mayAsk={mayAsk} answerOf={answerInBrief} />
       )}
     </>
   );
 }
 
-const earlierAnswer = (record: Shown): VNode => (
-  <>
-    <Cautions record={record} />
-    <Answer record={record} />
-  </>
-);
-
 export const panelView = (record: Shown, events: readonly LedgerEvent[]): AdviceView => ({
   labels: labelsIn(record),
-  earlier: record.follows && <Earlier follows={record.follows} answerOf={earlierAnswer} />,
+  earlier: record.follows && <Earlier follows={record.follows} answerOf={answerInBrief} />,
   advice: (props) => <Panel {...props} record={record} events={events} />,
 });
