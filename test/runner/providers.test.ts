@@ -39,8 +39,7 @@ describe.each(providers.flatMap((provider) => [false, true].map((stream) => ({ p
         partial: false,
         promptHash: createHash("sha256").update(prompt).digest("hex"),
       });
-      // The SDK passes on no model from Google's stream.
-      if (provider !== "google" || !stream) expect(data.call.model).toBe("ash-1-0001");
+      expect(data.call.model).toBe("ash-1-0001");
     });
 
     test("takes no vote from a reply whose output ran out, and still counts it", async () => {
@@ -94,7 +93,7 @@ describe.each(providers)("%s", (provider) => {
       expect(json).not.toMatch(/"(minLength|const)"/);
       if (provider === "openai-compatible") expect(json.split('"maxItems"')).toHaveLength(json.split('"array"').length);
       const closed = json.split('"additionalProperties":false').length;
-      expect(closed).toBe(provider === "google" ? 1 : json.split('"type":"object"').length);
+      expect(closed).toBe(json.split('"type":"object"').length);
     }
   });
 
@@ -213,11 +212,19 @@ test.each([
   expect(outcomes(await eventOf("ash"))).toEqual([outcome, "ok"]);
 });
 
-test("tries again after an overload in mid-stream", async () => {
-  const events = (all) => [...all.slice(0, 3), anthropic("overloaded_error", "Overloaded")];
-  const { run, eventOf } = await testRunner(ashFirstGets({ events }), settingsFor("anthropic", { stream: true }));
+test.each([
+  ["anthropic", 3, anthropic("overloaded_error", "Overloaded")],
+  ["openai", 3, { type: "error", sequence_number: 3, code: "server_error", message: "Sorry.", param: null }],
+  ["google", 1, google(503, "UNAVAILABLE", "Try later.")],
+  ["openai-compatible", 1, { error: { code: 502, message: "Upstream fell over." } }],
+])("%s is tried again after an error in mid-stream, which is not free", async (provider, sent, error) => {
+  const events = (all) => [...all.slice(0, sent), error];
+  const settings = settingsFor(provider, { stream: true, price: { input: 1, output: 1 } });
+  const { run, eventOf } = await testRunner(ashFirstGets({ events }), settings);
   await run(oneRound);
-  expect(outcomes(await eventOf("ash"))).toEqual(["unavailable", "ok"]);
+  const turn = await eventOf("ash");
+  expect(outcomes(turn)).toEqual(["unavailable", "ok"]);
+  expect(turn.data.call.attempts[0].cost).not.toBe(0);
 });
 
 const throttled = (seconds) => ({
@@ -329,16 +336,17 @@ test("prefixed names need only the usual variables", async () => {
 
 test.each([
   ["anthropic", "claude-opus-4-6", { thinking: { type: "adaptive" }, output_config: { effort: "high" } }],
-  ["anthropic", "claude-haiku-4-5", { thinking: { type: "enabled", budget_tokens: 16_384 } }],
+  ["anthropic", "claude-haiku-4-5", { thinking: { type: "enabled", budget_tokens: 38_400 } }],
   ["openai", "gpt-5", { reasoning: { effort: "high" } }],
   ["google", "gemini-3-pro", { generationConfig: { thinkingConfig: { thinkingLevel: "high" } } }],
-  ["google", "gemini-2.5-pro", { generationConfig: { thinkingConfig: { thinkingBudget: 16_384 } } }],
+  ["google", "gemini-2.5-pro", { generationConfig: { thinkingConfig: { thinkingBudget: 32_768 } } }],
   ["ollama", "qwen3", { think: "high" }],
   ["openai-compatible", "local", { reasoning_effort: "high" }],
 ])("asks %s's %s for thinking in its own terms", async (provider, model, body) => {
   const { run, mock } = await testRunner(undefined, { each: { provider, model, thinking: "high" } });
   await run(oneRound);
   expect(mock.calls[0].body).toMatchObject(body);
+  expect(mock.calls[0].body.reasoning?.summary).toBeUndefined();
 });
 
 test("starts every prompt with the shared part, and marks it where Anthropic can reuse it", async () => {
@@ -412,15 +420,8 @@ test.each([
 });
 
 test.each([
-  [
-    "anthropic",
-    "claude-sonnet-4-6",
-    "xhigh",
-    /"effort":"xhigh"/,
-    "output_config.effort: xhigh is not supported",
-    "high",
-  ],
-  ["google", "gemini-3.1-pro", "minimal", /minimal/, "Thinking level MINIMAL is not supported", "low"],
+  ["anthropic", "claude-opus-9", "xhigh", /"effort":"xhigh"/, "output_config.effort: xhigh is not supported", "high"],
+  ["google", "gemini-9", "minimal", /minimal/, "Thinking level MINIMAL is not supported", "low"],
   ["ollama", "llama3.2", "xhigh", /"think"/, '"llama3.2" does not support thinking', "its default"],
 ])("%s's %s keeps its seat though it lacks thinking %s", async (provider, model, thinking, lacked, message, used) => {
   const refuse = (call) =>
@@ -431,8 +432,26 @@ test.each([
   const { run, ledger } = await testRunner(refuse, { each: { provider, model, thinking } });
   expect((await run()).record).toMatchObject({ decision: "now", skipped: [] });
   const { attempts } = (await ledger.log()).find(({ kind }) => kind === "council_critique").data.call;
-  expect(attempts).toMatchObject([{ warnings: [`The model lacks thinking ${thinking}, so ${used} was used.`] }]);
+  expect(attempts).toMatchObject([
+    { warnings: expect.arrayContaining([`The model lacks thinking ${thinking}, so ${used} was used.`]) },
+  ]);
 });
+
+test.each([
+  ["anthropic", "claude-sonnet-4-6", "xhigh", '"effort":"high"'],
+  ["google", "gemini-3.1-pro-preview", "minimal", '"thinkingLevel":"low"'],
+  ["openai", "gpt-5", "off", '"effort":"minimal"'],
+])(
+  "%s's %s is known to lack thinking %s, and is asked for the nearest at once",
+  async (provider, model, thinking, asked) => {
+    const { run, mock, eventOf } = await testRunner(undefined, { each: { provider, model, thinking } });
+    await run(oneRound);
+    expect(JSON.stringify(mock.calls[0].body)).toContain(asked);
+    expect((await eventOf("ash")).data.call.attempts).toMatchObject([
+      { warnings: [expect.stringContaining("reasoning")] },
+    ]);
+  },
+);
 
 test("records the SDK's warnings", async () => {
   const { run, eventOf } = await testRunner(undefined, { each: { provider: "openai", model: "o3", temperature: 0.2 } });

@@ -1,7 +1,12 @@
+import { execFileSync, spawnSync } from "node:child_process";
 import dns from "node:dns";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
+import { connect } from "node:net";
+import { pipeline } from "node:stream";
+import tls from "node:tls";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { principal } from "../support/ledger.js";
 import { question, setEnv, testRunner } from "./support.js";
 
 test.each([
@@ -41,3 +46,36 @@ test.each([
   expect((await run({ ...question, maxRounds: 1 })).record).toMatchObject({ decision: "now", skipped: [] });
   expect(asked).toEqual(Array(requests).fill(`${host}:${port}`));
 });
+
+test.skipIf(spawnSync("openssl", ["version"]).error)(
+  "HTTPS goes through a tunnel, and its certificate is checked",
+  async () => {
+    const { run, runner, mock, config } = await testRunner();
+    const selfSigned =
+      "req -x509 -newkey ed25519 -nodes -keyout - -subj /CN=models.test -addext subjectAltName=DNS:models.test";
+    const pem = execFileSync("openssl", selfSigned.split(" "), { encoding: "utf8", stdio: "pipe" });
+    const join = (socket, port) => pipeline(socket, connect(port, "127.0.0.1"), socket, () => {});
+    const secure = tls.createServer({ key: pem, cert: pem }, (socket) => join(socket, new URL(mock.url).port));
+    const tunnels = [];
+    const proxy = createServer().on("connect", ({ url, headers }, socket) => {
+      tunnels.push(`${url} ${headers.authorization}`);
+      socket.write("HTTP/1.1 200 OK\r\n\r\n");
+      join(socket, secure.address().port);
+    });
+    const trusted = tls.getCACertificates();
+    for (const server of [secure, proxy]) await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => {
+      for (const server of [secure, proxy]) server.close();
+      tls.setDefaultCACertificates(trusted);
+    });
+    const address = `http://127.0.0.1:${proxy.address().port}`;
+    setEnv({ https_proxy: undefined, no_proxy: undefined, NO_PROXY: undefined, HTTPS_PROXY: address });
+    for (const model of Object.values(config.models)) model.baseURL = "https://models.test/v1";
+
+    const { record } = await runner.run({ data: question }, { sender: principal });
+    expect([record.skipped[0].detail, mock.calls]).toEqual([expect.stringContaining("self-signed"), []]);
+    tls.setDefaultCACertificates([pem]);
+    expect((await run({ ...question, maxRounds: 1 })).record).toMatchObject({ decision: "now", skipped: [] });
+    expect(new Set(tunnels)).toEqual(new Set(["models.test:443 undefined"]));
+  },
+);

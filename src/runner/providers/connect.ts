@@ -59,7 +59,7 @@ export async function connect(
     case "openai":
       return (await import("@ai-sdk/openai")).createOpenAI(settings)(model);
     case "google":
-      return (await import("@ai-sdk/google")).createGoogleGenerativeAI(settings)(model);
+      return (await import("@ai-sdk/google")).createGoogle(settings)(model);
     case "openai-compatible":
       return (await import("@ai-sdk/openai-compatible")).createOpenAICompatible({
         ...settings,

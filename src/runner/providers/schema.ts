@@ -32,7 +32,7 @@ export function schemaFor(provider: Provider, schema: JsonSchema): JsonSchema {
     cut.properties = Object.fromEntries(
       Object.entries(properties).map(([name, field]) => [name, schemaFor(provider, field)]),
     );
-    if (provider !== "google") cut.additionalProperties = false;
+    cut.additionalProperties = false;
   }
   return cut;
 }

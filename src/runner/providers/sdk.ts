@@ -69,9 +69,13 @@ async function streamed(model: LanguageModel, options: CallOptions, { onText }: 
     else if (part.type === "tool-call") result.toolInputs.push(part.input);
     else if (part.type === "stream-start") result.warnings = part.warnings;
     else if (part.type === "response-metadata") result.model = part.modelId;
-    else if (part.type === "raw") result.error ??= errorIn(part.rawValue as RawReply | undefined);
     else if (part.type === "error") result.error ??= part.error;
     else if (part.type === "finish") Object.assign(result, part);
+    else if (part.type === "raw") {
+      const raw = part.rawValue as RawReply | undefined;
+      result.model ??= raw?.modelVersion;
+      result.error ??= errorIn(raw);
+    }
     if (result.text.length > MAX_REPLY_CHARACTERS) return result;
   }
   const { unified = "interrupted", raw } = result.finishReason ?? {};
@@ -91,7 +95,8 @@ function outcomeOf(result: Result, request: Request, body: string): Answer | Fai
   const { finishReason, error, model, reasoning, toolInputs } = result;
   const text = result.text.trim() === "" && toolInputs.length > 0 ? toolInputs.join("\n") : result.text;
   const common = { text, usage: usageOf({ ...result, text }), warnings: result.warnings?.map(warningInWords) };
-  if (error) return { ...failureOf(error), ...common };
+  // The SDK gives an error in mid-stream a status of its own, but the call was not turned away.
+  if (error) return { ...failureOf(error), ...common, status: undefined, free: false };
   const code = finishReason?.raw;
   if (finishReason?.unified === "content-filter") {
     const details = result.providerMetadata?.anthropic?.stopDetails;
