@@ -75,7 +75,6 @@ export type RiskTier = (typeof riskTiers)[number];
 export type Verdict = (typeof verdicts)[number];
 export type Role = (typeof roles)[number];
 export type Interface = (typeof interfaces)[number];
-export type SkipScope = (typeof skipScopes)[number];
 export type SkipReason = (typeof skipReasons)[number];
 
 export const CHAIR = "chair";

@@ -15,7 +15,7 @@ export const crossModelProjection: Projection<CrossModel, CrossModelFields> = {
     "not-assessed": "Nobody assessed whether the members agree.",
     "unknown-confidence": "Nobody can say how sure the council is.",
     "low-confidence": "Confidence is too low to act on.",
-    uncalibrated: "The gate was not learned on these models, or on this value of its tag.",
+    uncalibrated: "The gate was not learned on these models, this kind of answer or this value of its tag.",
     "low-estimate": "By past outcomes, this decision is too likely to be wrong for the gate's promise.",
     "members-unsure": "The chair is confident, but the members are not.",
     "moderate-confidence": "Confidence is only moderate.",
