@@ -64,11 +64,7 @@ export async function openLedger({ store, ...settings }: LedgerOptions = {}): Pr
     },
     next: (threadId, options) => readTasks(engine, threadId, options?.at),
     record: (threadId, options) => readRecord(engine, threadId, options?.at),
-    async list(filter = {}) {
-      const all: Summary[] = [];
-      for await (const threads of listThreads(engine, filter)) all.push(...threads);
-      return all;
-    },
+    list: async (filter = {}) => (await Array.fromAsync(listThreads(engine, filter))).flat(),
     async *log(threadId) {
       for await (const lines of logLines(engine, threadId)) for (const line of lines) yield JSON.parse(line);
     },

@@ -57,6 +57,7 @@ export const auditMethods = (engine: Engine): AuditMethods => ({
       import("./backup/restore.js"),
     ]);
     const backup = await checkBackup(numbered(events), witness, engine.inMemory ? "memory" : "disk");
-    return engine.upkeep.without(() => loadBackup(engine, backup).finally(backup.staging.close));
+    using _ = backup.staging;
+    return await engine.upkeep.without(() => loadBackup(engine, backup));
   },
 });

@@ -1,9 +1,8 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, open, rename, rm, stat, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { open, stat } from "node:fs/promises";
 import { BUNDLE_FORMAT, makeBundle } from "../audit/bundles/bundle.js";
 import { messageOf, refuse } from "../domain/errors.js";
 import { counted } from "../projections/blocks.js";
+import { replaceFile } from "../stores/replace-file.js";
 import type { VerbOptions } from "./define.js";
 import { asMissingThread, reading } from "./ledger.js";
 import { print, printJson } from "./output.js";
@@ -19,18 +18,6 @@ async function mayReplace(file: string): Promise<boolean> {
   return bytesRead === 0 || buffer.includes(BUNDLE_FORMAT);
 }
 
-async function save(file: string, text: string): Promise<void> {
-  const draft = `${file}.${randomUUID()}`;
-  try {
-    await mkdir(dirname(file), { recursive: true });
-    await writeFile(draft, text, { mode: 0o600 });
-    await rename(draft, file);
-  } catch (error) {
-    await rm(draft, { force: true }).catch(() => {});
-    refuse("INVALID_INPUT", `Cannot write ${file} (${messageOf(error)}). Name another file with --out.`);
-  }
-}
-
 export async function bundle(
   threadId: string,
   options: VerbOptions & { out?: string; checkpoint?: string },
@@ -43,7 +30,9 @@ export async function bundle(
   return reading(options, async (storage) => {
     const made = await makeBundle(storage, threadId, earlier);
     if (out === undefined) return printJson(made);
-    await save(out, `${JSON.stringify(made, null, 2)}\n`);
+    await replaceFile(out, `${JSON.stringify(made, null, 2)}\n`).catch((error) =>
+      refuse("INVALID_INPUT", `Cannot write ${out} (${messageOf(error)}). Name another file with --out.`),
+    );
     const events = made.events.length;
     if (options.json) return printJson({ ok: true, threadId, events, out });
     return print(

@@ -9,9 +9,9 @@ import { counted } from "../projections/blocks.js";
 import { present } from "../projections/present.js";
 import type { ConsultationRecord } from "../projections/record-schema.js";
 import type { VerbOptions } from "./define.js";
-import { asPrincipal } from "./ledger.js";
+import { asPrincipal, withOpen } from "./ledger.js";
 import { print, printJson } from "./output.js";
-import { sendStream } from "./send-stream.js";
+import { type Send, sendStream } from "./send-stream.js";
 import { storeFlag } from "./show.js";
 import { colours, forTerminal, screenWidth } from "./terminal.js";
 
@@ -20,10 +20,9 @@ const EXAMPLES = new URL("../../examples/", import.meta.url);
 /** Every command has an id, so a second demo adds nothing. */
 async function sendExamples(engine: Engine): Promise<ConsultationRecord[]> {
   const threadIds = new Set<string>();
+  const send: Send = (command) => engine.send(command, asPrincipal);
   for (const name of (await readdir(EXAMPLES)).filter((file) => file.endsWith(".jsonl")).sort()) {
-    for await (const replies of sendStream(createReadStream(new URL(name, EXAMPLES)), (command) =>
-      engine.send(command, asPrincipal),
-    )) {
+    for await (const replies of sendStream(createReadStream(new URL(name, EXAMPLES)), send)) {
       for (const reply of replies) {
         const { rules } = reply.ok ? {} : await readRecord(engine, reply.threadId ?? "").catch(() => ({ rules: null }));
         // An earlier release's demo left a thread of this name, which is shown as it is.
@@ -59,8 +58,7 @@ function whatNext(records: readonly ConsultationRecord[], options: VerbOptions):
 
 export async function demo(options: VerbOptions): Promise<void> {
   // The scripts are written for the default rules, so no configuration is read.
-  const engine = await openEngine(storeLocation(options.store), "create", {});
-  try {
+  await withOpen(await openEngine(storeLocation(options.store), "create", {}), async (engine) => {
     const records = await sendExamples(engine);
     const verified = await verify(engine);
     if (!verified.ok) process.exitCode = 1;
@@ -74,7 +72,5 @@ export async function demo(options: VerbOptions): Promise<void> {
       `${check}\n\n${whatNext(records, options)}`,
     ];
     await print(parts.join(`\n\n${colours.dim("─".repeat(screenWidth()))}\n\n`));
-  } finally {
-    await engine.close();
-  }
+  });
 }

@@ -9,20 +9,16 @@ import type { VerbOptions, WriterOptions } from "./define.js";
 /** Whoever can run the command line on a store can write to its file anyway. */
 export const asPrincipal: Sender = { via: "cli", role: "principal" };
 
-async function using<Opened extends Storage>(
+export async function withOpen<Opened extends Storage>(
   opened: Opened,
   work: (opened: Opened) => Promise<unknown>,
 ): Promise<void> {
-  try {
-    await work(opened);
-  } finally {
-    await opened.close();
-  }
+  await Promise.try(work, opened).finally(() => opened.close());
 }
 
 /** Opens the store for a verb that only reads, and so never creates one. */
 export const reading = async ({ store }: VerbOptions, work: (storage: Storage) => Promise<unknown>): Promise<void> =>
-  using(await openStorage(storeLocation(store), "existing"), work);
+  withOpen(await openStorage(storeLocation(store), "existing"), work);
 
 export async function writing(
   { store, config, commitsInBackground, projectsItself }: WriterOptions & StoreOptions,
@@ -30,13 +26,8 @@ export async function writing(
   work: (engine: Engine) => Promise<unknown>,
 ): Promise<void> {
   const { loadSettings } = await import("../runner/config-file.js");
-  return using(
-    await openEngine(storeLocation(store), presence, await loadSettings(config), {
-      commitsInBackground,
-      projectsItself,
-    }),
-    work,
-  );
+  const [settings, options] = [await loadSettings(config), { commitsInBackground, projectsItself }];
+  return withOpen(await openEngine(storeLocation(store), presence, settings, options), work);
 }
 
 /** For a verb about one thread: where there is no ledger, there is no such thread. */

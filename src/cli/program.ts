@@ -7,7 +7,6 @@ import { addAuditVerbs } from "./verbs/audit.js";
 import { addBusVerbs } from "./verbs/bus.js";
 import { addCoreVerbs } from "./verbs/core.js";
 import { addMcpVerbs } from "./verbs/mcp.js";
-import { addQueryVerbs } from "./verbs/queries.js";
 import { addResearchVerbs } from "./verbs/research.js";
 import { addRunnerVerbs } from "./verbs/runner.js";
 import { addServerVerbs } from "./verbs/servers.js";
@@ -26,7 +25,6 @@ function defineProgram(): Command {
     addCoreVerbs,
     addRunnerVerbs,
     addAuditVerbs,
-    addQueryVerbs,
     addResearchVerbs,
     addBusVerbs,
     addServerVerbs,

@@ -6,6 +6,7 @@ import { JsonSplitter, type Piece } from "../handlers/json-splitter.js";
 import { openStorage, storeLocation } from "../open.js";
 import { counted } from "../projections/blocks.js";
 import { openInput } from "./input.js";
+import { withOpen } from "./ledger.js";
 import { print, printJson, progress, tell } from "./output.js";
 import { readWitness, type WitnessOptions } from "./witness.js";
 
@@ -23,15 +24,10 @@ function parsed({ line, bytes }: Piece): BackupLine {
   }
 }
 
-/** One at a time, so that the first damaged line is the one that is named. */
-function* eachParsed(pieces: readonly Piece[]): Generator<BackupLine> {
-  for (const piece of pieces) yield parsed(piece);
-}
-
 async function* linesOf(input: Readable): AsyncGenerator<Iterable<BackupLine>> {
   const splitter = new JsonSplitter(MOST_EVENT_BYTES);
-  for await (const chunk of input) yield eachParsed(splitter.push(chunk));
-  yield eachParsed(splitter.end());
+  // Parsed one at a time, so that the first damaged line is the one that is named.
+  for await (const pieces of splitter.split(input)) yield pieces.values().map(parsed);
   if (splitter.unclosed) throw new DamagedBackupError(splitter.currentLine, "its array never closes.");
 }
 
@@ -40,9 +36,9 @@ export async function restore(file: string | undefined, options: WitnessOptions)
   const input = await openInput(file);
   if (input === process.stdin && process.stdin.isTTY) tell("Reading a backup from the terminal. Ctrl-D ends it.");
   const backup = await checkBackup(linesOf(input), witness, "disk", progress("Checking", "events"));
+  using _ = backup.staging;
   // Only now, so that a damaged backup makes no store.
-  const storage = await openStorage(storeLocation(options.store), "create");
-  try {
+  await withOpen(await openStorage(storeLocation(options.store), "create"), async (storage) => {
     const restored = await loadBackup(storage, backup, progress("Loading", "events"));
     const whyUnsigned = await settleRestored(storage);
     if (options.json) return void (await printJson(restored));
@@ -52,8 +48,5 @@ export async function restore(file: string | undefined, options: WitnessOptions)
     if (restored.setBackFrom)
       tell(`${restored.setBackFrom} events had been signed here. Checkpoints from after this backup will not verify.`);
     if (whyUnsigned) tell(whyUnsigned);
-  } finally {
-    backup.staging.close();
-    await storage.close();
-  }
+  });
 }

@@ -30,11 +30,7 @@ async function sendPiece({ line, bytes }: Piece, send: Send): Promise<LineReply>
  */
 export async function* sendStream(input: Readable, send: Send): AsyncGenerator<LineReply[]> {
   const splitter = new JsonSplitter(MAX_COMMAND_BYTES);
-  async function* batches(): AsyncGenerator<Piece[]> {
-    for await (const chunk of input) yield splitter.push(chunk);
-    yield splitter.end();
-  }
-  for await (const pieces of batches()) {
+  for await (const pieces of splitter.split(input)) {
     const replies = await Promise.all(pieces.map((piece) => sendPiece(piece, send)));
     const failed = replies.findIndex(leavesOutcomeUnknown);
     if (replies.length > 0) yield failed < 0 ? replies : replies.slice(0, failed + 1);

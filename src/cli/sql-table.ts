@@ -1,7 +1,6 @@
-import stringWidth from "string-width";
 import { gist, visible } from "../projections/visible.js";
 import type { SqlRows, SqlValue } from "../stores/projections.js";
-import { colours } from "./terminal.js";
+import { colours, widthOf } from "./terminal.js";
 
 /** Enough for a time, or for the start of a sentence. */
 const NARROWEST = 24;
@@ -11,7 +10,6 @@ const GAP = "  ";
 
 const textOf = (value: SqlValue): string => (value === null ? "" : String(value));
 const oneLine = (text: string): string => visible(text.replace(/\r?\n/g, " "));
-const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
 
 /** Narrows the widest columns until the table fits, or until they cannot be read any narrower. */
 function fitted(widths: readonly number[], room: number): number[] {

@@ -1,16 +1,28 @@
 import { createRequire } from "node:module";
+import { styleText } from "node:util";
 import type { Block, Tone } from "../projections/blocks.js";
 import { gist, visibleLines } from "../projections/visible.js";
 
-const require = createRequire(import.meta.url);
-const picocolors: typeof import("picocolors") = require("picocolors");
+const styled =
+  (style: Parameters<typeof styleText>[0]) =>
+  (text: string): string =>
+    styleText(style, text);
 
-/** Colour only on a terminal: picocolors alone would also colour a pipe whenever CI is set. */
-export const colours = picocolors.createColors(
-  picocolors.isColorSupported && (process.stdout.isTTY || !!process.env.FORCE_COLOR),
-);
+/** They colour only if stdout is a terminal, or FORCE_COLOR is set. */
+export const colours = {
+  bold: styled("bold"),
+  dim: styled("dim"),
+  red: styled("red"),
+  green: styled("green"),
+  yellow: styled("yellow"),
+  cyan: styled("cyan"),
+};
 
 export const screenWidth = (): number => Math.max(40, Math.min(process.stdout.columns || 100, 120));
+
+/** The library is slow to load, and most text has no need of it. */
+export const widthOf = (text: string): number =>
+  /^[ -~]*$/.test(text) ? text.length : createRequire(import.meta.url)("string-width").default(text);
 
 const LABEL_WIDTH = 11;
 const paints: Readonly<Record<Tone, (text: string) => string>> = {
@@ -34,21 +46,15 @@ function hang(
 }
 
 function grid(rows: readonly (readonly string[])[]): string {
-  const Table: typeof import("cli-table3") = require("cli-table3");
   const [head = [], ...body] = rows;
   const firstWidth = Math.min(48, Math.max(...rows.map(([cell = ""]) => cell.length)) + 1);
   const width = Math.max(16, Math.floor((screenWidth() - firstWidth - 4) / Math.max(1, head.length - 1)) - 2);
-  const borders =
-    "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle";
-  const table = new Table({
-    chars: Object.fromEntries(borders.split(" ").map((name) => [name, ""])),
-    style: { head: [], border: [], "padding-left": 2, "padding-right": 0 },
-  });
-  table.push(
-    head.map(colours.dim),
-    ...body.map((row) => row.map((cell, column) => gist(cell, column === 0 ? firstWidth : width))),
-  );
-  return table.toString().replace(/ +$/gm, "");
+  const cells = [head, ...body.map((row) => row.map((cell, column) => gist(cell, column === 0 ? firstWidth : width)))];
+  const widths = head.map((_, column) => Math.max(1, ...cells.map((row) => widthOf(row[column] ?? ""))));
+  const padded = (cell: string, column: number): string =>
+    `  ${cell}${" ".repeat(Math.max(0, (widths[column] ?? 0) - widthOf(cell)))}`;
+  const [first = "", ...rest] = cells.map((row) => row.map(padded).join("").trimEnd());
+  return [colours.dim(first), ...rest].join("\n");
 }
 
 function set(block: Block, under: Block | undefined): string {

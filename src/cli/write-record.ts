@@ -20,13 +20,9 @@ export async function writeRecord(record: CommonRecord, parent: string): Promise
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
     const inTheWay = (await readdir(folder)).some((name) => Object.hasOwn(files, name));
-    if (inTheWay && !(await holdsThread(folder, record))) {
-      refuse(
-        "INVALID_INPUT",
-        `${folder} holds files that are not this thread's. Move them, or choose another --out.`,
-        "out",
-      );
-    }
+    const advice = "Move them, or choose another --out.";
+    if (inTheWay && !(await holdsThread(folder, record)))
+      refuse("INVALID_INPUT", `${folder} holds files that are not this thread's. ${advice}`, "out");
     for (const [name, text] of Object.entries(files)) {
       // Made anew, since writing to a file that exists would keep its mode, or follow it if it is a link.
       await rm(join(folder, name), { force: true });
@@ -36,13 +32,8 @@ export async function writeRecord(record: CommonRecord, parent: string): Promise
       });
     }
   } catch (error) {
-    throw error instanceof LedgerError
-      ? error
-      : new LedgerError(
-          "INVALID_INPUT",
-          `Cannot write to ${folder} (${messageOf(error)}). Choose another --out.`,
-          "out",
-        );
+    if (error instanceof LedgerError) throw error;
+    refuse("INVALID_INPUT", `Cannot write to ${folder} (${messageOf(error)}). Choose another --out.`, "out");
   }
   return Object.keys(files).map((name) => join(folder, name));
 }

@@ -62,6 +62,9 @@ export function refuse(code: ErrorCode, message: string, path?: string): never {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
+/** The code of a system's or a driver's error, or else nothing. */
+export const codeOf = (error: unknown): string => String((error as { code?: unknown } | null)?.code ?? "");
+
 export function problemOf(error: unknown): Problem {
   if (!(error instanceof LedgerError)) return { code: "INTERNAL", message: messageOf(error) };
   const { code, message, path } = error;

@@ -51,6 +51,12 @@ export class JsonSplitter {
     return this.line;
   }
 
+  /** The pieces of a whole stream, a chunk's worth at a time. */
+  async *split(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Piece[]> {
+    for await (const chunk of chunks) yield this.push(chunk);
+    yield this.end();
+  }
+
   push(chunk: Uint8Array): Piece[] {
     const pieces: Piece[] = [];
     let from = 0;

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { threadNotFound } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { type SealedEvent, unseal, withoutErasedText } from "../integrity/seal.js";
-import type { EventStore, PlacedEvent } from "../stores/store.js";
+import type { EventStore } from "../stores/store.js";
 import { subscribe } from "./subscription.js";
 
 export type { Storage } from "../stores/storage.js";
@@ -44,10 +44,4 @@ export async function requireEvents(store: EventStore, threadId: string): Promis
 export async function* threadIds(store: EventStore): AsyncGenerator<string> {
   for await (const batch of subscribe(store, { withText: false, withRecord: false }))
     for (const { threadId, seq } of batch) if (seq === 0) yield threadId;
-}
-
-export function byThread(batch: readonly PlacedEvent[]): Map<string, PlacedEvent[]> {
-  const touched = new Map<string, PlacedEvent[]>();
-  for (const event of batch) touched.get(event.threadId)?.push(event) ?? touched.set(event.threadId, [event]);
-  return touched;
 }

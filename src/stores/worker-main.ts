@@ -9,12 +9,10 @@ const target = await (await import(workerData.url))[workerData.factory](...worke
 
 for await (const [[method, ...values]] of on(port, "message")) {
   if (method === "close") break;
-  const answer: Answer = await Promise.resolve()
-    .then(() => target[method](...values))
-    .then(
-      (result) => ({ result }),
-      (error) => ({ problem: problemOf(error) }),
-    );
+  const answer: Answer = await Promise.try(() => target[method](...values)).then(
+    (result) => ({ result }),
+    (error) => ({ problem: problemOf(error) }),
+  );
   port.postMessage(answer);
 }
 await target.close?.();

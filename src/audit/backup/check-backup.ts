@@ -15,7 +15,7 @@ export interface BackupLine {
   readonly value: unknown;
 }
 
-/** A backup that has passed every check. Whoever is given it closes its `staging`. */
+/** A backup that has passed every check. Whoever is given it disposes of its `staging`. */
 export interface CheckedBackup {
   readonly staging: Staging;
   readonly threads: number;
@@ -61,44 +61,40 @@ export async function checkBackup(
       : (witnessedTree(checkpoint, key) ??
         refuse("INVALID_INPUT", "The checkpoint is not one that this key signed. Nothing was restored."));
   const tree = treeCheck(signed ? [signed] : []);
-  const [heads, staging] = [openHeads(room), openStaging(room)];
+  using heads = openHeads(room);
+  using unlessChecked = new DisposableStack();
+  const staging = unlessChecked.use(openStaging(room));
   let [line, events, threadId] = [0, 0, ""];
   const checker = eventChecker(heads, (found) => {
     throw new DamagedBackupError(line, faultInWords(found));
   });
-  try {
-    for await (const batch of lines) {
-      for (const given of batch) {
-        line = given.line;
-        const sealed = foreignEvent(given.value);
-        if (!sealed) throw new DamagedBackupError(line, "this is not an event as council log prints them.");
-        const { hash, event } = checker.check(sealed);
-        tree.add(hash);
-        staging.add(sealed, line, event?.kind === "council_erased");
-        threadId = sealed.threadId;
-        events++;
-      }
-      onProgress?.(events);
+  for await (const batch of lines) {
+    for (const given of batch) {
+      line = given.line;
+      const sealed = foreignEvent(given.value);
+      if (!sealed) throw new DamagedBackupError(line, "this is not an event as council log prints them.");
+      const { hash, event } = checker.check(sealed);
+      tree.add(hash);
+      staging.add(sealed, line, event?.kind === "council_erased");
+      threadId = sealed.threadId;
+      events++;
     }
-    if (events === 0) refuse("INVALID_INPUT", "The backup holds no events. Give what council log printed.");
-    for (const head of heads.withWrongText()) {
-      if (head.erased) continue;
-      const at = staging.thread(head.threadId)[head.firstWithoutText]?.line ?? line;
-      throw new DamagedBackupError(at, faultInWords(fault("TEXT_MISSING", head.threadId, head.firstWithoutText)));
-    }
-    checkEnding(staging, threadId, line);
-    if (signed && events < signed.size)
-      throw new DamagedBackupError(line, `it ends after ${events} events, and the checkpoint covers ${signed.size}.`);
-    if (signed && !tree.holds(signed))
-      refuse(
-        "INVALID_INPUT",
-        `The backup's first ${signed.size} events are not those that the checkpoint covers. Nothing was restored.`,
-      );
-    return { staging, threads: checker.threads, events, covered: signed?.size ?? 0 };
-  } catch (error) {
-    staging.close();
-    throw error;
-  } finally {
-    heads.close();
+    onProgress?.(events);
   }
+  if (events === 0) refuse("INVALID_INPUT", "The backup holds no events. Give what council log printed.");
+  for (const head of heads.withWrongText()) {
+    if (head.erased) continue;
+    const at = staging.thread(head.threadId)[head.firstWithoutText]?.line ?? line;
+    throw new DamagedBackupError(at, faultInWords(fault("TEXT_MISSING", head.threadId, head.firstWithoutText)));
+  }
+  checkEnding(staging, threadId, line);
+  if (signed && events < signed.size)
+    throw new DamagedBackupError(line, `it ends after ${events} events, and the checkpoint covers ${signed.size}.`);
+  if (signed && !tree.holds(signed))
+    refuse(
+      "INVALID_INPUT",
+      `The backup's first ${signed.size} events are not those that the checkpoint covers. Nothing was restored.`,
+    );
+  unlessChecked.move();
+  return { staging, threads: checker.threads, events, covered: signed?.size ?? 0 };
 }

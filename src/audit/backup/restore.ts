@@ -36,21 +36,17 @@ const isSame = (held: PlacedEvent, { hash, record, text, salt }: StagedEvent): b
 
 /** How many of the backup's events the store holds already. */
 async function eventsHeld(store: EventStore, staging: Staging): Promise<number> {
-  const backup = staging.from(0);
+  using backup = Iterator.from(staging.from(0));
   let held = 0;
-  try {
-    for await (const batch of store.readAll({ withText: true })) {
-      for (const event of batch) {
-        const { done, value } = backup.next();
-        if (done) notItsBeginning("it holds more events");
-        else if (!isSame(event, value)) notItsBeginning(`it differs at line ${value.line}`);
-      }
-      held += batch.length;
+  for await (const batch of store.readAll({ withText: true })) {
+    for (const event of batch) {
+      const { done, value } = backup.next();
+      if (done) notItsBeginning("it holds more events");
+      else if (!isSame(event, value)) notItsBeginning(`it differs at line ${value.line}`);
     }
-    return held;
-  } finally {
-    backup.return?.();
+    held += batch.length;
   }
+  return held;
 }
 
 function* inBatches(events: Iterable<StagedEvent>): Generator<StagedEvent[]> {

@@ -33,17 +33,21 @@ export async function childrenOf(storage: Storage, threadIds: readonly string[])
   return children;
 }
 
-/** Children, their children and so on, each with the one of these threads that it descends from. */
-export async function descendantsOf(storage: Storage, threadIds: readonly string[]): Promise<Map<string, string>> {
-  const descendants = new Map<string, string>();
-  const seen = new Set(threadIds);
-  for (let parents = threadIds; parents.length > 0;) {
-    const children = (await childrenOf(storage, parents)).filter(([child]) => !seen.has(child));
-    for (const [child, parent] of children) {
-      descendants.set(child, descendants.get(parent) ?? parent);
-      seen.add(child);
-    }
-    parents = children.map(([child]) => child);
+/** Children, their children and so on, each with its parent and after it. One of the threads themselves may be among them. */
+export async function parentsBelow(storage: Storage, threadIds: readonly string[]): Promise<Map<string, string>> {
+  const parents = new Map<string, string>();
+  for (let level = threadIds; level.length > 0;) {
+    const children = (await childrenOf(storage, level)).filter(([child]) => !parents.has(child));
+    for (const [child, parent] of children) parents.set(child, parent);
+    level = children.map(([child]) => child);
   }
+  return parents;
+}
+
+/** The other threads that descend from these, each with the nearest of these above it. */
+export async function descendantsOf(storage: Storage, threadIds: readonly string[]): Promise<Map<string, string>> {
+  const [given, descendants] = [new Set(threadIds), new Map<string, string>()];
+  for (const [child, parent] of await parentsBelow(storage, threadIds))
+    if (!given.has(child)) descendants.set(child, descendants.get(parent) ?? parent);
   return descendants;
 }

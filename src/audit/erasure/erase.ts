@@ -10,7 +10,7 @@ import { loadEvents, type OnProgress, requireEvents, type Storage } from "../../
 import type { Filter } from "../../projections/filters.js";
 import { parentOf } from "../../projections/rows.js";
 import { type Summary, summaryOf } from "../../projections/summary.js";
-import { childrenOf, descendantsOf } from "./descendants.js";
+import { descendantsOf, parentsBelow } from "./descendants.js";
 
 /** Erased in one go, so that a long sweep holds little in memory and loses little if it is stopped. */
 const AT_ONCE = 200;
@@ -68,12 +68,7 @@ export async function chooseThreads(storage: Storage, filter: Filter, onProgress
   for await (const page of listThreads(storage, filter, onProgress))
     for (const thread of page) if (!thread.erased) fitting.set(thread.threadId, inUse(thread));
   // An erasure takes the descendants too, whether or not they fit.
-  const parents = new Map<string, string>();
-  for (let level = [...fitting.keys()]; level.length > 0;) {
-    const children = (await childrenOf(storage, level)).filter(([child]) => !parents.has(child));
-    for (const [child, parent] of children) parents.set(child, parent);
-    level = children.map(([child]) => child);
-  }
+  const parents = await parentsBelow(storage, [...fitting.keys()]);
   for (const [child, parent] of parents) {
     const why = inUse(summaryOf(await readRecord(storage, child)));
     for (let above = why && parent, steps = 0; above && steps++ <= parents.size; above = parents.get(above))

@@ -17,7 +17,7 @@ const PATIENCE_MS = 4000;
 /** Stores a command, and does nothing further. */
 type Write = (command: Command, sender: Sender) => Promise<Reply>;
 
-export const erasureOf = (events: readonly LedgerEvent[]): LedgerEvent | undefined =>
+const erasureOf = (events: readonly LedgerEvent[]): LedgerEvent | undefined =>
   isErased(events) ? events.at(-1) : undefined;
 
 /** Orders the erasure of a fork or follow-up, if its ancestor is erased: in the same name and for the same reason. */

@@ -78,21 +78,17 @@ type Loss = { threadId: string; seq: number; replaced: number; lastKept: number 
 
 /** Says which threads make the log differ from a signed tree. False if the stored tree can no longer tell. */
 export async function blame(storage: Storage, tree: TreeHead, report: Report): Promise<boolean> {
-  const db = openScratch(storage.inMemory ? "memory" : "disk", TABLES);
-  try {
-    if (!(await copySigned(db, storage, tree))) return false;
-    await compare(storage, db, report);
-    const losses = db.prepare<[], Loss>(
-      `SELECT *, EXISTS (SELECT 1 FROM strangers s WHERE s.threadId = l.threadId AND s.seq = l.seq) AS replaced FROM (
+  using db = openScratch(storage.inMemory ? "memory" : "disk", TABLES);
+  if (!(await copySigned(db, storage, tree))) return false;
+  await compare(storage, db, report);
+  const losses = db.prepare<[], Loss>(
+    `SELECT *, EXISTS (SELECT 1 FROM strangers s WHERE s.threadId = l.threadId AND s.seq = l.seq) AS replaced FROM (
          SELECT threadId, min(seq) FILTER (WHERE NOT found) AS seq, max(seq) FILTER (WHERE found) AS lastKept
          FROM signed GROUP BY threadId) l WHERE seq NOT NULL`,
-    );
-    for (const { threadId, seq, replaced, lastKept } of losses.iterate()) {
-      const gone = lastKept === null ? "THREAD_DROPPED" : lastKept < seq ? "TAIL_DROPPED" : "EVENT_MISSING";
-      report(fault(replaced ? "EVENT_REWRITTEN" : gone, threadId, seq));
-    }
-    return true;
-  } finally {
-    db.close();
+  );
+  for (const { threadId, seq, replaced, lastKept } of losses.iterate()) {
+    const gone = lastKept === null ? "THREAD_DROPPED" : lastKept < seq ? "TAIL_DROPPED" : "EVENT_MISSING";
+    report(fault(replaced ? "EVENT_REWRITTEN" : gone, threadId, seq));
   }
+  return true;
 }

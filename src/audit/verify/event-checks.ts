@@ -64,15 +64,11 @@ export function eventChecker(heads: Heads, report: Report): EventChecker {
 /** The faults of one whole thread's events. */
 export function faultsOfThread(events: readonly SealedEvent[]): Fault[] {
   const faults: Fault[] = [];
-  const heads = openHeads("memory");
-  try {
-    events.forEach(eventChecker(heads, (found) => faults.push(found)).check);
-    for (const { threadId, erased, firstWithoutText } of heads.withWrongText())
-      if (!erased) faults.push(fault("TEXT_MISSING", threadId, firstWithoutText));
-    return faults;
-  } finally {
-    heads.close();
-  }
+  using heads = openHeads("memory");
+  events.forEach(eventChecker(heads, (found) => faults.push(found)).check);
+  for (const { threadId, erased, firstWithoutText } of heads.withWrongText())
+    if (!erased) faults.push(fault("TEXT_MISSING", threadId, firstWithoutText));
+  return faults;
 }
 
 /** A value from outside in the form that stores keep, if it has an event's outline at all. */

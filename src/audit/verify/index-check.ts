@@ -1,5 +1,4 @@
 import { LedgerError } from "../../domain/errors.js";
-import { byThread } from "../../handlers/storage.js";
 import type { SealedEvent } from "../../integrity/seal.js";
 import type { EventStore } from "../../stores/store.js";
 import { fault, type Report } from "./problems.js";
@@ -14,7 +13,7 @@ export async function checkIndexes(store: EventStore, report: Report): Promise<v
   if (!store.indexesHold || (await store.indexesHold())) return;
   report(fault("INDEX_DAMAGED"));
   for await (const batch of store.readAll({ withText: false, withRecord: false })) {
-    for (const [threadId, scanned] of byThread(batch)) {
+    for (const [threadId, scanned] of Map.groupBy(batch, ({ threadId }) => threadId)) {
       const found = await store.readThread(threadId).catch(unlessDamaged);
       const hidden = scanned.find(({ seq, hash }) => found[seq]?.hash !== hash);
       if (hidden)

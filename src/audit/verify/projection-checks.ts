@@ -3,7 +3,7 @@ import { LedgerError } from "../../domain/errors.js";
 import type { LedgerEvent } from "../../domain/facts.js";
 import { isErased } from "../../domain/thread.js";
 import { ordersErasure } from "../../handlers/queries/log.js";
-import { byThread, loadEvents, type Storage } from "../../handlers/storage.js";
+import { loadEvents, type Storage } from "../../handlers/storage.js";
 import { isOnLog } from "../../handlers/subscription.js";
 import { unseal } from "../../integrity/seal.js";
 import { rowsOf, type ThreadRows, wordsOf } from "../../projections/rows.js";
@@ -92,7 +92,7 @@ function checkerOn(
   }
 
   async function compare(batch: readonly PlacedEvent[], parse: (sealed: PlacedEvent) => LedgerEvent): Promise<void> {
-    const threads = byThread(batch);
+    const threads = Map.groupBy(batch, ({ threadId }) => threadId);
     const mine = [...threads.keys()].filter(isMine);
     const held = new Map((await projections.held(mine)).map((rows) => [rows.threadId, rows]));
     for (const [threadId, sealed] of threads) {

@@ -39,22 +39,18 @@ export async function checkShare(
   const projections = await projectionChecker(storage, isMine);
   // Events that are kept for a whole batch burden the collector, and only the projections need them.
   const keepsParsed = storage.hasProjections();
-  const heads = openHeads(inMemory ? "memory" : "disk");
+  using heads = openHeads(inMemory ? "memory" : "disk");
   const { check } = eventChecker(heads, report);
-  try {
-    for await (const batch of subscribe(store, { withText: true })) {
-      const parsed = new Map<PlacedEvent, LedgerEvent | undefined>();
-      for (const sealed of batch) {
-        const checked = isMine(sealed.threadId) ? check(sealed) : undefined;
-        if (checked && keepsParsed) parsed.set(sealed, checked.event);
-        onEvent?.(sealed, checked?.hash ?? hashOf(sealed.record));
-      }
-      await projections.check(batch, (sealed) => parsed.get(sealed) ?? unseal(sealed));
+  for await (const batch of subscribe(store, { withText: true })) {
+    const parsed = new Map<PlacedEvent, LedgerEvent | undefined>();
+    for (const sealed of batch) {
+      const checked = isMine(sealed.threadId) ? check(sealed) : undefined;
+      if (checked && keepsParsed) parsed.set(sealed, checked.event);
+      onEvent?.(sealed, checked?.hash ?? hashOf(sealed.record));
     }
-    await checkErasures(store, heads, pending, report);
-  } finally {
-    heads.close();
+    await projections.check(batch, (sealed) => parsed.get(sealed) ?? unseal(sealed));
   }
+  await checkErasures(store, heads, pending, report);
   // The first share has the tree to see to.
   const isLast = part === of - 1;
   (await projections.finish(isLast)).forEach(report);

@@ -1,11 +1,21 @@
 import type { Command } from "commander";
 import { eraseReasons } from "../../domain/vocabulary.js";
-import { choice, defineVerb, withFilters } from "../define.js";
+import { exportFormats } from "../../projections/exports/formats.js";
+import { tables } from "../../projections/tables.js";
+import { choice, commander, defineVerb, wholeNumber, withFilters } from "../define.js";
 
 const withWitness = (verb: Command): Command =>
   verb
     .option("--checkpoint <file>", "a checkpoint that you kept; needs --key")
     .option("--key <key>", "the verifier key that you kept, or a file that holds it");
+
+function tablesHelp(): string {
+  const described = Object.entries(tables).map(([name, columns]) => {
+    const lines = `${columns.join(", ")} `.match(/.{1,68} /g) ?? [];
+    return `  ${name.padEnd(9)}${lines.map((line) => line.trimEnd()).join(`\n${" ".repeat(11)}`)}`;
+  });
+  return `\nTables:\n${described.join("\n")}\n\nExample:\n  council sql "SELECT gate, count(*) FROM threads GROUP BY gate"`;
+}
 
 export function addAuditVerbs(program: Command): void {
   program.commandsGroup("Audit:");
@@ -32,4 +42,18 @@ export function addAuditVerbs(program: Command): void {
   withWitness(
     defineVerb(program, "restore [file]", "check a backup from council log, and load it into a store"),
   ).action(async (file, options) => (await import("../restore.js")).restore(file, options));
+
+  defineVerb(program, "sql <statement>", "query threads, turns, members and tags with read-only SQL")
+    .addOption(new commander.Option("--csv", "print CSV").conflicts("json"))
+    .option("--timeout <seconds>", "stop a statement that has worked for this long (default: 60)", wholeNumber)
+    .addHelpText("after", tablesHelp)
+    .action(async (statement, options) => (await import("../sql.js")).sql(statement, options));
+
+  withFilters(
+    defineVerb(
+      program,
+      "export [thread]",
+      "write threads as CSV, W3C PROV-JSON or a planner's provenance lines",
+    ).addOption(choice("--format <format>", "what to write", exportFormats).makeOptionMandatory()),
+  ).action(async (thread, options) => (await import("../export.js")).exportThreads(thread, options));
 }

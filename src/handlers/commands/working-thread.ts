@@ -4,7 +4,7 @@ import type { LedgerEvent } from "../../domain/facts.js";
 import { fold, noThread, type Thread } from "../../domain/thread.js";
 import { ENGINE, eventKindOf, MAX_COMMAND_BYTES } from "../../domain/vocabulary.js";
 import { canonicalJson } from "../../integrity/canonical.js";
-import { commitmentOf, seal, unseal, withoutErasedText } from "../../integrity/seal.js";
+import { commitmentOf, type Header, seal, unseal, withoutErasedText } from "../../integrity/seal.js";
 import type { EventStore, NewEvent } from "../../stores/store.js";
 import { mapEvents, sizeOf } from "../storage.js";
 import { randomHex } from "./random.js";
@@ -81,12 +81,12 @@ export function apply(
   working: WorkingThread,
   command: Command,
   circumstances: Circumstances,
-  time: string,
+  t: string,
 ): Outcome | Needs {
   const earlier = command.id === undefined ? undefined : working.commands.get(command.id);
   if (earlier !== undefined) return { reply: repeat(working, earlier, command), events: [] };
 
-  const decision = decide(working.thread, working.events, command, { ...circumstances, now: time });
+  const decision = decide(working.thread, working.events, command, { ...circumstances, now: t });
   if ("needs" in decision) return decision;
   if ("refused" in decision) return { reply: refusal(command, decision.refused), events: [] };
 
@@ -96,42 +96,15 @@ export function apply(
   let last = working.events.at(-1);
   let weight = 0;
   for (const { kind, actor, tokens, facts, data } of decision.entries) {
-    const [seq, prev, id, salt] = [
-      working.events.length + events.length,
-      last?.hash ?? null,
-      `evt_${randomHex(12)}`,
-      randomHex(32),
-    ];
-    const text = canonicalJson(data);
-    const sealed = seal(
-      { actor, causedBy, commandId, facts, id, kind, prev, runId, seq, t: time, threadId, tokens, v: 1 },
-      text,
-      salt,
-    );
+    const [seq, prev] = [working.events.length + events.length, last?.hash ?? null];
+    const [id, salt] = [`evt_${randomHex(12)}`, randomHex(32)];
+    const header: Header = { actor, causedBy, commandId, facts, id, kind, prev, runId, seq, t, threadId, tokens, v: 1 };
+    const sealed = seal(header, canonicalJson(data), salt);
     if (sealed.record.length > MAX_COMMAND_BYTES) {
       const message = "This command has too many items to record. Send fewer claims, items or tags.";
       return { reply: refusal(command, { code: "TOO_LARGE", message }), events: [] };
     }
-    const { commitment, hash } = sealed;
-    last = {
-      v: 1,
-      threadId,
-      seq,
-      id,
-      kind,
-      t: time,
-      actor,
-      commandId,
-      runId,
-      causedBy,
-      tokens,
-      facts,
-      commitment,
-      prev,
-      data,
-      salt,
-      hash,
-    };
+    last = { ...header, commitment: sealed.commitment, data, salt, hash: sealed.hash };
     events.push(last);
     stored.push(kind === "council_erased" ? { ...sealed, erases: true } : sealed);
     weight += sizeOf(sealed);

@@ -24,30 +24,26 @@ async function* chosenThreads(storage: Storage, { threadId, ...others }: Filter,
 /** PROV-JSON groups records by kind. Entities are written as they come, and the other kinds wait in a spool. */
 async function* provPieces(threads: Threads): AsyncIterable<string> {
   const { PROV_PREFIXES, provOf, provSections } = await import("../../projections/exports/prov.js");
-  const spool = (await import("../../stores/scratch/spool.js")).openSpool();
+  using spool = (await import("../../stores/scratch/spool.js")).openSpool();
   const [first, ...later] = provSections;
   const begun = new Set<string>();
-  try {
-    yield `{"prefix":${JSON.stringify(PROV_PREFIXES)},\n"${first}":{`;
-    for await (const events of threads) {
-      const prov = provOf(events);
-      for (const section of provSections) {
-        const records = JSON.stringify(prov[section]).slice(1, -1);
-        if (records === "") continue;
-        const piece = `${begun.has(section) ? "," : ""}\n${records}`;
-        begun.add(section);
-        if (section === first) yield piece;
-        else spool.add(section, piece);
-      }
+  yield `{"prefix":${JSON.stringify(PROV_PREFIXES)},\n"${first}":{`;
+  for await (const events of threads) {
+    const prov = provOf(events);
+    for (const section of provSections) {
+      const records = JSON.stringify(prov[section]).slice(1, -1);
+      if (records === "") continue;
+      const piece = `${begun.has(section) ? "," : ""}\n${records}`;
+      begun.add(section);
+      if (section === first) yield piece;
+      else spool.add(section, piece);
     }
-    for (const section of later) {
-      yield `},\n"${section}":{`;
-      yield* spool.read(section);
-    }
-    yield "}}\n";
-  } finally {
-    spool.close();
   }
+  for (const section of later) {
+    yield `},\n"${section}":{`;
+    yield* spool.read(section);
+  }
+  yield "}}\n";
 }
 
 const writers: Record<ExportFormat, (threads: Threads) => AsyncIterable<string>> = {

@@ -14,9 +14,7 @@ export interface QueryMethods {
 export const queryMethods = (storage: Storage): QueryMethods => ({
   async sql(statement, parameters = [], options = {}) {
     const { asObjects, querySql } = await import("./sql.js");
-    const rows: SqlRow[] = [];
-    for await (const batch of querySql(storage, statement, parameters, options.timeout)) rows.push(...asObjects(batch));
-    return rows;
+    return (await Array.fromAsync(querySql(storage, statement, parameters, options.timeout), asObjects)).flat();
   },
   async *export(format, filter = {}) {
     yield* (await import("./export.js")).exportText(storage, format, filter);

@@ -24,8 +24,7 @@ async function staleThreads(
   drafts: readonly Draft[],
   work: (threadId: string, length: number, own: Draft[]) => Promise<boolean>,
 ): Promise<Set<string>> {
-  const byThread = new Map([...expected.keys()].map((threadId): [string, Draft[]] => [threadId, []]));
-  for (const draft of drafts) byThread.get(draft.event.threadId)?.push(draft);
+  const byThread = Map.groupBy(drafts, ({ event }) => event.threadId);
   const outcomes = [...expected].map(async ([id, length]) =>
     (await work(id, length, byThread.get(id) ?? [])) ? [] : [id],
   );

@@ -1,9 +1,8 @@
 import { createPrivateKey, generateKeyPairSync, type KeyObject, randomUUID } from "node:crypto";
 import { closeSync, fsyncSync, linkSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { refuse } from "../../domain/errors.js";
+import { codeOf, refuse } from "../../domain/errors.js";
 import { type Signer, signerOf } from "../../integrity/note.js";
-import { codeOf } from "../sqlite/connection.js";
 import { NoKeyError, type SigningKey } from "../storage.js";
 
 const newKey = (): KeyObject => generateKeyPairSync("ed25519").privateKey;

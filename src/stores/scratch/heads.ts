@@ -12,13 +12,12 @@ export interface Head {
   erased: 0 | 1;
 }
 
-export interface Heads {
+export interface Heads extends Disposable {
   /** The head may be changed in place until the next call. */
   get(threadId: string): Head | undefined;
   add(threadId: string, head: Head): void;
   /** The threads that lack text though not erased, or have text though erased. */
   withWrongText(): Iterable<Head & { readonly threadId: string }>;
-  close(): void;
 }
 
 const MOST_IN_MEMORY = 4096;
@@ -64,6 +63,6 @@ export function openHeads(room: Room): Heads {
       for (const [threadId, head] of recent)
         if ((head.erased ? head.firstWithText : head.firstWithoutText) >= 0) yield { threadId, ...head };
     },
-    close: () => void older?.db.close(),
+    [Symbol.dispose]: () => void older?.db.close(),
   };
 }

@@ -9,12 +9,11 @@ export interface StagedEvent extends NewEvent {
 }
 
 /** A backup, held aside until all of it has been checked. */
-export interface Staging {
+export interface Staging extends Disposable {
   add(event: SealedEvent, line: number, erases: boolean): void;
   /** In order, from the one with this index on. An erased thread's events come without text. */
   from(index: number): IterableIterator<StagedEvent>;
   thread(threadId: string): StagedEvent[];
-  close(): void;
 }
 
 const TABLES = `
@@ -57,6 +56,6 @@ export function openStaging(room: Room): Staging {
     },
     thread: (threadId) =>
       db.prepare<[string], Row>(`${SELECT} WHERE threadId = ? ORDER BY e.rowid`).all(threadId).map(staged),
-    close: () => void db.close(),
+    [Symbol.dispose]: db[Symbol.dispose],
   };
 }

@@ -2,7 +2,7 @@ import { closeSync, mkdirSync, openSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import type Sqlite from "better-sqlite3";
-import { LedgerError, messageOf } from "../../domain/errors.js";
+import { codeOf, LedgerError, messageOf } from "../../domain/errors.js";
 
 // Through `require`, because importing a CommonJS package makes Node parse it twice, which slows every verb's start.
 export const Database: typeof Sqlite = createRequire(import.meta.url)("better-sqlite3");
@@ -11,9 +11,7 @@ export type Connection = Sqlite.Database;
 const BUSY_MS = 30_000;
 export const NO_FILE = ":memory:";
 
-export const codeOf = (error: unknown): string => String((error as { code?: unknown } | null)?.code ?? "");
-
-export const isBusy = (error: unknown): boolean => codeOf(error).startsWith("SQLITE_BUSY");
+const isBusy = (error: unknown): boolean => codeOf(error).startsWith("SQLITE_BUSY");
 export const isForbidden = (error: unknown): boolean => /READONLY|CANTOPEN|EACCES|EPERM|EROFS/.test(codeOf(error));
 
 /** Tells the file at this path from another that takes its place. */
@@ -32,6 +30,15 @@ export function createPrivately(path: string): void {
 
 export const connect = (path: string): Connection =>
   new Database(path, { timeout: BUSY_MS, fileMustExist: path !== NO_FILE });
+
+/** Whose database this is, its version, and how many tables and indexes it has. */
+export const headerOf = (db: Connection): [application: number, version: number, objects: number] =>
+  db
+    .prepare(
+      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version",
+    )
+    .raw()
+    .get() as never;
 
 export const pause = (ms: number): void => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 

@@ -6,6 +6,7 @@ import {
   type Connection,
   connect,
   createPrivately,
+  headerOf,
   NO_FILE,
   pause,
   secureDeletes,
@@ -40,12 +41,7 @@ const TABLES = `
 
 /** The format, which is 0 while the file is blank. It refuses any file that this version must not touch. */
 export function formatOf(db: Connection, path: string): number {
-  const [application, format, objects] = db
-    .prepare<[], [number, number, number]>(
-      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version",
-    )
-    .raw()
-    .get() as [number, number, number];
+  const [application, format, objects] = headerOf(db);
   if (application === 0 && format === 0 && objects === 0) return 0;
   if (application !== APPLICATION_ID) {
     refuse(

@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
-import { refuse } from "../../domain/errors.js";
+import { codeOf, refuse } from "../../domain/errors.js";
 import { type Append, type EventStore, FORMAT, type Presence, type Register } from "../store.js";
 import { appender } from "./append.js";
-import { type Connection, codeOf, guarded } from "./connection.js";
+import { type Connection, guarded } from "./connection.js";
 import { childrenOf, completeErasures, destroyText, pendingErasures } from "./erasure.js";
 import { watchFiles } from "./file-watch.js";
 import { formatOf, openLedgerFile } from "./format.js";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, rmSync } from "node:fs";
-import { refuse } from "../../../domain/errors.js";
+import { codeOf, refuse } from "../../../domain/errors.js";
 import { PROJECTIONS_VERSION } from "../../../projections/rows.js";
-import { type Connection, codeOf, connect, createPrivately, NO_FILE, secureDeletes, useWal } from "../connection.js";
+import { type Connection, connect, createPrivately, headerOf, NO_FILE, secureDeletes, useWal } from "../connection.js";
 import { TABLES } from "./tables.js";
 
 /** "CNCV", by which the projections are told from any other database that has their name. */
@@ -35,12 +35,7 @@ export function layOut(db: Connection, isDue = (): boolean => true): void {
 }
 
 function isOutdated(db: Connection, path: string): boolean {
-  const [application, version, objects] = db
-    .prepare(
-      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version",
-    )
-    .raw()
-    .get() as number[];
+  const [application, version, objects] = headerOf(db);
   if (application === APPLICATION_ID) return version !== PROJECTIONS_VERSION;
   return (
     objects === 0 ||

@@ -1,18 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { LedgerError, messageOf, refuse } from "../../../domain/errors.js";
+import { codeOf, LedgerError, messageOf, refuse } from "../../../domain/errors.js";
 import type { Query } from "../../../projections/query.js";
 import type { Progress, Projections } from "../../projections.js";
 import { type InWorker, startWorker } from "../../worker.js";
-import {
-  type Connection,
-  codeOf,
-  emptyWal,
-  fileId,
-  isForbidden,
-  NO_FILE,
-  storeFault,
-  unlessLocked,
-} from "../connection.js";
+import { type Connection, emptyWal, fileId, isForbidden, NO_FILE, storeFault, unlessLocked } from "../connection.js";
 import { isDamage, layOut, openFile, replaceFile } from "./file.js";
 import { heldIn, listIn, totalsIn } from "./read.js";
 import { saveThreads } from "./save.js";

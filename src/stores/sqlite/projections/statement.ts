@@ -1,7 +1,7 @@
-import { LedgerError, messageOf, refuse } from "../../../domain/errors.js";
+import { codeOf, LedgerError, messageOf, refuse } from "../../../domain/errors.js";
 import { tables } from "../../../projections/tables.js";
 import type { SqlRows, SqlValue } from "../../projections.js";
-import { type Connection, codeOf, Database } from "../connection.js";
+import { type Connection, Database } from "../connection.js";
 
 const MOST_CHARACTERS = 100_000;
 const BATCH_ROWS = 1000;
