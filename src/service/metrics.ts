@@ -7,6 +7,7 @@ import { countAfter, lagOf } from "../handlers/named-subscriber.js";
 import { readPage, readTotals } from "../handlers/queries/list.js";
 import { callsIn } from "./calls.js";
 import { withExecute } from "./intercept.js";
+import { countSetAside } from "./set-aside.js";
 
 export interface Metrics {
   /** The same engine, with its commands counted. */
@@ -40,7 +41,13 @@ async function ledgerMetrics(engine: Engine, subscribers: readonly string[]): Pr
     const lag = gauge("subscriber_lag_events", "Events that a subscriber has yet to pass.", ["subscriber"]);
     const behind = await countAfter(engine.store, (await (await engine.projections()).progress()).cursor);
     lag.set({ subscriber: "projections" }, behind);
-    for (const subscriber of subscribers) lag.set({ subscriber }, await lagOf(engine.store, subscriber));
+    const refused = gauge("refused_messages", "Messages that an address refused, and that await a retry.", [
+      "subscriber",
+    ]);
+    for (const subscriber of subscribers) {
+      lag.set({ subscriber }, await lagOf(engine.store, subscriber));
+      refused.set({ subscriber }, await countSetAside(engine.store, subscriber));
+    }
     if (behind <= MOST_LAG) {
       const { threads, total = 0 } = await readPage(
         engine,

@@ -8,7 +8,7 @@ import type { LedgerEvent } from "../domain/facts.js";
 import { unsealThread } from "../integrity/seal.js";
 import type { Attempt } from "../runner/attempts.js";
 import { type CallRecord, callsIn } from "./calls.js";
-import type { Destination } from "./milestones.js";
+import { answeredWith, type Destination } from "./milestones.js";
 
 const NAME = "council-ledger";
 const providerNames: Readonly<Record<string, string>> = { google: "gcp.gemini" };
@@ -59,8 +59,8 @@ export function traceDestination(): Destination {
   return {
     name: "traces",
     label: "The trace collector",
-    async deliver({ type, first, event: last, thread }) {
-      if (type !== "thread.closed") return;
+    on: ["thread.closed"],
+    async deliver({ first, event: last, thread }) {
       const events = unsealThread(thread);
       const planner = parseTraceParent(String(first.facts.traceparent));
       const attributes = {
@@ -75,7 +75,8 @@ export function traceDestination(): Destination {
       for (const event of events) if (event.facts.runner) addCalls(council, event);
       council.end(Date.parse(last.t));
       await provider.forceFlush().catch((errors: unknown) => {
-        throw [errors].flat()[0];
+        const [error] = [errors].flat() as { code?: unknown }[];
+        throw typeof error?.code === "number" ? answeredWith(error.code) : error;
       });
     },
   };

@@ -4,7 +4,7 @@ import { refuse } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { proxiedFetch } from "../runner/providers/http.js";
 import type { Webhook, WebhookType } from "../runner/service-settings.js";
-import type { Destination, Milestone } from "./milestones.js";
+import { answeredWith, type Destination, type Milestone } from "./milestones.js";
 
 const TIMEOUT_MS = 15_000;
 /** The least that the Standard Webhooks specification allows. */
@@ -70,11 +70,11 @@ export function webhookDestination(
   const name = `webhook-${hash("sha256", url).slice(0, 16)}`;
   return {
     name,
+    on,
     // The rest of an address may be a secret, as Slack's is.
     label: `The webhook at ${new URL(url).host}`,
     async deliver(milestone, stop) {
       const { type, event } = milestone;
-      if (on && !on.includes(type)) return;
       const viewer = viewerUrl();
       const link = viewer ? new URL(`#/threads/${event.threadId}`, viewer).href : null;
       const body = JSON.stringify((format === "slack" ? slackMessage : payloadOf)(milestone, link));
@@ -91,7 +91,7 @@ export function webhookDestination(
         throw new Error(timeout.aborted ? "it did not answer in time." : `${error.cause?.code ?? error.name}.`);
       });
       await response.body?.cancel();
-      if (!response.ok) throw new Error(`it answered with status ${response.status}.`);
+      if (!response.ok) throw answeredWith(response.status);
     },
   };
 }

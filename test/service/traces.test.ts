@@ -75,5 +75,5 @@ test("a faulty traceparent is ignored, and a collector that refuses is sent the 
   const spans = spansIn((await collector.take(1))[0]);
   expect(spans).toEqual(spansIn(collector.requests[0]));
   expect(spans.find(({ name }) => name === "council").parent).toBeUndefined();
-  expect(api.warnings).toEqual([expect.stringMatching(/^The trace collector is held up/)]);
+  expect(api.warnings).toEqual([expect.stringMatching(/^The trace collector refuses thread.closed of t.*status 500/)]);
 });

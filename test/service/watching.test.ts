@@ -14,7 +14,7 @@ async function scrape(api) {
 }
 
 test("the metrics count commands, clearances, calls and cost, and tell what waits", async () => {
-  const hook = await receiver(() => 500);
+  const hook = await receiver(() => 503);
   const api = await runningServer({
     each: { price: { input: 1000, output: 0 } },
     behave: ({ model, nth }) => model === "ash-1" && nth === 1 && { text: "Hm." },

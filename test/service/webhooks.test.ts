@@ -2,10 +2,11 @@ import { createHmac } from "node:crypto";
 import Database from "better-sqlite3";
 import { beforeEach, expect, test, vi } from "vitest";
 import { checkConfig } from "../../src/runner/config.js";
+import { MOST_SET_ASIDE, setAsideFor } from "../../src/service/set-aside.js";
 import { patiently, testServer } from "../http/support.js";
 import { inThread, resolve, rule, wholeCouncil } from "../support/commands.js";
-import { openTestLedger, principal } from "../support/ledger.js";
-import { receiver } from "./support.js";
+import { openTestLedger, principal, testLedger } from "../support/ledger.js";
+import { receiver, skipAhead } from "./support.js";
 
 const KEY = Buffer.alloc(32, 7);
 beforeEach(() => {
@@ -84,7 +85,7 @@ test("a new webhook is told no history, two servers send once, and a restart sen
   await servers[1].ledger.play(...wholeCouncil());
   await hook.take(1);
   // Once the next is under way, the first one's answer has been heard.
-  hook.answer = () => 500;
+  hook.answer = () => 503;
   await servers[1].ledger.play(...inThread("u", wholeCouncil()));
   await vi.waitUntil(() => hook.requests.length > 1, patiently);
   for (const server of servers.toReversed()) await server.stop();
@@ -92,6 +93,50 @@ test("a new webhook is told no history, two servers send once, and a restart sen
   hook.answer = () => 200;
   await testServer(config);
   expect(told(await hook.take(3))).toEqual(["t thread.closed", "u thread.closed", "v thread.closed"]);
+});
+
+test("a message that is refused holds up no later one, and comes under its own id after a restart", async () => {
+  const hook = await receiver(({ body }) => (String(body).includes("thread.closed") ? 400 : 200));
+  const first = await testServer({ webhooks: [to(hook)] });
+  await first.ledger.play(...awaiting, rule("approve"));
+  expect(told(await hook.take(2))).toEqual(["t thread.awaiting", "t thread.ruled"]);
+  expect(first.warnings).toEqual([expect.stringMatching(/refuses thread.closed of t.*status 400/)]);
+  expect(await (await first.request("/metrics")).text()).toMatch(/^council_refused_messages\S+ 1$/m);
+  await first.stop();
+  hook.answer = () => 200;
+  skipAhead(60_000);
+  await testServer({ store: first.store, webhooks: [to(hook)] });
+  const isFirst = ({ headers }) => headers["webhook-id"] === hook.requests[0].headers["webhook-id"];
+  expect(told([await vi.waitUntil(() => hook.taken.find(isFirst), patiently)])).toEqual(["t thread.closed"]);
+});
+
+test("a refused message is given up only where the address takes others, after three days or for room", async () => {
+  const [{ engine }, givenUp, tried] = [await testLedger(), [], []];
+  const setAside = setAsideFor(engine.store, "hook", ({ seq }) => givenUp.push(seq));
+  const add = (seq) => setAside.add({ threadId: "t", seq, type: "thread.closed" });
+  const retry = () => setAside.retry(async ({ seq }) => !tried.push(seq));
+  await add(0);
+  await add(0);
+  skipAhead(30 * 86_400_000);
+  await Promise.all([retry(), retry()]);
+  expect([tried, givenUp]).toEqual([[0], []]);
+  await add(1);
+  await setAside.noteTaken();
+  for (const lost of [[], [0]]) {
+    skipAhead(86_400_000);
+    await retry();
+    expect(givenUp).toEqual(lost);
+  }
+
+  const { value, revision } = await engine.store.readRegister("hook-refused");
+  const [singledOut] = JSON.parse(value);
+  const others = Array.from({ length: MOST_SET_ASIDE - 1 }, (_, n) => ({
+    ...singledOut,
+    seq: n + 9,
+    singledOut: undefined,
+  }));
+  await engine.store.writeRegister("hook-refused", JSON.stringify([singledOut, ...others]), revision);
+  expect([await add(2), await add(3), givenUp]).toEqual([true, false, [0, 1]]);
 });
 
 test("a damaged thread is passed over", async () => {
