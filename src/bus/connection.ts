@@ -2,9 +2,11 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import type { Kafka, KafkaConfig, SASLOptions } from "kafkajs";
 import { LedgerError, messageOf, quoted, refuse } from "../domain/errors.js";
+import { quietIdleConnections } from "./patches.js";
 
 const require = createRequire(import.meta.url);
 export const kafkajs: typeof import("kafkajs") = require("kafkajs");
+quietIdleConnections();
 
 export interface BusAddress {
   /** `HOST:PORT`, several split by commas, or a list. */

@@ -1,5 +1,5 @@
-// Two of kafkajs's decoders fail on input that a broker accepts, and would then stop a worker at that offset for good.
-// This is the only use of its private modules, for which its version is pinned.
+// Mends for faults of kafkajs that no setting avoids. They are the only use of its private modules, for which its
+// version is pinned.
 import { createRequire } from "node:module";
 
 const require = createRequire(import.meta.url);
@@ -74,8 +74,25 @@ async function decodeMessages(response: Decoder): Promise<object[]> {
   return messages;
 }
 
-/** For a worker's process alone, and before its first fetch, when kafkajs loads them. */
+/**
+ * Two decoders fail on input that a broker accepts, and would then stop a worker at that offset for good. Call this in a
+ * worker's process alone, and before its first fetch, when kafkajs loads them.
+ */
 export function replaceDecoders(): void {
   replaceInternal("protocol/recordBatch/record/v0/decoder", decodeRecord);
   replaceInternal("protocol/requests/fetch/v4/decodeMessages", decodeMessages);
+}
+
+interface RequestQueue {
+  readonly pending: readonly unknown[];
+  scheduleCheckPendingRequests(): void;
+}
+
+/** An empty queue of requests sets itself a negative timer for ever, so each connection spins and Node prints a warning. */
+export function quietIdleConnections(): void {
+  const { prototype } = internal<{ prototype: RequestQueue }>("network/requestQueue/index");
+  const schedule = prototype.scheduleCheckPendingRequests;
+  prototype.scheduleCheckPendingRequests = function (this: RequestQueue) {
+    if (this.pending.length > 0) schedule.call(this);
+  };
 }

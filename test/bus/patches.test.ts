@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
-import { replaceDecoders } from "../../src/bus/decoders.js";
+import { expect, test, vi } from "vitest";
+import { quietIdleConnections, replaceDecoders } from "../../src/bus/patches.js";
 
 const internal = (path) => createRequire(import.meta.url)(`kafkajs/src/${path}.js`);
 const [Decoder, Encoder, Record] = ["decoder", "encoder", "recordBatch/record/v0/index"].map((path) =>
@@ -54,4 +54,15 @@ test("a message with 200,000 headers is read", async () => {
   const headers = Object.fromEntries(Array.from({ length: 200_000 }, (_, n) => [`h${n}`, "x"]));
   const [message] = await fetched(await batchOf([{ ...empty, headers }]));
   expect([Object.keys(message.headers).length, String(message.headers.h199999)]).toEqual([200_000, "x"]);
+});
+
+test("an idle connection sets no timer, and a request that was throttled still leaves", async () => {
+  quietIdleConnections();
+  const queue = new (internal("network/requestQueue/index"))({ logger: { debug() {} } });
+  const sendRequest = vi.fn();
+  queue.maybeThrottle(100);
+  queue.push({ entry: { correlationId: 1 }, expectResponse: true, sendRequest });
+  expect(sendRequest).not.toHaveBeenCalled();
+  await vi.waitUntil(() => sendRequest.mock.calls.length === 1, 60_000);
+  expect(queue.throttleCheckTimeoutId).toBeNull();
 });
