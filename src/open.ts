@@ -1,11 +1,12 @@
 // The one place that chooses adapters and starts subscribers. Each verb loads only the code that it needs.
 import { existsSync, statSync } from "node:fs";
-import { availableParallelism, homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
 import { refuse } from "./domain/errors.js";
 import type { Settings } from "./domain/settings.js";
 import type { Engine } from "./handlers/commands/engine.js";
 import type { WrittenSettings } from "./handlers/gate-file.js";
+import { userFolder } from "./runner/user-folders.js";
 import { guardInFile, noGuard } from "./stores/local/rollback-guard.js";
 import { keyInFile, keyInMemory } from "./stores/local/signing-key.js";
 import { openSqliteStore } from "./stores/sqlite/store.js";
@@ -41,10 +42,7 @@ function derivedInFiles(prefix: string | undefined): Pick<Storage, "projections"
 }
 
 /** One folder for the user, wherever a verb is run, so that an erasure finds all of this user's derived files. */
-function cachePrefix(ledgerId: string): string {
-  const named = process.env.XDG_CACHE_HOME;
-  return join(named && isAbsolute(named) ? named : join(homedir(), ".cache"), "council-ledger", ledgerId);
-}
+const cachePrefix = (ledgerId: string): string => join(userFolder("cache"), ledgerId);
 
 /** A ledger on a server has no folder of its own, so its key must be named. */
 function onServer(ledgerId: string): Pick<Storage, "key" | "guard" | "inMemory"> {
