@@ -28,6 +28,7 @@ test.each([
   ["esdb://db.test?tls=hunter2", "value for tls"],
   ["esdb://db.test?tls=false&tls=true", "tls twice"],
   ["esdb://db.test?ledger=a.b", "value for ledger"],
+  ["esdb://ada:hunter2@db.test,127.0.0.1:2113", "needs a host name"],
   ["esdb://db.test:99999", "no valid host"],
 ])("%s is refused without being quoted", (location, cause) => {
   expect(() => parseAddress(location)).toThrow(cause);

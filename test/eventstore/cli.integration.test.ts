@@ -39,12 +39,12 @@ test("a mistyped address is refused, not made into a file", async () => {
 test("over TLS every call carries the password", async (context) => {
   context.skip(spawnSync("openssl", ["version"]).status !== 0, "needs openssl to make a certificate");
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(scratch(), name));
-  const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=stand-in -addext subjectAltName=IP:127.0.0.1";
+  const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=stand-in -addext subjectAltName=DNS:localhost";
   execFileSync("openssl", [...request.split(" "), "-keyout", key, "-out", cert], { stdio: "ignore" });
   const standIn = await testStandIn({ tls: { key: readFileSync(key), cert: readFileSync(cert) } });
   const seen = new Set();
   standIn.inject(({ headers }) => void seen.add(headers.authorization));
-  const url = `${withPassword(standIn.url)}&tlsCAFile=${encodeURIComponent(cert)}`;
+  const url = `${withPassword(standIn.url).replace("127.0.0.1", "localhost")}&tlsCAFile=${encodeURIComponent(cert)}`;
   const cli = testCli({ COUNCIL_STORE: url });
   expect((await cli.send(...wholeCouncil())).at(-1)).toMatchObject({ ok: true, status: "decided" });
   expect(await cli.lines("list")).toHaveLength(1);

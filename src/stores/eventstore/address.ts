@@ -1,3 +1,4 @@
+import { isIPv4 } from "node:net";
 import { listed, refuse } from "../../domain/errors.js";
 
 export interface Address {
@@ -77,6 +78,9 @@ export function parseAddress(location: string): Address {
     if (!HOST.test(host) || Number(port) > 65535) badAddress("names no valid host and port");
   }
   const options = optionsIn(query);
+  // The client sends the host as the TLS server name, and Node refuses an IP address there.
+  if (options.get("tls") !== "false" && hosts.split(/[,:]/).some(isIPv4))
+    badAddress("needs a host name from the server's certificate in place of the IP address, or else tls=false");
   const ledger = options.get("ledger") ?? DEFAULT_LEDGER;
   for (const key of ["ledger", ...overruled]) options.delete(key);
   const server = `esdb${discover.toLowerCase()}://${hosts}`;
