@@ -50,3 +50,12 @@ test("only open.ts chooses a store's adapters", () => {
   );
   expect(choosers).toEqual([]);
 });
+
+test("no store's adapter imports from another's", () => {
+  const adapterOf = (path) => /^stores.(sqlite|postgres|eventstore|local)./.exec(relative(src, path))?.[1];
+  const crossing = imports.filter(({ file, target }) => {
+    const [own, other] = [adapterOf(file), adapterOf(join(dirname(file), target))];
+    return target.startsWith(".") && own && other && own !== other;
+  });
+  expect(crossing).toEqual([]);
+});
