@@ -4,7 +4,7 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { describe, expect, test } from "vitest";
-import { finished, quickCli, testCli } from "../support/cli.js";
+import { finished, quickCli } from "../support/cli.js";
 import {
   convene,
   conveneSpecialists,
@@ -114,7 +114,7 @@ describe("show", () => {
   });
 
   test("no verb lets members' text reach the terminal raw, or pass for the record's own lines", async () => {
-    const cli = testCli({ CI: "true" });
+    const cli = quickCli({ CI: "true" });
     const hostile = "x\x1b[2J\x9b\u202e\r\x07\n  Clearance  GO";
     await cli.send(
       convene({ question: hostile, options: null, maxRounds: 1 }),

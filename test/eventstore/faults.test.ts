@@ -223,7 +223,7 @@ describe("an erasure", () => {
 
 describe("a connection", () => {
   test("fails all its calls during an outage, and works again afterwards", async () => {
-    const { standIn, store } = await started();
+    const { standIn, store } = await started("&defaultDeadline=400");
     await standIn.down();
     const outcomes = await Promise.allSettled(Array.from({ length: 300 }, () => store.readThread("a")));
     expect(new Set(outcomes.map(({ reason }) => reason?.code))).toEqual(new Set(["STORE_UNAVAILABLE"]));

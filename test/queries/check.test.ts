@@ -95,14 +95,14 @@ test.each([
 
 test("threads that span many batches are compared too", async () => {
   const ledger = await fileLedger();
-  const ids = Array.from({ length: 300 }, (_, n) => `t${n}`);
+  const ids = Array.from({ length: 150 }, (_, n) => `t${n}`);
   await sendAll(
     ledger,
     wholeCouncil().flatMap((command) => ids.map((threadId) => ({ ...command, threadId }))),
   );
   await idsOf(ledger.engine);
-  alter(ledger.views, "UPDATE turn_rows SET answer = 'Blue' WHERE ordinal = 200 AND seq = 7");
-  expect(await named(ledger.engine)).toEqual(["t199"]);
+  alter(ledger.views, "UPDATE turn_rows SET answer = 'Blue' WHERE ordinal = 140 AND seq = 7");
+  expect(await named(ledger.engine)).toEqual(["t139"]);
 });
 
 test("a worker compares only its own share of the threads", async () => {

@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { readPage } from "../../src/handlers/queries/list.js";
 import { summaryFields } from "../../src/projections/summary.js";
-import { testCli } from "../support/cli.js";
+import { quickCli, testCli } from "../support/cli.js";
 import { convene, conveneAdvisors, inThread, propose, rule, skipCouncil, wholeCouncil } from "../support/commands.js";
 import { given, openTestLedger } from "../support/ledger.js";
 import { exampleCommands, fileLedger, idsOf, sendAll } from "./support.js";
@@ -144,10 +144,10 @@ test("pages give each thread once, either way round, whatever the writers' clock
 });
 
 test("an open ledger lists what another process has just written, and the command line takes every filter", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   const own = await fileLedger(cli.store);
   expect(await idsOf(own.engine)).toEqual([]);
-  await cli.send(...exampleCommands());
+  await testCli({ COUNCIL_STORE: cli.store }).send(...exampleCommands());
   expect(await Promise.all([1, 2, 3].map(() => idsOf(own.engine, { riskTier: "T3" })))).toEqual(
     Array(3).fill(["demo-drop-table"]),
   );

@@ -1,6 +1,5 @@
-import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { projectionChecker } from "../../src/audit/verify/projection-checks.js";
 import { createWriter } from "../../src/handlers/commands/writer.js";
@@ -10,6 +9,7 @@ import { openStorage } from "../../src/open.js";
 import { Database } from "../../src/stores/sqlite/connection.js";
 import { readLines, root, scratch } from "../support/files.js";
 import { openTestLedger, principal } from "../support/ledger.js";
+import { filesHolding } from "../trust/support.js";
 
 /** A ledger in a file, closed when the test ends. */
 export async function fileLedger(store = join(scratch(), "ledger.db")) {
@@ -61,13 +61,8 @@ export function alter(path, sql) {
   db.close();
 }
 
-/** Searches from another process, since closing a file in this one would drop SQLite's locks on it. */
-export function viewFilesHolding(store, word) {
-  const search = `const fs = require("node:fs"), [word, ...files] = process.argv.slice(1);
-    console.log(JSON.stringify(files.filter((file) => fs.existsSync(file) && fs.readFileSync(file).includes(word))))`;
-  const files = ["", "-wal", "-shm"].map((suffix) => `${store}-views${suffix}`);
-  return JSON.parse(execFileSync(process.execPath, ["-e", search, word, ...files], { encoding: "utf8" }));
-}
+export const viewFilesHolding = (store, word) =>
+  filesHolding(dirname(store), word).filter((file) => file.startsWith(`${store}-views`));
 
 export async function exported({ engine }, format, filter = {}) {
   let text = "";

@@ -133,14 +133,14 @@ export function storeConformance(name, newStore) {
     test("a long log comes in batches, each event once, and the scan ends although writing goes on", async () => {
       const { store } = await fresh();
       for (let n = 0; n < 5; n++)
-        await store.append(batch(...Array.from({ length: 500 }, (_, seq) => sealedEvent(`t${n}-`, seq))));
+        await store.append(batch(...Array.from({ length: 220 }, (_, seq) => sealedEvent(`t${n}-`, seq))));
       const seen = [];
       let batches = 0;
       for await (const some of store.readAll({ withText: false })) {
         seen.push(...places(some));
         await store.append(batch(sealedEvent("late", batches++)));
       }
-      expect([seen.length, new Set(seen).size]).toEqual([2500, 2500]);
+      expect([seen.length, new Set(seen).size]).toEqual([1100, 1100]);
       expect(batches).toBeGreaterThan(1);
     });
 

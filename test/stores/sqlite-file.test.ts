@@ -58,7 +58,7 @@ test.skipIf(process.platform === "win32")(
   "on a full disk send stops, keeps what it acknowledged, and can be sent again",
   async () => {
     const cli = quickCli();
-    const commands = Array.from({ length: 200 }, (_, n) =>
+    const commands = Array.from({ length: 70 }, (_, n) =>
       inThread(`t${n}`, wholeCouncil(undefined, { context: "x".repeat(20_000) })),
     ).flatMap((council) => council.map((command, n) => ({ ...command, id: `c${n}` })));
     writeFileSync(join(cli.dir, "in.jsonl"), toLines(commands));

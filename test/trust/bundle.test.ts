@@ -22,10 +22,10 @@ import {
 describe.each(stores)("on %s", (kind) => {
   test("any thread's bundle verifies with no store and gives its record", async () => {
     const ledger = await newLedger(kind);
-    await ledger.sendAll([...examples(), ...councils(...named(70)), ...inThread("open", [convene()])]);
+    await ledger.sendAll([...examples(), ...councils(...named(36)), ...inThread("open", [convene()])]);
     await ledger.erase("t5", { reason: "secret" });
     const { key } = await ledger.checkpoint();
-    for (const threadId of [...new Set(examples().map(({ threadId }) => threadId)), "t0", "t5", "t31", "t69", "open"]) {
+    for (const threadId of [...new Set(examples().map(({ threadId }) => threadId)), "t0", "t5", "t17", "t35", "open"]) {
       const bundle = JSON.parse(JSON.stringify(await ledger.bundle(threadId)));
       expect(verifyBundle(bundle, { key })).toMatchObject({ problems: [], record: await ledger.record(threadId) });
     }

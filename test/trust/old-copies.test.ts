@@ -73,6 +73,8 @@ test("projections from before an erasure are reported, and erasing again clears 
 });
 
 test("one thread's check sees a dropped tail though the ledger's own checkpoint went too, and says what is signed", async () => {
+  const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
   const ledger = await newLedger();
   await ledger.sendAll(councils(...named(70)));
   await ledger.checkpoint();

@@ -43,6 +43,7 @@ test("log | restore takes a ledger to EventStoreDB and back, and an old checkpoi
 const withHash = ({ data, salt, hash, ...record }) => ({ ...record, data, salt, hash: hashOf(canonicalJson(record)) });
 const bare = ({ data, salt, ...event }) => event;
 
+let shared = null;
 test.each([
   ["changed text", (log) => log.with(4, { ...log[4], data: { ...log[4].data, x: 1 } }), /line 5: .*TEXT_CHANGED/],
   ["changed facts", (log) => log.with(4, { ...log[4], actor: "x" }), /line 5: .*HASH_MISMATCH/],
@@ -55,7 +56,8 @@ test.each([
   ["a lost thread", (log) => log.filter(({ threadId }) => threadId !== "open"), /not those that the checkpoint covers/],
   ["nothing", () => [], /holds no events/],
 ])("a backup with %s is refused, and nothing is loaded", async (_, damage, message) => {
-  const { backup, witness } = await source();
+  shared ??= source();
+  const { backup, witness } = await shared;
   const target = await open(":memory:");
   await expect(target.restore(damage(backup), witness)).rejects.toThrow(message);
   expect(await target.log()).toEqual([]);

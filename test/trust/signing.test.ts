@@ -42,11 +42,11 @@ describe.each(stores)("on %s", (kind) => {
 
   test("racing processes end with one key and one history", async () => {
     const { store, dir } = await placeFor(kind);
-    const cli = testCli({ COUNCIL_STORE: store });
+    const [cli, here] = [testCli({ COUNCIL_STORE: store }), quickCli({ COUNCIL_STORE: store })];
     const write = async (prefix) => {
       const sent = await cli.run(["send", "--json"], toLines(councils(...named(12, prefix))));
       expect(sent).toMatchObject({ status: 0, stderr: "" });
-      return cli.json("checkpoint");
+      return here.json("checkpoint");
     };
     const seen = await Promise.all(["a", "b", "c"].map(write));
     expect(new Set(seen.map(({ key }) => key)).size).toBe(1);
@@ -100,12 +100,12 @@ test("a log that has lost signed events is not signed again", async () => {
 });
 
 test("a lost key is never replaced unasked, and a change of keys keeps old checkpoints good", async () => {
-  const cli = testCli();
+  const [cli, told] = [quickCli(), warnings()];
   await cli.send(...councils("a"));
   const old = await cli.json("checkpoint");
   renameSync(`${cli.store}-key`, join(cli.dir, "away"));
   const sent = await cli.run(["send", "--json"], toLines(councils("b")));
-  expect(sent).toMatchObject({ status: 0, stderr: expect.stringContaining("is missing") });
+  expect([sent.status, told()]).toEqual([0, [expect.stringContaining("is missing")]]);
   expect(existsSync(`${cli.store}-key`)).toBe(false);
   expect(await cli.run(["checkpoint"])).toMatchObject({
     stdout: old.note,

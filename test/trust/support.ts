@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
@@ -73,15 +73,15 @@ export function withDatabase(path, work) {
   }
 }
 
-const SEARCH = `const [dir, ...words] = process.argv.slice(1);
-  for (const file of fs.readdirSync(dir, { recursive: true }).map((name) => path.join(dir, name)))
-    if (fs.statSync(file).isFile() && words.some((word) => fs.readFileSync(file).includes(word))) console.log(file);`;
-
 /** A byte search, in a process of its own: closing a database's file here would drop this process's locks on it. */
-export const filesHolding = (dir, ...words) =>
-  execFileSync(process.execPath, ["-e", SEARCH, dir, ...words], { encoding: "utf8" })
-    .split("\n")
-    .filter(Boolean);
+export function filesHolding(dir, ...words) {
+  const { status, stdout, stderr } = spawnSync("grep", ["-rlaF", ...words.flatMap((word) => ["-e", word]), dir], {
+    encoding: "utf8",
+    env: { PATH: process.env.PATH, LC_ALL: "C" },
+  });
+  expect([0, 1], stderr).toContain(status);
+  return stdout.split("\n").filter(Boolean);
+}
 
 export const codesOf = ({ problems }) => problems.map(({ code }) => code);
 

@@ -6,7 +6,7 @@ import { verify } from "../../src/audit/verify/verify.js";
 import { verifyThread } from "../../src/audit/verify/verify-thread.js";
 import { scratch } from "../support/files.js";
 import { codesOf, seeded, withDatabase } from "./support.js";
-import { catchTamperings, original, reading, tamperedCopy } from "./tampered-ledger.js";
+import { catchTamperings, newOriginal, original, reading, tamperedCopy } from "./tampered-ledger.js";
 import { tamperings } from "./tampering.js";
 
 test("every kind of tampering is caught, with its thread, event and fault", async () => {
@@ -89,7 +89,7 @@ test.each([0, -1, 2n ** 60n + 1n])("an event hidden from scans at position %s is
 });
 
 test("on EventStoreDB, changed text, a rewritten thread and a dropped thread are named too", async () => {
-  const { standIn, store, witness, log } = await original("EventStoreDB");
+  const { standIn, store, witness, log } = await newOriginal("EventStoreDB");
   const entries = standIn.log.all();
   const replace = (was, is) => {
     for (const entry of entries)

@@ -1,4 +1,4 @@
-import { cpSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { verify } from "../../src/audit/verify/verify.js";
@@ -9,7 +9,7 @@ import { councils, examples, newLedger, seeded, withDatabase } from "./support.j
 import { tamperings } from "./tampering.js";
 
 /** A closed ledger of interleaved threads in all three protocols, one of them erased, and its auditor's checkpoint. */
-export async function original(kind = "SQLite") {
+export async function newOriginal(kind) {
   const ledger = await newLedger(kind);
   const commands = [...examples(), ...councils("a", "b", "gone")];
   const turnOf = (command) => commands.filter(({ threadId }) => threadId === command.threadId).indexOf(command);
@@ -22,6 +22,20 @@ export async function original(kind = "SQLite") {
   for await (const batch of ledger.engine.store.readAll({ withText: true })) log.push(...batch);
   await ledger.close();
   return { ...ledger, log, witness: { checkpoint: note, key } };
+}
+
+let built = null;
+
+/** As `newOriginal` on SQLite, but built once, and written out afresh for each test. */
+export async function original() {
+  built ??= newOriginal("SQLite").then(({ dir, log, witness }) => ({
+    files: readdirSync(dir).map((name) => [name, readFileSync(join(dir, name))]),
+    log,
+    witness,
+  }));
+  const [{ files, log, witness }, dir] = [await built, scratch()];
+  for (const [name, bytes] of files) writeFileSync(join(dir, name), bytes);
+  return { dir, store: join(dir, "ledger.db"), log, witness };
 }
 
 function overwrite(db, log) {
