@@ -2,7 +2,6 @@ import { problemOf } from "../domain/errors.js";
 import { countAfter } from "../handlers/named-subscriber.js";
 import { pause } from "../handlers/pause.js";
 import { updateProjections } from "../handlers/projections.js";
-import type { openForJobs } from "../open.js";
 import type { Storage } from "../stores/storage.js";
 import { builtFile, type InWorker, startWorker } from "../stores/worker.js";
 import type { Log } from "./log.js";
@@ -16,7 +15,7 @@ const EVENTS_WORTH_A_WORKER = 1000;
  * load a worker does it, which opens the store at `location` for itself, and the event loop is left to the commands.
  */
 export async function keepProjecting(storage: Storage, location: string, log: Log, stop: AbortSignal): Promise<void> {
-  let worker: InWorker<Awaited<ReturnType<typeof openForJobs>>> | undefined;
+  let worker: InWorker<{ run(url: string, job: string, values: unknown[]): unknown }> | undefined;
   let [hasCaughtUp, failing] = [false, false];
   // Each step is saved whole or not at all, so a stop need not wait for the pass.
   stop.addEventListener("abort", () => void worker?.terminate());
