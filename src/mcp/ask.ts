@@ -9,12 +9,13 @@ import { requireEvents } from "../handlers/storage.js";
 import { cautions } from "../projections/panel/blocks.js";
 import { skipInWords } from "../projections/wording.js";
 import { type AttachedFile, readFiles } from "../runner/files.js";
+import { panelBrief } from "../runner/panel-brief.js";
 import { CALLER, type RunResult } from "../runner/run.js";
 import { fitted, ROOM } from "./bounds.js";
 import { ASK } from "./guide.js";
 import { storageFor } from "./read.js";
 import { endingOf, followRun, waitSeconds } from "./run.js";
-import { argumentsOf, type Call, type Tool } from "./tool.js";
+import { argumentsOf, type Tool } from "./tool.js";
 
 const input = z.strictObject({
   question: words.optional().describe("All that the members need to know. They see nothing of your conversation."),
@@ -27,8 +28,6 @@ const input = z.strictObject({
   waitSeconds,
 });
 
-type Asked = z.input<typeof input>;
-
 /** Files go to other companies' servers, so an agent may send only what belongs to the project that it works in. */
 function readWithinProject(paths: readonly string[], store: string, leftOut: string[]): Promise<AttachedFile[]> {
   const within = process.cwd();
@@ -37,22 +36,6 @@ function readWithinProject(paths: readonly string[], store: string, leftOut: str
     refuse("FORBIDDEN", `The server runs in ${within}, which is no project's folder, so it reads no files.`, "paths");
   const exclude = [store, process.env.COUNCIL_SIGNING_KEY || store];
   return readFiles(paths, { within, exclude, onSkip: (name, why) => leftOut.push(`${name}: ${why}`) });
-}
-
-async function briefOf(asked: Asked, files: readonly AttachedFile[], call: Call): Promise<Data> {
-  const { question, members, follows, quick } = asked;
-  // A follow-up goes to the same members and chair, unless others are named.
-  const earlier =
-    follows && !members ? (await requireEvents((await storageFor(call, follows)).store, follows))[0]?.data : {};
-  return {
-    protocol: "panel",
-    question,
-    files: files.length > 0 ? files : undefined,
-    follows,
-    review: quick ? false : undefined,
-    modelBindings: members ?? earlier?.modelBindings,
-    chair: asked.chair ?? earlier?.chair,
-  };
 }
 
 function answerOf(result: RunResult): object {
@@ -80,7 +63,9 @@ export const askTool = (store: string): Tool => ({
     if (asked.chair === CALLER) refuse("INVALID_INPUT", "A model writes a panel's answer. Name one.", "chair");
     const leftOut: string[] = [];
     const files = await readWithinProject(paths, store, leftOut);
-    const convening = question ? { threadId, data: await briefOf(asked, files, call) } : undefined;
+    const briefOf = async (id: string): Promise<Data | undefined> =>
+      (await requireEvents((await storageFor(call, id)).store, id))[0]?.data;
+    const convening = question ? { threadId, data: await panelBrief({ ...asked, files }, briefOf) } : undefined;
     const result = await followRun(call, { threadId, convening, chair: undefined }, asked.waitSeconds, answerOf);
     return fitted({ ...result, ...(leftOut.length > 0 && { leftOut }) }, ROOM);
   },

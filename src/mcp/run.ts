@@ -78,11 +78,7 @@ export const runTool = (config: Config): Tool => ({
     if (!data && !named)
       refuse("INVALID_INPUT", "Give data, a brief, to start a council, or threadId to go on with one.");
     const threadId = named ?? newThreadId();
-    return followRun(
-      call,
-      { threadId, chair, convening: data ? { ...ids, threadId, data } : undefined },
-      waitSeconds,
-      endingOf,
-    );
+    const convening = data ? { ...ids, threadId, data } : undefined;
+    return followRun(call, { threadId, chair, convening }, waitSeconds, endingOf);
   },
 });

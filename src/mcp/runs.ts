@@ -1,5 +1,5 @@
 import { type ChildProcess, fork } from "node:child_process";
-import { EventEmitter } from "node:events";
+import { addAbortListener, EventEmitter } from "node:events";
 import { LedgerError, type Problem, refuse } from "../domain/errors.js";
 import { IN_MEMORY } from "../open.js";
 import type { Config } from "../runner/config.js";
@@ -14,15 +14,10 @@ export interface RunRequest {
 }
 
 /** The store's address travels here, since a process's arguments are public and it may hold a password. */
-export type ToHost =
-  | {
-      readonly kind: "start";
-      readonly run: number;
-      readonly request: RunRequest;
-      readonly location: string;
-      readonly config: Config;
-    }
-  | { readonly kind: "stop"; readonly run: number };
+export type ToHost = { readonly run: number } & (
+  | { readonly kind: "start"; readonly request: RunRequest; readonly location: string; readonly config: Config }
+  | { readonly kind: "stop" }
+);
 
 export type FromHost = { readonly run: number } & (
   | { readonly kind: "progress"; readonly message: string }
@@ -50,6 +45,7 @@ const HOST_GONE: Problem = {
   code: "RUN_FAILED",
   message: "The process that ran the council ended. To go on, call council_run with the threadId alone.",
 };
+const CANCELLED: Problem = { code: "RUN_FAILED", message: "The run was cancelled. The thread stays open." };
 
 export function createRuns(location: string, config: Config): Runs & { close(): Promise<void> } {
   const runs = new Map<number, Run>();
@@ -99,46 +95,35 @@ export function createRuns(location: string, config: Config): Runs & { close(): 
   }
 
   return {
-    follow: (request, { cancelled, report }, waitMs) =>
-      new Promise((resolve, reject) => {
-        cancelled.throwIfAborted();
-        const id = runFor(request);
-        const run = runs.get(id) as Run;
-        let due = detached;
-        const stop = (): void => {
-          // It counts as over at once, so that the next call starts afresh and does not join a run that is ending.
-          send(run.host, { kind: "stop", run: id });
-          receive({
-            kind: "failed",
-            run: id,
-            problem: { code: "RUN_FAILED", message: "The run was cancelled. The thread stays open." },
-          });
-        };
-        const settle = (outcome: RunResult | LedgerError | undefined): void => {
-          clearTimeout(timer);
-          hostEvents.off("message", onMessage).off("detach", onDue);
-          cancelled.removeEventListener("abort", stop);
-          if (outcome instanceof LedgerError) reject(outcome);
-          else resolve(outcome);
-        };
-        const onDue = (): void => {
-          due = true;
-          if (run.begun) settle(undefined);
-        };
-        const onMessage = (message: FromHost): void => {
-          if (message.run !== id) return;
-          if (message.kind === "ended") settle(message.result);
-          else if (message.kind === "failed")
-            settle(new LedgerError(message.problem.code, message.problem.message, message.problem.path));
-          else {
-            report(message.message);
-            if (due) settle(undefined);
-          }
-        };
-        const timer = setTimeout(onDue, detached ? 0 : waitMs);
-        hostEvents.on("message", onMessage).on("detach", onDue);
-        cancelled.addEventListener("abort", stop);
-      }),
+    async follow(request, { cancelled, report }, waitMs) {
+      cancelled.throwIfAborted();
+      const id = runFor(request);
+      const run = runs.get(id) as Run;
+      const { promise, resolve, reject } = Promise.withResolvers<RunResult | undefined>();
+      let due = detached;
+      const onDue = (): void => {
+        due = true;
+        if (run.begun) resolve(undefined);
+      };
+      const onMessage = (message: FromHost): void => {
+        if (message.run !== id) return;
+        if (message.kind === "ended") resolve(message.result);
+        else if (message.kind === "failed")
+          reject(new LedgerError(message.problem.code, message.problem.message, message.problem.path));
+        else {
+          report(message.message);
+          if (due) resolve(undefined);
+        }
+      };
+      using _timer = setTimeout(onDue, detached ? 0 : waitMs);
+      using _onCancel = addAbortListener(cancelled, () => {
+        // It counts as over at once, so that the next call starts afresh and does not join a run that is ending.
+        send(run.host, { kind: "stop", run: id });
+        receive({ kind: "failed", run: id, problem: CANCELLED });
+      });
+      hostEvents.on("message", onMessage).on("detach", onDue);
+      return await promise.finally(() => hostEvents.off("message", onMessage).off("detach", onDue));
+    },
     detach() {
       detached = true;
       hostEvents.emit("detach");

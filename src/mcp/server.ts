@@ -86,11 +86,10 @@ export async function serveMcp(
     return resultOf(await answer.finally(() => underWay.delete(answer)));
   });
 
-  const closed = new Promise<void>((resolve) => {
-    server.onclose = resolve;
-  });
+  const closed = Promise.withResolvers<void>();
+  server.onclose = closed.resolve;
   await server.connect(transport);
-  await Promise.race([ended, closed]);
+  await Promise.race([ended, closed.promise]);
   runs.detach();
   do await Promise.all([...underWay, nextTurn()]);
   while (underWay.size > 0);

@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { refuse } from "../domain/errors.js";
 import { isHardStopped } from "../handlers/hard-stop.js";
@@ -8,10 +9,10 @@ import { reservationFor } from "./estimate.js";
 import type { Model } from "./models.js";
 import type { Secrets } from "./secrets.js";
 
-export type Interruption = "timeout" | "hard-stop" | "aborted";
+type Interruption = "timeout" | "hard-stop" | "aborted";
 
 /** One turn's allowance of time. Its signal's reason is an `Interruption`. */
-export interface Deadline {
+interface Deadline {
   readonly signal: AbortSignal;
   readonly endsAt: number;
   /** Looks at the kill switch now, and tells whether the turn must end. */
@@ -31,16 +32,13 @@ export function startDeadline(seconds: number, outer: AbortSignal): Deadline {
   }
   const timer = setTimeout(stop, seconds * 1000, "timeout");
   const poll = setInterval(interrupted, HARD_STOP_POLL_MS);
-  outer.addEventListener("abort", interrupted);
+  const held = new DisposableStack();
+  for (const resource of [timer, poll, addAbortListener(outer, interrupted)]) held.use(resource);
   return {
     signal: controller.signal,
     endsAt: performance.now() + seconds * 1000,
     interrupted,
-    end() {
-      clearTimeout(timer);
-      clearInterval(poll);
-      outer.removeEventListener("abort", interrupted);
-    },
+    end: () => held.dispose(),
   };
 }
 

@@ -1,12 +1,11 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Tokens } from "../domain/facts.js";
 import type { Task } from "../domain/task.js";
 import type { FailureKind, Usage } from "./call.js";
 import type { Unreadable } from "./replies/read.js";
 import type { Seat } from "./seats.js";
 
-/** An attempt without its text. */
-export interface Expense {
+export interface Attempt {
   /** `lost` was under way when a runner died. `refused` means that the engine refused the payload. */
   readonly outcome: "ok" | "refused" | Unreadable | FailureKind | "timeout" | "aborted" | "lost";
   readonly status?: number | undefined;
@@ -16,9 +15,6 @@ export interface Expense {
   /** Turned away before any work was done. */
   readonly free?: boolean | undefined;
   readonly cost?: number | undefined;
-}
-
-export interface Attempt extends Expense {
   readonly code?: string | undefined;
   readonly message?: string | undefined;
   readonly raw?: string | undefined;
@@ -26,6 +22,7 @@ export interface Attempt extends Expense {
   readonly warnings?: readonly string[] | undefined;
 }
 
+/** An attempt without its text. */
 export const expenseOf = ({ code, message, raw, warnings, ...expense }: Attempt): Attempt => expense;
 
 export function sumOfKnown(values: readonly (number | undefined)[]): number | undefined {
@@ -33,19 +30,19 @@ export function sumOfKnown(values: readonly (number | undefined)[]): number | un
   return known.length > 0 ? known.reduce((sum, value) => sum + value) : undefined;
 }
 
-const isCounted = ({ usage, free }: Expense): boolean =>
+const isCounted = ({ usage, free }: Attempt): boolean =>
   free === true || (usage?.input !== undefined && usage.output !== undefined);
 
-export function tokensOf(attempts: readonly Expense[], model: string | undefined): Tokens {
+export function tokensOf(attempts: readonly Attempt[], model: string | undefined): Tokens {
   const total = (part: keyof Usage): number | undefined => sumOfKnown(attempts.map(({ usage }) => usage?.[part]));
   const sum = sumOfKnown(attempts.map(({ cost }) => cost));
   const usd = sum === undefined ? undefined : Number(sum.toPrecision(12));
-  const isKnown = (attempt: Expense): boolean => (usd === undefined ? isCounted(attempt) : attempt.cost !== undefined);
+  const isKnown = (attempt: Attempt): boolean => (usd === undefined ? isCounted(attempt) : attempt.cost !== undefined);
   const partial = attempts.every(isKnown) ? undefined : true;
   return { input: total("input"), output: total("output"), thinking: total("thinking"), model, usd, partial };
 }
 
-export const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
+export const sha256 = (text: string): string => hash("sha256", text);
 
 /** How a turn was obtained: its event's `data.call`. */
 export function callRecord(

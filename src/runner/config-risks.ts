@@ -24,7 +24,7 @@ function modelRisks(definition: ApiDefinition): string[] {
   const url = baseURL !== undefined && URL.canParse(baseURL) ? new URL(baseURL) : undefined;
   if (url && (url.username || url.password || url.search)) risks.push("has a login or a query in its address");
   if (url && isLoopback(url)) return risks;
-  const own = provider === "openai-compatible" ? OPENROUTER : HOSTED[provider as keyof typeof HOSTED];
+  const own = provider === "openai-compatible" ? OPENROUTER : HOSTED[provider];
   const keys: readonly string[] = own?.keys ?? [];
   if (url && bareAddress(url) !== own?.home) {
     const key = apiKeyEnv ?? (provider === "openai-compatible" ? undefined : keys[0]);

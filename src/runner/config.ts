@@ -86,12 +86,8 @@ export type Thinking = z.infer<typeof thinkingSchema>;
 
 export function checkConfig(value: unknown): Config {
   // One at a time first, since a fault in a union is reported against whichever branch comes first.
-  const { models } = checked(
-    z.looseObject({ models: z.looseObject({}).optional() }),
-    value,
-    "config",
-    "INVALID_CONFIG",
-  );
+  const outline = z.looseObject({ models: z.looseObject({}).optional() });
+  const { models } = checked(outline, value, "config", "INVALID_CONFIG");
   for (const [name, model] of Object.entries(models ?? {})) {
     const schema = Object.hasOwn(model ?? {}, "command") ? programSchema : apiModelSchema;
     checked(schema, model, `config.models.${name}`, "INVALID_CONFIG");

@@ -18,10 +18,7 @@ export function createCostLimit(maxUsd: number): CostLimit {
         await Promise.race(underWay);
       }
       committed += estimate;
-      let end = (): void => {};
-      const call = new Promise<void>((resolve) => {
-        end = resolve;
-      });
+      const { promise: call, resolve: end } = Promise.withResolvers<void>();
       underWay.add(call);
       return (usd = estimate) => {
         committed += usd - estimate;

@@ -25,7 +25,7 @@ export interface SeatReport {
   readonly detail: string;
 }
 
-export interface Discovery {
+interface Discovery {
   providers(): Promise<ProviderReport[]>;
   checkSeat(name: string): Promise<SeatReport>;
 }
@@ -59,8 +59,7 @@ export function createDiscovery({ config, profiles }: Pick<Catalog, "config" | "
   function listFor(name: string, definition: ApiDefinition): Promise<ListedModel[] | Failure> {
     const [key, base] = [keyOf(name, definition), addressOf(name, definition)];
     const server = JSON.stringify([definition.provider, base, key, definition.headers]);
-    if (!lists.has(server)) lists.set(server, listModels(definition, base, key));
-    return lists.get(server) as Promise<ListedModel[] | Failure>;
+    return lists.getOrInsertComputed(server, () => listModels(definition, base, key));
   }
   function inWords({ failure, message }: Failure): string {
     const what =
@@ -92,13 +91,8 @@ export function createDiscovery({ config, profiles }: Pick<Catalog, "config" | "
     if ("failure" in listed)
       return { ok: ["auth", "connection", "quota"].includes(listed.failure) ? false : null, detail: inWords(listed) };
     if (isListed(definition, listed)) return { ok: true, detail: `${definition.model} is on offer.${priced}` };
-    const nearest =
-      listed.length > 0
-        ? ` The nearest is ${closest(
-            definition.model,
-            listed.map(({ id }) => id),
-          )}.`
-        : "";
+    const ids = listed.map(({ id }) => id);
+    const nearest = ids.length > 0 ? ` The nearest is ${closest(definition.model, ids)}.` : "";
     const pull = definition.provider === "ollama" ? ` To fetch it: ollama pull ${definition.model}` : "";
     return { ok: false, detail: `${definition.model} is not on offer.${nearest}${pull}` };
   }
@@ -124,7 +118,7 @@ const LEADING_MAKERS = ["claude", "gpt", "gemini"].map(inferFamily);
 export function suggestMembers(providers: readonly ProviderReport[]): string[] {
   const leads = (name: string): number => Number(LEADING_MAKERS.includes(inferFamily(name)));
   const names = providers.flatMap(({ models }) => models.toSorted((a, b) => leads(b) - leads(a)));
-  const makers = names.map((name) => inferFamily(name) ?? name.split(":")[0]);
-  const firsts = names.filter((_, index) => makers.indexOf(makers[index]) === index);
+  const byMaker = Map.groupBy(names, (name) => inferFamily(name) ?? name.split(":")[0]);
+  const firsts = byMaker.values().map(([first]) => first as string);
   return [...new Set([...firsts, ...names])].slice(0, SEATS);
 }

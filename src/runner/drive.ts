@@ -11,7 +11,7 @@ import { readTasks } from "../handlers/queries/tasks.js";
 import { requireEvents } from "../handlers/storage.js";
 import type { Catalog } from "./brief.js";
 import { createCostLimit } from "./cost-limit.js";
-import { type Lease, takeLease } from "./lease.js";
+import { takeLease } from "./lease.js";
 import { opening, stepSummary } from "./narration.js";
 import { CALLER, haltReasonOf, type Progress, type RunOptions, type RunResult } from "./run.js";
 import { stopInWords } from "./run-state.js";
@@ -89,7 +89,7 @@ async function runUnderLease(
     send: (command) => engine.send({ ...command, threadId, runId }, { via, role, by, runner: true }),
   };
 
-  const lease: Lease | undefined = await takeLease(engine.store, threadId, signal, {
+  const lease = await takeLease(engine.store, threadId, signal, {
     onLost: fail,
     onHeld({ pid, host }) {
       const message = `Process ${pid} on ${host} is running ${threadId}. Waiting for it.`;

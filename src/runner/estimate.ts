@@ -1,6 +1,5 @@
 import type { Convened } from "../domain/thread.js";
 import type { ProtocolName } from "../domain/vocabulary.js";
-import type { Usage } from "./call.js";
 import type { Model } from "./models.js";
 
 export interface Estimate {
@@ -48,6 +47,12 @@ const TURNS: Readonly<Record<ProtocolName, (rounds: number, caps: Caps) => [memb
   panel: (_, { review }) => [review ? 2 : 1, 1],
 };
 
+function estimateCall(model: Model, input: number): Estimate {
+  const output = usualOutput(model);
+  const usd = model.price ? (model.price({ input, output }) ?? 0) : null;
+  return { calls: 1, tokens: input + output, usd, unpriced: model.price ? [] : [model.id] };
+}
+
 /** Every turn but a member's first also reads one reply from each member. Retries are not counted. */
 export function estimateCouncil(
   thread: Convened,
@@ -57,22 +62,12 @@ export function estimateCouncil(
 ): Estimate {
   const [memberTurns, chairTurns] = TURNS[thread.brief.protocol](roundsOf(thread) ?? 1, thread.brief as Caps);
   const later = promptTokens + members.length * USUAL_REPLY_TOKENS;
-  const turns = (
-    model: Model,
-    inputs: readonly number[],
-  ): { model: Model; usage: Record<"input" | "output", number> & Usage }[] =>
-    inputs.map((input) => ({ model, usage: { input, output: usualOutput(model) } }));
-  const calls = [
-    ...members.flatMap((model) => turns(model, [promptTokens, ...Array(memberTurns - 1).fill(later)])),
-    ...(chair ? turns(chair, Array(chairTurns).fill(later)) : []),
-  ];
-  const unpriced = [...new Set(calls.filter(({ model }) => !model.price).map(({ model }) => model.id))];
-  return {
-    calls: calls.length,
-    tokens: calls.reduce((sum, { usage }) => sum + usage.input + usage.output, 0),
-    usd: unpriced.length > 0 ? null : calls.reduce((sum, { model, usage }) => sum + (model.price?.(usage) ?? 0), 0),
-    unpriced,
-  };
+  const calls = (model: Model, inputs: readonly number[]): Estimate[] =>
+    inputs.map((input) => estimateCall(model, input));
+  return sumOfEstimates([
+    ...members.flatMap((model) => calls(model, [promptTokens, ...Array(memberTurns - 1).fill(later)])),
+    ...(chair ? calls(chair, Array(chairTurns).fill(later)) : []),
+  ]);
 }
 
 export const sumOfEstimates = (estimates: readonly Estimate[]): Estimate =>

@@ -13,7 +13,7 @@ export interface AttachedFile {
   readonly text: string;
 }
 
-export interface FileOptions {
+interface FileOptions {
   /**
    * For a caller that is not the user, such as an agent. Paths are found from this folder and must lie in it, and a file
    * that a walk would pass over is refused even when it is named.

@@ -1,14 +1,14 @@
 import { existsSync, readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { LedgerError } from "../domain/errors.js";
+import { codeOf, LedgerError } from "../domain/errors.js";
 import type { EventStore } from "../stores/store.js";
 
 const TERM_MS = 30_000;
 const RENEW_MS = 10_000;
 const POLL_MS = 200;
 
-export interface Holder {
+interface Holder {
   readonly host: string;
   /** Containers may share a host's name and still not see each other's processes. */
   readonly namespace: string;
@@ -38,7 +38,7 @@ function isLive({ host, namespace, pid, expires }: Holder): boolean {
   try {
     return host !== self.host || namespace !== self.namespace || (process.kill(pid, 0) && !isZombie(pid));
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== "ESRCH";
+    return codeOf(error) !== "ESRCH";
   }
 }
 

@@ -17,12 +17,9 @@ const sender = { via: "library", role: "principal" } as const;
 
 export function runnerMethods(engine: Engine, config: Config = {}): RunnerMethods {
   let loading: Promise<Runner> | undefined;
-  function runner(): Promise<Runner> {
-    loading ??= Promise.all([import("./runner.js"), import("./config.js")]).then(
-      ([{ createRunner }, { checkConfig }]) => createRunner(engine, checkConfig(config)),
-    );
-    return loading;
-  }
+  const load = async (): Promise<Runner> =>
+    (await import("./runner.js")).createRunner(engine, (await import("./config.js")).checkConfig(config));
+  const runner = (): Promise<Runner> => (loading ??= load());
   return {
     run: async (data, { signal, onProgress, chair, maxCost, ...envelope } = {}) =>
       (await runner()).run({ ...envelope, data }, { sender, signal, onProgress, chair, maxCost }),

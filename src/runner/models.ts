@@ -20,7 +20,7 @@ export interface Model {
   contextTokens(): Promise<number | undefined>;
 }
 
-export const HOSTED = {
+export const HOSTED: Readonly<Record<string, { keys: readonly string[]; url: string; home: string }>> = {
   anthropic: { keys: ["ANTHROPIC_API_KEY"], url: "ANTHROPIC_BASE_URL", home: "https://api.anthropic.com/v1" },
   openai: { keys: ["OPENAI_API_KEY"], url: "OPENAI_BASE_URL", home: "https://api.openai.com/v1" },
   google: {
@@ -28,7 +28,7 @@ export const HOSTED = {
     url: "GOOGLE_GENERATIVE_AI_BASE_URL",
     home: "https://generativelanguage.googleapis.com/v1beta",
   },
-} as const;
+};
 
 export const OPENROUTER = {
   keys: ["OPENROUTER_API_KEY"],
@@ -50,12 +50,17 @@ export function definitionOf({ models = {} }: Config, name: string): Definition 
   const [, prefix = "", model = ""] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
   // Google puts the name into the path of its URL.
   if (model.split("/").includes("..")) return undefined;
-  if (Object.hasOwn(HOSTED, prefix)) return { provider: prefix as keyof typeof HOSTED, model };
-  if (prefix === "ollama") return { provider: "ollama", model };
+  if (Object.hasOwn(HOSTED, prefix) || prefix === "ollama")
+    return { provider: prefix as ApiDefinition["provider"], model };
   if (prefix !== "openrouter") return undefined;
   const baseURL = process.env[OPENROUTER.url] || OPENROUTER.home;
   return { provider: "openai-compatible", model, baseURL, apiKeyEnv: OPENROUTER.keys[0] };
 }
+
+/** Every name that a configuration seats or defines. */
+export const configuredNames = ({ members = [], chair, models = {} }: Config): string[] => [
+  ...new Set([...members, ...(chair ? [chair] : []), ...Object.keys(models)]),
+];
 
 /** The model's own name as an identifier, so that two entries for one model are seen to be the same. */
 export const modelId = (name: string, { model = name }: Definition): string =>
@@ -67,11 +72,8 @@ export const modelId = (name: string, { model = name }: Definition): string =>
 export const cannotRun = (fault: string): never =>
   refuse("CANNOT_RUN", `${fault} To see a council with no model or key, run: council demo`);
 
-const hostOf = (provider: string): (typeof HOSTED)[keyof typeof HOSTED] | undefined =>
-  HOSTED[provider as keyof typeof HOSTED];
-
 export function keyOf(name: string, { provider, apiKeyEnv }: ApiDefinition): string | undefined {
-  const variables = apiKeyEnv ? [apiKeyEnv] : (hostOf(provider)?.keys ?? []);
+  const variables = apiKeyEnv ? [apiKeyEnv] : (HOSTED[provider]?.keys ?? []);
   const key = variables.map((variable) => process.env[variable]?.trim()).find(Boolean);
   if (key === undefined && variables.length > 0) {
     // Someone may have put the key itself where its name belongs.
@@ -83,7 +85,7 @@ export function keyOf(name: string, { provider, apiKeyEnv }: ApiDefinition): str
 }
 
 export function addressOf(name: string, { provider, baseURL }: ApiDefinition): URL {
-  const hosted = hostOf(provider);
+  const hosted = HOSTED[provider];
   const usual =
     provider === "ollama"
       ? ollamaUrl(process.env.OLLAMA_HOST || "127.0.0.1")
@@ -138,8 +140,7 @@ export async function openModel(config: Config, name: string, definition: Defini
     };
   }
   const [key, base] = [keyOf(name, definition), addressOf(name, definition)];
-  const known = connections.get(config) ?? new LRUCache({ max: 256 });
-  connections.set(config, known);
+  const known = connections.getOrInsertComputed(config, () => new LRUCache({ max: 256 }));
   const settings = JSON.stringify([definition, base, key]);
   const connection = known.get(settings) ?? connect(definition, base, key, timeoutSeconds);
   known.set(settings, connection);

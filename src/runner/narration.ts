@@ -73,10 +73,9 @@ export function stepSummary(events: readonly LedgerEvent[], task: Task, owed: re
   );
   const roster = memberIds(thread);
   turns.sort((a, b) => roster.indexOf(a.actor) - roster.indexOf(b.actor));
-  const camps = new Map<string, string[]>();
-  for (const { answer, actor } of turns) if (answer !== null) camps.set(answer, [...(camps.get(answer) ?? []), actor]);
-  const positions = [...(thread.brief?.advice ? [] : camps)].map(
-    ([answer, members]) => `"${gist(answer, 50)}": ${members.join(", ")}.`,
+  const answered = thread.brief?.advice ? [] : turns.filter(({ answer }) => answer !== null);
+  const positions = [...Map.groupBy(answered, ({ answer }) => answer as string)].map(
+    ([answer, camp]) => `"${gist(answer, 50)}": ${camp.map(({ actor }) => actor).join(", ")}.`,
   );
   const asked = new Set([...turns.map(({ actor }) => actor), ...owed]).size;
   const heading = task.stage === SIGN_OFF ? "Sign-off" : `Round ${task.round}, ${stepName(task)}`;

@@ -16,7 +16,7 @@ export const runStateSchema = z.object({
 });
 
 export type RunState = z.infer<typeof runStateSchema>;
-export type StopReason = HaltReason | "killed";
+type StopReason = HaltReason | "killed";
 
 /** How to go on. `flags` are what `council resume` needs to reach the same store and configuration. */
 export function remedyFor(reason: StopReason, threadId: string, flags: string): string {

@@ -7,7 +7,7 @@ import { completeBrief, estimateBrief, loadCatalog } from "./brief.js";
 import type { Config } from "./config.js";
 import { drive, type RunnerContext } from "./drive.js";
 import type { Estimate } from "./estimate.js";
-import { definitionOf, modelId } from "./models.js";
+import { configuredNames, definitionOf, modelId } from "./models.js";
 import type { Convening, RunOptions, RunResult } from "./run.js";
 import { createSemaphore } from "./semaphore.js";
 
@@ -38,12 +38,10 @@ export interface Offer {
 
 function offerOf(config: Config): Offer {
   const { members = [], chair = null } = config;
-  const models = [...new Set([...members, ...(chair ? [chair] : []), ...Object.keys(config.models ?? {})])].flatMap(
-    (name) => {
-      const definition = definitionOf(config, name);
-      return definition ? { name, model: modelId(name, definition), family: definition.family ?? null } : [];
-    },
-  );
+  const models = configuredNames(config).flatMap((name) => {
+    const definition = definitionOf(config, name);
+    return definition ? { name, model: modelId(name, definition), family: definition.family ?? null } : [];
+  });
   return { models, members, chair };
 }
 
@@ -51,28 +49,20 @@ export function refuseUnlimitable({ unpriced }: Estimate): void {
   if (unpriced.length > 0) refuseUnpriced(listed([...unpriced]));
 }
 
-export const DEFAULT_CONCURRENCY = 8;
-
-function refuseUnderHardStop(): void {
-  if (isHardStopped())
-    refuse("CANNOT_RUN", `The kill switch is on, so no council is convened. Remove ${hardStopFile()} first.`);
-}
+const DEFAULT_CONCURRENCY = 8;
 
 /** All the councils of one runner share its concurrency limit. */
 export function createRunner(engine: Engine, config: Config): Runner {
   const concurrency = config.concurrency ?? DEFAULT_CONCURRENCY;
-  const [callSlots, councilSlots] = [createSemaphore(concurrency), createSemaphore(concurrency)];
-  let opening: Promise<RunnerContext> | undefined;
-  const context = (): Promise<RunnerContext> => {
-    opening ??= loadCatalog(config, engine.settings).then((catalog) => ({
-      ...catalog,
-      engine,
-      callSlots,
-      councilSlots,
-      concurrency,
-    }));
-    return opening;
+  const shared = {
+    engine,
+    concurrency,
+    callSlots: createSemaphore(concurrency),
+    councilSlots: createSemaphore(concurrency),
   };
+  let opening: Promise<RunnerContext> | undefined;
+  const context = (): Promise<RunnerContext> =>
+    (opening ??= loadCatalog(config, engine.settings).then((catalog) => ({ ...catalog, ...shared })));
   const prepare: Runner["prepare"] = async (data, chair) =>
     completeBrief(await context(), chair === undefined ? data : { ...data, chair });
   const estimate: Runner["estimate"] = async (data) => estimateBrief(await context(), data);
@@ -82,7 +72,8 @@ export function createRunner(engine: Engine, config: Config): Runner {
     ...{ concurrency, prepare, estimate, resume },
     offered: () => offerOf(config),
     async run({ data, ...envelope }, options) {
-      refuseUnderHardStop();
+      if (isHardStopped())
+        refuse("CANNOT_RUN", `The kill switch is on, so no council is convened. Remove ${hardStopFile()} first.`);
       const brief = await prepare(data, options.chair);
       if (options.maxCost !== undefined) refuseUnlimitable(await estimate(brief));
       const reply = await engine.send({ ...envelope, type: "convene", data: brief }, options.sender);

@@ -109,10 +109,10 @@ export function seatingOf(
     );
   }
 
-  async function seat([name, definition]: Named, profile: Profile | undefined): Promise<Seat> {
-    if (!opened.has(name)) opened.set(name, openModel(config, name, definition));
-    return { model: await (opened.get(name) as Promise<Model>), profile };
-  }
+  const seat = async ([name, definition]: Named, profile: Profile | undefined): Promise<Seat> => ({
+    model: await opened.getOrInsertComputed(name, () => openModel(config, name, definition)),
+    profile,
+  });
 
   return {
     chairName,
@@ -120,15 +120,9 @@ export function seatingOf(
       const place = roster.find((candidate) => candidate.id === id) as RosterEntry;
       const profile = profileOf(id) ?? builtInProfile(config, spellings(id)[1] as string, Boolean(place.lens));
       const model = ownModel(place) ?? (profile ? chairsModel(roster) : unknown(id));
-      const required = facts.action?.bar?.members;
+      const required = (facts.action?.bar?.members ?? []).map((id) => ({ id }));
       // Otherwise a planner could put a pliable model in a seat that the operator requires.
-      const configured =
-        required?.includes(id) &&
-        (ownModel({ id }) ??
-          chairsModel(
-            required.map((id) => ({ id })),
-            CALLER,
-          ));
+      const configured = required.some((seat) => seat.id === id) && (ownModel({ id }) ?? chairsModel(required, CALLER));
       if (configured && (place.lens || !isDeepStrictEqual(configured[1], model[1])))
         refuse(
           "CANNOT_RUN",

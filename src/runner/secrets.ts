@@ -3,7 +3,7 @@ import { refuse } from "../domain/errors.js";
 import type { Config, ProgramDefinition } from "./config.js";
 import { basicCredentials, loginOf } from "./providers/http.js";
 
-export type Redact = (text: string) => string;
+type Redact = (text: string) => string;
 
 export interface Secrets {
   /** For what was said. Servers that need no key are given words such as "none", and those must stay. */

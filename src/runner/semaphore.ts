@@ -1,3 +1,5 @@
+import { addAbortListener } from "node:events";
+
 export interface Semaphore {
   /** Whether `take` would have to wait. */
   readonly full: () => boolean;
@@ -7,13 +9,14 @@ export interface Semaphore {
 
 /** Lets `limit` holders in at once, in the order in which they came. */
 export function createSemaphore(limit: number): Semaphore {
-  const waiting = new Set<() => void>();
+  const waiting = new Set<(release: () => void) => void>();
   let taken = 0;
 
   function release(): void {
     const [next] = waiting;
-    if (next) next();
-    else taken--;
+    if (!next) return void taken--;
+    waiting.delete(next);
+    next(release);
   }
 
   return {
@@ -24,17 +27,10 @@ export function createSemaphore(limit: number): Semaphore {
         taken++;
         return release;
       }
-      return new Promise((resolve) => {
-        const admit = (): void => settle(release);
-        const giveUp = (): void => settle(undefined);
-        function settle(result: (() => void) | undefined): void {
-          waiting.delete(admit);
-          signal.removeEventListener("abort", giveUp);
-          resolve(result);
-        }
-        waiting.add(admit);
-        signal.addEventListener("abort", giveUp);
-      });
+      const { promise, resolve } = Promise.withResolvers<(() => void) | undefined>();
+      waiting.add(resolve);
+      using _ = addAbortListener(signal, () => waiting.delete(resolve) && resolve(undefined));
+      return await promise;
     },
   };
 }

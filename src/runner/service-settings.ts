@@ -1,13 +1,7 @@
 import { z } from "zod";
 import { identifier } from "../domain/fields.js";
 
-export const webhookTypes = [
-  "thread.awaiting",
-  "thread.closed",
-  "thread.ruled",
-  "thread.expired",
-  "thread.redeemed",
-] as const;
+const webhookTypes = ["thread.awaiting", "thread.closed", "thread.ruled", "thread.expired", "thread.redeemed"] as const;
 
 // The message never quotes the address: Slack's is itself a secret.
 const address = z

@@ -65,15 +65,8 @@ function runnerFields({ threadId }: ActiveRun, task: Task, { model, resumable }:
   return { runId: task.resume ?? `run-${sha256(`${threadId} ${task.key}`).slice(0, 16)}` };
 }
 
-const lastStates: Readonly<Record<TurnResult["ending"], SeatState>> = {
-  answered: "answered",
-  skipped: "skipped",
-  failed: "failed",
-  overtaken: "stopped",
-  aborted: "stopped",
-  "hard-stop": "stopped",
-  "max-cost": "stopped",
-};
+const lastState = ({ ending }: TurnResult): SeatState =>
+  ending === "answered" || ending === "skipped" || ending === "failed" ? ending : "stopped";
 
 function refusalsIn([convened]: readonly LedgerEvent[]): string[] {
   const proceedOn = convened?.facts.proceedOn as number[] | undefined;
@@ -81,14 +74,8 @@ function refusalsIn([convened]: readonly LedgerEvent[]): string[] {
 }
 
 function textListener({ threadId, secrets, report }: ActiveRun, task: Task): Asking["listen"] {
-  const heading = {
-    kind: "text",
-    threadId,
-    message: "",
-    actor: task.actor,
-    task: task.key,
-    step: stepName(task),
-  } as const;
+  const { actor, key } = task;
+  const heading = { kind: "text", threadId, message: "", actor, task: key, step: stepName(task) } as const;
   let begun = false;
   return () => {
     if (begun) report({ ...heading, text: "", reset: true });
@@ -114,7 +101,7 @@ async function runTask(
   const finish = (result: TurnResult): TurnResult => {
     if (result.ending !== "answered" && result.ending !== "skipped" && attempts.length > 0)
       unstored.push({ task, seat, attempts });
-    report(seatProgress(threadId, task, lastStates[result.ending], result.detail, tokensOf(attempts, undefined)));
+    report(seatProgress(threadId, task, lastState(result), result.detail, tokensOf(attempts, undefined)));
     return result;
   };
 

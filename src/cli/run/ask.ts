@@ -6,6 +6,7 @@ import type { ConsultationRecord } from "../../projections/record-schema.js";
 import { visible } from "../../projections/visible.js";
 import { dollarWords, skipInWords, tokenWords } from "../../projections/wording.js";
 import { loadConfig } from "../../runner/config-file.js";
+import { panelBrief } from "../../runner/panel-brief.js";
 import { CALLER, type Progress } from "../../runner/run.js";
 import { asMissingThread, reading } from "../ledger.js";
 import { print, printJson, tell } from "../output.js";
@@ -114,32 +115,19 @@ async function pathsOf({ file = [], config }: AskFlags): Promise<string[] | unde
   return paths.length > 0 ? paths : undefined;
 }
 
-/** A follow-up goes to the same members and chair, unless others are named. */
-async function seatsOf(threadId: string, flags: AskFlags): Promise<Data> {
-  let brief: Data = {};
+async function briefOf(threadId: string, flags: AskFlags): Promise<Data | undefined> {
+  let brief: Data | undefined;
   await reading(flags, async ({ store }) => {
-    brief = (await requireEvents(store, threadId))[0]?.data ?? {};
+    brief = (await requireEvents(store, threadId))[0]?.data;
   }).catch(asMissingThread);
-  return { modelBindings: brief.modelBindings, chair: brief.chair };
+  return brief;
 }
 
 export async function ask(question: string, flags: AskFlags): Promise<void> {
-  const { follows } = flags;
   const config = await loadConfig(flags.config);
   const files = await filesIn({ ...flags, file: await pathsOf(flags) });
-  const earlier = follows === undefined || flags.members ? {} : await seatsOf(follows, flags);
-  const given = {
-    protocol: "panel",
-    question,
-    files,
-    follows,
-    review: flags.quick ? false : undefined,
-    chair: flags.chair,
-    modelBindings: rosterIn(flags.members),
-  };
-  const data = Object.fromEntries(
-    [...Object.entries(earlier), ...Object.entries(given)].filter(([, value]) => value !== undefined),
-  );
+  const asked = { ...flags, question, files, members: rosterIn(flags.members) };
+  const data = await panelBrief(asked, (threadId) => briefOf(threadId, flags));
   if ((data.chair ?? config.chair) === CALLER)
     refuse("INVALID_USAGE", "A model writes a panel's answer. Name one with --chair.");
   const convening = { threadId: flags.thread, data };

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
 import { refuse } from "../../domain/errors.js";
 import { loadCatalog } from "../../runner/brief.js";
@@ -13,7 +14,7 @@ async function choose(providers: readonly ProviderReport[], suggested: readonly 
   const shown = [...new Set([...suggested, ...providers.flatMap(({ models }) => models.slice(0, SHOWN))])];
   for (const [index, name] of shown.entries()) tell(`${String(index + 1).padStart(3)}  ${name}`);
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<undefined>((resolve) => terminal.once("close", () => resolve(undefined)));
+  const closed = once(terminal, "close").then(() => undefined);
   const question = `Which should sit? Give numbers or names; the first also chairs. [${suggested.map((_, index) => index + 1).join(" ")}] `;
   const typed = await Promise.race([terminal.question(question).catch(() => undefined), closed]);
   terminal.close();

@@ -2,6 +2,7 @@ import { visible } from "../../projections/visible.js";
 import { loadCatalog } from "../../runner/brief.js";
 import { loadConfig } from "../../runner/config-file.js";
 import { createDiscovery, type ProviderReport, type SeatReport } from "../../runner/discovery.js";
+import { configuredNames } from "../../runner/models.js";
 import { print, printJson } from "../output.js";
 import { colours } from "../terminal.js";
 
@@ -23,14 +24,9 @@ export const seatLine = ({ name, ok, detail }: SeatReport): string =>
 export async function models(flags: { config?: string; all?: boolean; json?: boolean }): Promise<void> {
   const config = await loadConfig(flags.config);
   const discovery = createDiscovery(await loadCatalog(config, config));
-  const names = new Set([
-    ...(config.members ?? []),
-    ...(config.chair ? [config.chair] : []),
-    ...Object.keys(config.models ?? {}),
-  ]);
   const [providers, seats] = await Promise.all([
     discovery.providers(),
-    Promise.all([...names].map(discovery.checkSeat)),
+    Promise.all(configuredNames(config).map(discovery.checkSeat)),
   ]);
   if (seats.some(({ ok }) => ok === false)) process.exitCode = 1;
   if (flags.json) return void (await printJson({ providers, seats }));

@@ -2,8 +2,7 @@ import type { LanguageModelV4 } from "@ai-sdk/provider";
 import type { ApiDefinition } from "../config.js";
 import { bareAddress, fetchUnder } from "./http.js";
 
-export type LanguageModel = LanguageModelV4;
-export type SdkProvider = Exclude<ApiDefinition["provider"], "ollama">;
+type SdkProvider = Exclude<ApiDefinition["provider"], "ollama">;
 
 /** The name under which each provider looks for its options. */
 export const optionsKey = (provider: ApiDefinition["provider"]): string =>
@@ -51,7 +50,7 @@ export async function connect(
   { provider, model, headers }: ApiDefinition,
   base: URL,
   apiKey: string | undefined,
-): Promise<LanguageModel> {
+): Promise<LanguageModelV4> {
   const settings = { baseURL: bareAddress(base), fetch: recordingFetch(base), apiKey, headers };
   switch (provider as SdkProvider) {
     case "anthropic":

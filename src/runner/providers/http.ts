@@ -1,3 +1,4 @@
+import { unescape as percentDecoded } from "node:querystring";
 import type { EnvHttpProxyAgent } from "undici";
 
 export const isLoopback = ({ hostname }: URL): boolean =>
@@ -19,24 +20,18 @@ export async function proxiedFetch(url: URL, init: RequestInit): Promise<Respons
   const [httpsProxy, httpProxy] = [proxies[0] || proxies[1], proxies[2] || proxies[3]].map((proxy) =>
     !proxy || proxy.includes("://") ? proxy : `http://${proxy}`,
   );
-  const key = `${httpsProxy} ${httpProxy}`;
-  const dispatcher = agents.get(key) ?? new undici.EnvHttpProxyAgent({ httpsProxy, httpProxy });
-  agents.set(key, dispatcher);
+  const dispatcher = agents.getOrInsertComputed(
+    `${httpsProxy} ${httpProxy}`,
+    () => new undici.EnvHttpProxyAgent({ httpsProxy, httpProxy }),
+  );
   const options = { ...init, headers: [...new Headers(init.headers)], redirect: "manual", dispatcher };
   return (await undici.fetch(url, options as Parameters<typeof undici.fetch>[1])) as unknown as Response;
 }
 
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}
-
-export const loginOf = ({ username, password }: URL): [user: string, password: string] => [
-  decoded(username),
-  decoded(password),
+/** Unlike `decodeURIComponent`, it takes a stray percent sign. */
+export const loginOf = (url: URL): [user: string, password: string] => [
+  percentDecoded(url.username),
+  percentDecoded(url.password),
 ];
 
 export const basicCredentials = (url: URL): string => Buffer.from(loginOf(url).join(":")).toString("base64");

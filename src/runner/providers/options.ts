@@ -1,10 +1,9 @@
+import type { LanguageModelV4CallOptions as CallOptions } from "@ai-sdk/provider";
 import { END_OF_SHARED_PROMPT } from "../../domain/prompts/layout.js";
 import type { Message, Request } from "../call.js";
 import type { ApiDefinition } from "../config.js";
-import { type LanguageModel, optionsKey } from "./connect.js";
+import { optionsKey } from "./connect.js";
 import { schemaFor } from "./schema.js";
-
-export type CallOptions = Parameters<LanguageModel["doGenerate"]>[0];
 
 function markedForCaching(text: string): CallOptions["prompt"][number] {
   const end = text.indexOf(END_OF_SHARED_PROMPT);

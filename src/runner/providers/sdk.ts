@@ -1,12 +1,12 @@
+import type { LanguageModelV4, LanguageModelV4CallOptions, LanguageModelV4GenerateResult } from "@ai-sdk/provider";
 import { type Answer, type Call, type Failure, MAX_REPLY_CHARACTERS, type Request, type Usage } from "../call.js";
 import type { ApiDefinition } from "../config.js";
-import { BODY_START, connect, type Exchange, exchanges, type LanguageModel } from "./connect.js";
+import { BODY_START, connect, type Exchange, exchanges } from "./connect.js";
 import { failureOf } from "./failures.js";
-import { type CallOptions, callOptions } from "./options.js";
+import { callOptions } from "./options.js";
 
-type Generated = Awaited<ReturnType<LanguageModel["doGenerate"]>>;
-
-interface Result extends Partial<Pick<Generated, "usage" | "finishReason" | "warnings" | "providerMetadata">> {
+interface Result
+  extends Partial<Pick<LanguageModelV4GenerateResult, "usage" | "finishReason" | "warnings" | "providerMetadata">> {
   text: string;
   reasoning: string;
   /** The arguments of each tool call. Some gateways give structured output as one. */
@@ -43,7 +43,7 @@ function usageOf({ usage, text }: Result): Usage | undefined {
   };
 }
 
-async function whole(model: LanguageModel, options: CallOptions): Promise<Result> {
+async function whole(model: LanguageModelV4, options: LanguageModelV4CallOptions): Promise<Result> {
   const { content, response, ...rest } = await model.doGenerate(options);
   const raw = response?.body as RawReply | undefined;
   const joined = (type: "text" | "reasoning"): string =>
@@ -58,7 +58,11 @@ async function whole(model: LanguageModel, options: CallOptions): Promise<Result
   };
 }
 
-async function streamed(model: LanguageModel, options: CallOptions, { onText }: Request): Promise<Result> {
+async function streamed(
+  model: LanguageModelV4,
+  options: LanguageModelV4CallOptions,
+  { onText }: Request,
+): Promise<Result> {
   const result: Result = { text: "", reasoning: "", toolInputs: [] };
   const { stream } = await model.doStream({ ...options, includeRawChunks: true });
   for await (const part of stream) {
@@ -84,7 +88,7 @@ async function streamed(model: LanguageModel, options: CallOptions, { onText }: 
   return result;
 }
 
-const warningInWords = (warning: Generated["warnings"][number]): string =>
+const warningInWords = (warning: LanguageModelV4GenerateResult["warnings"][number]): string =>
   "message" in warning
     ? warning.message
     : [`${warning.type} ${warning.feature}`, warning.details].filter(Boolean).join(": ");

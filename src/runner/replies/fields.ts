@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { JsonSchema } from "../../domain/asked.js";
 import type { Data } from "../../domain/vocabulary.js";
+import { isObject } from "../../research/text-file.js";
 import { matchChoice } from "./choice.js";
 
 /**
@@ -20,8 +21,6 @@ const MAY_BE_BLANK = new Set(["why", "evidence", "impact", "reason", "response",
 const POSITIONS = new Set(["answer", "revisedAnswer", "decision", "recommendation", "artifact"]);
 
 const UNREADABLE = Symbol("unreadable");
-const isObject = (value: unknown): value is Data =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 const NONE = /^(none|n\/a)\.?$/i;
 
@@ -72,16 +71,9 @@ function readObject(
   // An object with a label is a peer's turn, copied from the material.
   if (names.has("revisedanswer") && !("label" in value) && !("revisedAnswer" in value))
     names.set("answer", "revisedAnswer");
-  const given = new Map<string, unknown[]>();
-  for (const [key, part] of Object.entries(value)) {
-    const name = names.get(spelling(key)) ?? key;
-    given
-      .set(name, given.get(name) ?? [])
-      .get(name)
-      ?.push(part);
-  }
   const fields = new Map<string, unknown>();
-  for (const [name, parts] of given) {
+  for (const [name, keys] of Map.groupBy(Object.keys(value), (key) => names.get(spelling(key)) ?? key)) {
+    const parts = keys.map((key) => value[key]);
     const schema = Object.hasOwn(properties, name) ? properties[name] : undefined;
     const [first, ...repeats] = schema ? parts.map((part) => read(part, schema, name)) : parts;
     const plain = first !== UNREADABLE && repeats.every((repeat) => isDeepStrictEqual(repeat, first));
