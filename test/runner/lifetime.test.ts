@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -26,31 +26,36 @@ const RUN = [
 ];
 const CALLS = ["ash-1", "birch-1", "cedar-1", "ash-1", "birch-1", "cedar-1", "head-1"];
 
-test.each([0, 1, 2, 3, 4, 5, 6])(
-  "killed after %i stored turns, resume makes exactly the missing calls",
-  async (stored) => {
-    // One call at a time, so that the arrival of a call shows that all before it are stored.
-    const { cli, mock, config } = await runnerCli(() => mock.calls.length > stored && never(), { concurrency: 1 });
-    const child = cli.start(RUN);
-    await until(() => mock.calls.length > stored);
-    child.kill("SIGKILL");
-    await finished(child);
+test("killed after any number of stored turns, resume makes exactly the missing calls", async () => {
+  // One call at a time, so that the arrival of a call shows that all before it are stored.
+  // The files of a frozen process are what a kill would leave, so one process serves for every moment.
+  const remains = [];
+  function freezeAndCopy() {
+    child.kill("SIGSTOP");
+    remains.push(scratch());
+    cpSync(cli.dir, remains.at(-1), { recursive: true });
+    child.kill(remains.length < CALLS.length ? "SIGCONT" : "SIGKILL");
+  }
+  const { cli, mock, config } = await runnerCli(freezeAndCopy, { concurrency: 1 });
+  const child = cli.start(RUN);
+  expect([(await finished(child)).signal, remains.length]).toEqual(["SIGKILL", CALLS.length]);
 
-    setEnv({ MOCK_KEY: KEY });
-    const ledger = await testLedger({ store: cli.store });
+  setEnv({ MOCK_KEY: KEY });
+  mock.behave = () => {};
+  for (const [stored, folder] of remains.entries()) {
+    const ledger = await testLedger({ store: join(folder, "ledger.db") });
     expect(await runState(ledger.engine.store, await ledger.log())).toMatchObject({
       state: "interrupted",
       stopped: { reason: "killed", remedy: "To go on: council resume t" },
     });
     mock.calls = [];
-    mock.behave = () => {};
     const { record } = await createRunner(ledger.engine, config).resumeIfFree("t", { sender: principal });
     expect([record.clearance, record.tokensPartial]).toEqual(["go", true]);
     expect(mock.calls.map(({ model }) => model)).toEqual(CALLS.slice(stored));
     const { call } = (await ledger.log())[stored + 1].data;
     expect(call).toMatchObject({ partial: true, attempts: [{ outcome: "lost" }, { outcome: "ok" }] });
-  },
-);
+  }
+});
 
 test("Ctrl-C keeps what was answered, and says how to go on", async () => {
   const { cli, mock } = await runnerCli((call) => call.model === "cedar-1" && call.nth === 1 && never());

@@ -10,8 +10,8 @@ const shown = (text) => textOf(markup(text) ?? text);
 /** Words, digits and operators. A star, minus or `>` counts where it stands with an operand and not as a mark. */
 const MEANING = /[\p{L}\p{N}+=<\\/^%_]|(?<=[\p{N})]) ?\*(?= ?[\p{N}(])|(?<=\p{L})\*(?=\p{L})|[->](?= ?\p{N})/gu;
 
-function expectNothingLost(text) {
-  const output = shown(text);
+function expectNothingLost(text, elements = markup(text)) {
+  const output = textOf(elements ?? text);
   let place = 0;
   for (const piece of text.match(MEANING) ?? []) {
     place = output.indexOf(piece.trim(), place) + 1;
@@ -55,9 +55,14 @@ test("no word, digit or operator is lost from any recorded text, and nearly all 
       .flatMap(readLines)
       .flatMap(({ data }) => stringsIn(data)),
   );
-  for (const text of texts) expectNothingLost(text);
+  let unformatted = 0;
+  for (const text of texts) {
+    const elements = markup(text);
+    expectNothingLost(text, elements);
+    if (!elements) unformatted++;
+  }
   expect(texts.size).toBeGreaterThan(1000);
-  expect([...texts].filter((text) => !markup(text)).length / texts.size).toBeLessThan(0.01);
+  expect(unformatted / texts.size).toBeLessThan(0.01);
 });
 
 test("nor from any mixture of marks and operands", async () => {
@@ -69,7 +74,10 @@ test("nor from any mixture of marks and operands", async () => {
     "\n\n",
   );
   const texts = fc.array(piece, { maxLength: 24, size: "max" }).map((pieces) => pieces.join(""));
-  await fc.assert(fc.property(texts, expectNothingLost), { seed: 16, numRuns: 3000 });
+  await fc.assert(
+    fc.property(texts, (text) => expectNothingLost(text)),
+    { seed: 16, numRuns: 3000 },
+  );
 });
 
 test.each([
