@@ -1,5 +1,7 @@
+import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { bin, finished } from "../support/cli.js";
 import { published } from "../support/published.js";
 import { runnerCli } from "./support.js";
 
@@ -150,4 +152,14 @@ test.each([
   const { cli, mock } = await runnerCli();
   expect(await cli.run(args)).toMatchObject({ status, stdout: "", stderr: expect.stringMatching(message) });
   expect([existsSync(cli.store), mock.calls]).toEqual([false, []]);
+});
+
+test("run leaves a pipe to the script around it, and says that the members do not see it", async () => {
+  const { cli } = await runnerCli();
+  const script = 'echo kept | { "$0" "$1" run Q --members ash,birch --dry-run; cat; }';
+  const output = await finished(spawn("sh", ["-c", script, process.execPath, bin], { cwd: cli.dir, env: cli.env }));
+  expect(output).toMatchObject({
+    stdout: expect.stringMatching(/kept\n$/),
+    stderr: expect.stringContaining("--file -"),
+  });
 });

@@ -1,3 +1,4 @@
+import { fstatSync } from "node:fs";
 import { messageOf, refuse } from "../../domain/errors.js";
 import type { Data } from "../../domain/vocabulary.js";
 import { withGateRead } from "../../handlers/gate-file.js";
@@ -109,6 +110,9 @@ export async function conveningOf(question: string | undefined, flags: RunFlags)
     (path) => path === "-",
   );
   if (fromStdin.length > 1) refuse("INVALID_USAGE", "Standard input can be read only once. Give - to one flag.");
+  // Unlike ask, it leaves the pipe alone: a script may be running it in a loop over that pipe's lines.
+  if (fromStdin.length === 0 && fstatSync(0).isFIFO())
+    tell("Standard input is a pipe, and is not read. For the members to see it, give --file -.");
   const files = await filesIn(flags);
   const base = flags.brief === undefined ? { data: {} as Data } : await readBrief(flags.brief);
   const protocol = protocolOf(flags, flags.brief === undefined ? undefined : (base.data.protocol ?? undefined));
