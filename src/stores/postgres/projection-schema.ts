@@ -58,6 +58,11 @@ export const DROP_SCHEMA = `
 
 const erasable = ["summary", "details", "turns", "words", "summary_json", "details_json"];
 
+/** The default compression takes a fifth of the time to save a thread. A server that lacks lz4 keeps it. */
+const QUICK_COMPRESSION = `DO $$ BEGIN
+    EXECUTE 'ALTER TABLE council_projections.thread_rows ${erasable.map((column) => `ALTER ${column} SET COMPRESSION lz4`)}';
+  EXCEPTION WHEN feature_not_supported OR syntax_error THEN END $$`;
+
 // Statistics would keep samples of erased text.
 export const CREATE_SCHEMA = `
   CREATE SCHEMA council_projections;
@@ -75,6 +80,7 @@ export const CREATE_SCHEMA = `
     details_json jsonb GENERATED ALWAYS AS (${asJsonb("details")}) STORED
   );
   ALTER TABLE council_projections.thread_rows ${erasable.map((column) => `ALTER ${column} SET STATISTICS 0`)};
+  ${QUICK_COMPRESSION};
   CREATE INDEX ON council_projections.thread_rows USING gin (labels, words);
   CREATE INDEX ON council_projections.thread_rows (closed_at, ordinal) WHERE closed_at IS NOT NULL;
   CREATE INDEX ON council_projections.thread_rows (rule_by) WHERE rule_by IS NOT NULL;
