@@ -35,8 +35,9 @@ async function costsIn(store, threads) {
   const costs = {};
   for (const [name, job] of Object.entries(jobs)) {
     const times = [];
-    while (times.length < TRIES) times.push(await elapsed(job));
-    costs[name] = percentile(times, 0.5);
+    while (times.length < 2 * TRIES) times.push(await elapsed(job));
+    // The first half only warms up, or the smaller ledger would be measured on colder code.
+    costs[name] = percentile(times.slice(TRIES), 0.5);
   }
   await Promise.all([ledger.close(), storage.close()]);
   return costs;

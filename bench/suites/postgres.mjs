@@ -8,7 +8,8 @@ import { openLedger } from "../../dist/index.js";
 import { startPostgres } from "../../infra/postgres/server.mjs";
 import { bin, mustSucceed, percentile, rate, report, root, scratch, scriptedCouncil } from "../support.mjs";
 
-const TEXT = process.env.BENCH_TEXT ?? "unicode";
+/** Only plain text is as many bytes in the peers' script. Its unicode is nearly all ASCII, and ours is far longer. */
+const TEXT = process.env.BENCH_TEXT ?? "plain";
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 2);
 const RULINGS = 200;
 const TOKEN = "a-token-for-the-benchmark";
