@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { chownSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -6,6 +7,8 @@ import { PASSWORD, sql } from "../../infra/postgres/server.mjs";
 import { openLedger } from "../../src/index.js";
 import { tables } from "../../src/projections/tables.js";
 import { openPostgres } from "../../src/stores/postgres/open.js";
+import { stdioAgent } from "../mcp/support.js";
+import { runnerCli } from "../runner/support.js";
 import { batch, scan, sealedEvent } from "../stores/conformance.js";
 import { testCli } from "../support/cli.js";
 import { convene, inThread, propose, wholeCouncil } from "../support/commands.js";
@@ -77,6 +80,40 @@ describe("the command line", () => {
     const folder = join(servers.postgres.dir, "data/base", String(oid));
     expect(readdirSync(folder).filter((file) => readFileSync(join(folder, file)).includes("ylophone"))).toEqual([]);
     await succeeds(cli, ["verify"]);
+  });
+
+  test("so do the verbs that call models, and an agent's server", async (context) => {
+    const { env, url } = await postgresCli("pgbouncer");
+    const { COUNCIL_STORE, COUNCIL_SIGNING_KEY, XDG_CACHE_HOME } = env;
+    const members = ["ash", "birch", "cedar"];
+    const { cli } = await runnerCli(undefined, { members }, { COUNCIL_STORE, COUNCIL_SIGNING_KEY, XDG_CACHE_HOME });
+    const run = ["run", "Ship?", "--options", "yes,no", "--action", "ship it", "--json"];
+    const { threadId } = JSON.parse(await succeeds(cli, run));
+    await succeeds(cli, ["redeem", threadId, "--action", "ship it"]);
+    await cli.send(convene({ options: ["yes", "no"] }));
+    await succeeds(cli, ["resume", "t"]);
+    await succeeds(cli, ["ask", "Why ship?"]);
+    const agent = await stdioAgent(cli);
+    expect(await agent.call("show", { threadId })).toMatchObject({ threadId, status: "decided" });
+    expect(await sql(url, "SELECT count(*)::int FROM council_log.events WHERE seq = 0")).toEqual([{ count: 3 }]);
+    await succeeds(cli, ["send", forecastFiles(context)[0]]);
+    await succeeds(cli, ["calibrate", "--max-error", "40%"]);
+  });
+
+  test("TLS checks the server's certificate, also by its IP address", async () => {
+    const { dir } = servers.postgres;
+    const [key, certificate] = ["key", "crt"].map((end) => join(dir, `data/server.${end}`));
+    const request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split(" ");
+    execFileSync("openssl", [...request, "-keyout", key, "-out", certificate], { stdio: "ignore" });
+    chownSync(key, statSync(dir).uid, statSync(dir).gid);
+    const url = await servers.newUrl();
+    await sql(url, "ALTER SYSTEM SET ssl = on");
+    await sql(url, "SELECT pg_reload_conf()");
+    onTestFinished(() => sql(url, "ALTER SYSTEM RESET ssl").then(() => sql(url, "SELECT pg_reload_conf()")));
+    await vi.waitUntil(async () => (await sql(url, "SHOW ssl"))[0].ssl === "on", 60_000);
+    await expect(openPostgres(`${url}?sslmode=verify-full`, "create")).rejects.toThrow(/self-signed.*sslrootcert/);
+    await opened(openPostgres(`${url}?sslmode=verify-full&sslrootcert=${certificate}`, "create"));
+    expect(await sql(url, "SELECT FROM pg_stat_ssl WHERE ssl")).toHaveLength(1);
   });
 
   test("log | restore moves a ledger in and out, and every answer is the same in both stores", async (context) => {
