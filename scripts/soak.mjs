@@ -74,6 +74,8 @@ async function write() {
         place === 0
           ? { ...command.data, context: `The word is ${secretOf(threadId)}.` }
           : { ...command.data, aside: secretOf(threadId) };
+      // An action of its own, since one that another council has been asked about escalates.
+      if (data.action) data.action = { tool: "deploy", args: { threadId } };
       return `${JSON.stringify({ ...command, threadId, data })}\n`;
     }),
   );
