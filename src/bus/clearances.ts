@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import type { Cluster, Kafka, KafkaMessage } from "kafkajs";
 import { LRUCache } from "lru-cache";
 import { partitionOf } from "./cluster.js";
@@ -14,14 +15,12 @@ export interface Clearances {
   ended(): Promise<unknown>;
 }
 
-interface Wait {
+interface Wait extends PromiseWithResolvers<BusRecord> {
   readonly partition: number;
   readonly firstHash: string | undefined;
   /** Where the reader must go back to for it, until it has. */
   from: number | undefined;
   latest?: BusRecord;
-  resolve(record: BusRecord): void;
-  reject(reason: unknown): void;
 }
 
 const REFRESH_MS = 10_000;
@@ -96,9 +95,7 @@ export async function followClearances(
     refreshedAt = Date.now();
     // Older offsets are as right, and only slower.
     refreshing = offsetsAt(cluster, topic, "end").then(
-      (offsets) => {
-        ends = offsets;
-      },
+      (offsets) => (ends = offsets),
       () => {},
     );
   }
@@ -110,35 +107,22 @@ export async function followClearances(
       // A duplicate may have been convened, and closed, long ago.
       return (firstHash, duplicate) => convened.set(threadId, { from: duplicate ? new Map() : from, firstHash });
     },
-    await: (threadId, signal) =>
-      new Promise((resolve, reject) => {
-        stop.throwIfAborted();
-        signal?.throwIfAborted();
-        const known = convened.get(threadId);
-        const partition = partitionOf(threadId, ends.size);
-        const from = known?.from.get(partition) ?? 0;
-        const others = waits.get(threadId) ?? new Set();
-        const giveUp = (): void => wait.reject(signal?.reason);
-        const ending =
-          <Value>(settle: (value: Value) => void) =>
-          (value: Value): void => {
-            signal?.removeEventListener("abort", giveUp);
-            others.delete(wait);
-            if (others.size === 0) waits.delete(threadId);
-            settle(value);
-          };
-        const wait: Wait = {
-          partition,
-          from,
-          firstHash: known?.firstHash,
-          resolve: ending(resolve),
-          reject: ending(reject),
-        };
-        waits.set(threadId, others.add(wait));
-        signal?.addEventListener("abort", giveUp);
-        if (from >= (reader.offsets.get(partition) ?? 0)) rewind(wait);
-        tailing ??= tail(kafka, topic, reader, stop);
-      }),
+    async await(threadId, signal) {
+      stop.throwIfAborted();
+      signal?.throwIfAborted();
+      const known = convened.get(threadId);
+      const partition = partitionOf(threadId, ends.size);
+      const from = known?.from.get(partition) ?? 0;
+      const wait: Wait = { partition, from, firstHash: known?.firstHash, ...Promise.withResolvers<BusRecord>() };
+      const ofThread = waits.getOrInsert(threadId, new Set()).add(wait);
+      using _givingUp = signal && addAbortListener(signal, () => wait.reject(signal.reason));
+      if (from >= (reader.offsets.get(partition) ?? 0)) rewind(wait);
+      tailing ??= tail(kafka, topic, reader, stop);
+      return await wait.promise.finally(() => {
+        ofThread.delete(wait);
+        if (ofThread.size === 0) waits.delete(threadId);
+      });
+    },
     ended: () => Promise.all([tailing, refreshing]),
   };
 }

@@ -66,8 +66,7 @@ export async function connectBus({ timeoutMs = 60_000, tasks = true, ...address 
 
   const publisher = createPublisher(kafka, timeoutMs);
   const clientId = randomHex(8);
-  const awaited = new Map<string, (reply: BusReply) => void>();
-  const underWay = new Set<Promise<unknown>>();
+  const awaited = new Map<string, PromiseWithResolvers<BusReply>>();
   let sent = 0;
   let closed: Promise<void> | undefined;
   let readFault: unknown;
@@ -76,10 +75,8 @@ export async function connectBus({ timeoutMs = 60_000, tasks = true, ...address 
     offsets,
     read(_, messages) {
       readFault = undefined;
-      for (const { headers, value } of messages) {
-        const settle = awaited.get(String(headers?.[CORRELATION_ID]));
-        if (settle) settle(JSON.parse(String(value)));
-      }
+      for (const { headers, value } of messages)
+        awaited.get(String(headers?.[CORRELATION_ID]))?.resolve(JSON.parse(String(value)));
     },
     onFault(error) {
       readFault = error;
@@ -87,39 +84,35 @@ export async function connectBus({ timeoutMs = 60_000, tasks = true, ...address 
   };
   const tailing = tail(kafka, topics.replies, reader, closing.signal);
 
-  const exchange = (command: Envelope & { readonly threadId: string }): Promise<BusReply> =>
-    new Promise((resolve) => {
-      const correlationId = `${clientId}-${sent++}`;
-      const settle = (reply: BusReply): void => {
-        clearTimeout(timer);
-        awaited.delete(correlationId);
-        resolve(reply);
-      };
-      const fail = (why: string): void => {
-        const message = `${why} The command may still take effect: send it again with the same id.`;
-        settle(refused(command, { code: "STORE_UNAVAILABLE", message }));
-      };
-      const timer = setTimeout(() => {
-        const advice = readFault ? busFault(readFault).message : "Check that a worker runs, and can reach its store.";
-        fail(`No reply came within ${timeoutMs / 1000} s. ${advice}`);
-      }, timeoutMs);
-      awaited.set(correlationId, settle);
-      const headers = { [CORRELATION_ID]: correlationId, ...(!tasks && { [TASKS]: "none" }) };
-      const value = Buffer.from(JSON.stringify(command));
-      publisher
-        .publish([{ topic: topics.commands, key: command.threadId, value, headers }])
-        .catch((error: unknown) => fail(busFault(error).message));
-    });
+  async function exchange(command: Envelope & { readonly threadId: string }): Promise<BusReply> {
+    const correlationId = `${clientId}-${sent++}`;
+    const replied = Promise.withResolvers<BusReply>();
+    const fail = (why: string): void => {
+      const message = `${why} The command may still take effect: send it again with the same id.`;
+      replied.resolve(refused(command, { code: "STORE_UNAVAILABLE", message }));
+    };
+    using _timer = setTimeout(() => {
+      const advice = readFault ? busFault(readFault).message : "Check that a worker runs, and can reach its store.";
+      fail(`No reply came within ${timeoutMs / 1000} s. ${advice}`);
+    }, timeoutMs);
+    awaited.set(correlationId, replied);
+    const headers = { [CORRELATION_ID]: correlationId, ...(!tasks && { [TASKS]: "none" }) };
+    const message = {
+      topic: topics.commands,
+      key: command.threadId,
+      value: Buffer.from(JSON.stringify(command)),
+      headers,
+    };
+    publisher.publish([message]).catch((error: unknown) => fail(busFault(error).message));
+    return await replied.promise.finally(() => awaited.delete(correlationId));
+  }
 
   async function send(given: Envelope): Promise<BusReply> {
     try {
       if (closed) refuse("STORE_UNAVAILABLE", "This client was closed. Connect again.");
       const command = completed(given);
       const remember = command.type === "convene" ? clearances.beforeConvening(command.threadId) : undefined;
-      const replied = exchange(command);
-      underWay.add(replied);
-      const reply = await replied;
-      underWay.delete(replied);
+      const reply = await exchange(command);
       if (reply.ok && reply.events[0]) remember?.(reply.events[0].hash, reply.duplicate);
       return reply;
     } catch (error) {
@@ -128,7 +121,7 @@ export async function connectBus({ timeoutMs = 60_000, tasks = true, ...address 
   }
 
   async function close(): Promise<void> {
-    await Promise.all(underWay);
+    await Promise.all(awaited.values().map(({ promise }) => promise));
     closing.abort(new LedgerError("STORE_UNAVAILABLE", "This client was closed before the clearance came."));
     await Promise.all([publisher.close(), tailing, clearances.ended()]);
     await cluster.disconnect();

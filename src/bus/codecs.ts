@@ -1,19 +1,14 @@
 import { createRequire } from "node:module";
+import { promisify } from "node:util";
+import { zstdDecompress } from "node:zlib";
 import { kafkajs } from "./connection.js";
 
 const require = createRequire(import.meta.url);
 
-const reader = (library: string) => () => ({
-  async decompress(bytes: Buffer): Promise<Buffer> {
-    const plain: Uint8Array = require(library).decompress(bytes);
-    return Buffer.from(plain.buffer, plain.byteOffset, plain.length);
-  },
-});
-
-/** kafkajs reads only gzip, and stops for good at a batch in any other codec. Each loads when it is first met. */
+/** kafkajs reads only gzip, and stops for good at a batch in any other codec. A library loads when it is first needed. */
 export function registerCodecs(): void {
-  const { CompressionCodecs, CompressionTypes } = kafkajs;
-  CompressionCodecs[CompressionTypes.Snappy] = () => require("kafkajs-snappy")();
-  CompressionCodecs[CompressionTypes.LZ4] = reader("lz4js");
-  CompressionCodecs[CompressionTypes.ZSTD] = reader("fzstd");
+  const { CompressionCodecs: codecs, CompressionTypes: types } = kafkajs;
+  codecs[types.Snappy] = () => require("kafkajs-snappy")();
+  codecs[types.LZ4] = () => ({ decompress: async (bytes: Buffer) => Buffer.from(require("lz4js").decompress(bytes)) });
+  codecs[types.ZSTD] = () => ({ decompress: promisify(zstdDecompress) });
 }

@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { EachBatchPayload, Kafka, OffsetsByTopicPartition, PartitionOffset } from "kafkajs";
 import type { Delivery, SendReplies } from "./answer.js";
@@ -47,8 +48,7 @@ export async function consume(kafka: Kafka, subscription: Subscription, stop: Ab
 
   const replying = new Map<number, Replying>();
   const repliesEnded = (): Promise<unknown> => Promise.allSettled([...replying.values()].map(({ sent }) => sent));
-  let end: (fault?: { error: unknown }) => void = () => {};
-  const ended = new Promise<{ error: unknown } | undefined>((resolve) => (end = resolve));
+  const { promise: ended, resolve: end } = Promise.withResolvers<{ error: unknown } | undefined>();
 
   /** kafkajs's offsets run ahead of the replies, so that it goes on fetching. */
   function answered({ topics }: OffsetsByTopicPartition): OffsetsByTopicPartition {
@@ -64,9 +64,7 @@ export async function consume(kafka: Kafka, subscription: Subscription, stop: Ab
     committing ??= latest
       ?.commitOffsetsIfNecessary(answered(latest.uncommittedOffsets()))
       .catch(() => {})
-      .finally(() => {
-        committing = undefined;
-      });
+      .finally(() => (committing = undefined));
     return committing;
   }
 
@@ -106,8 +104,7 @@ export async function consume(kafka: Kafka, subscription: Subscription, stop: Ab
   consumer.on(consumer.events.REBALANCING, commit);
   consumer.on(consumer.events.HEARTBEAT, subscription.onHeartbeat);
   consumer.on(consumer.events.CRASH, ({ payload }) => end(payload));
-  const onStop = (): void => end();
-  stop.addEventListener("abort", onStop);
+  using _onStop = addAbortListener(stop, () => end(undefined));
   const timers = [
     setInterval(commit, COMMIT_MS),
     // kafkajs sends none while a batch waits for the store. One that fails means that the partitions may have moved.
@@ -122,7 +119,7 @@ export async function consume(kafka: Kafka, subscription: Subscription, stop: Ab
       partitionsConsumedConcurrently: MOST_PARTITIONS_AT_ONCE,
       eachBatch,
     });
-    const fault = stop.aborted ? undefined : await ended;
+    const fault = await ended;
     abortAll(fault?.error ?? stop.reason);
     if (fault) throw fault.error;
     while (underWay.size > 0) await sleep(10);
@@ -130,7 +127,6 @@ export async function consume(kafka: Kafka, subscription: Subscription, stop: Ab
     await committing;
     await commit();
   } finally {
-    stop.removeEventListener("abort", onStop);
     timers.forEach(clearInterval);
     await consumer.disconnect().catch(() => {});
     await repliesEnded();

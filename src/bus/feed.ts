@@ -2,7 +2,7 @@ import type { Admin, Kafka } from "kafkajs";
 import type { LedgerEvent } from "../domain/facts.js";
 import { isErased } from "../domain/thread.js";
 import { runSubscriber } from "../handlers/named-subscriber.js";
-import { anyOf, pause } from "../handlers/pause.js";
+import { pause } from "../handlers/pause.js";
 import { requireEvents } from "../handlers/storage.js";
 import { unseal } from "../integrity/seal.js";
 import { eventsAt } from "../projections/moment.js";
@@ -14,7 +14,7 @@ import { eventMessage, recordMessage } from "./outgoing.js";
 import { createPublisher, type Outgoing, WORKER_RETRY_MS } from "./publisher.js";
 import type { Topics } from "./topics.js";
 
-export interface Feed {
+interface Feed {
   readonly kafka: Kafka;
   readonly store: EventStore;
   readonly topics: Topics;
@@ -93,7 +93,11 @@ export async function publishFeed(feed: Feed, stop: AbortSignal): Promise<void> 
     const generation = await generationOf(admin, register);
     const ended = new AbortController();
     const subscriber = { name: `${register}/feed-${generation}`, withText: false, handle, onError };
-    const running = runSubscriber(store, { ...subscriber, startAt: "beginning" }, anyOf(stop, ended.signal));
+    const running = runSubscriber(
+      store,
+      { ...subscriber, startAt: "beginning" },
+      AbortSignal.any([stop, ended.signal]),
+    );
     try {
       do {
         if (Date.now() - failedAt > FAULT_LASTS_MS) log.recovered("feed");

@@ -11,7 +11,7 @@ export interface Outgoing {
   readonly headers: Readonly<Record<string, string | Buffer>>;
 }
 
-export interface Publisher {
+interface Publisher {
   /** Resolves once every in-sync replica has the messages. They keep their order, and a retry may repeat them. */
   publish(messages: Iterable<Outgoing>): Promise<void>;
   close(): Promise<void>;
@@ -84,10 +84,8 @@ export function createPublisher(kafka: Kafka, retryMs: number): Publisher {
   }
 
   async function sendOnce(request: readonly Outgoing[]): Promise<void> {
-    const topicMessages = [...new Set(request.map(({ topic }) => topic))].map((topic) => ({
-      topic,
-      messages: request.filter((message) => message.topic === topic),
-    }));
+    const byTopic = Map.groupBy(request, ({ topic }) => topic);
+    const topicMessages = [...byTopic].map(([topic, messages]) => ({ topic, messages }));
     unconfirmed.clear();
     const confirmed = await (await connected()).sendBatch({ topicMessages });
     // kafkajs reports success without a partition whose leader moved, during a retry, to a broker that had answered.

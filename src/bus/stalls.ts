@@ -1,6 +1,6 @@
 const STALLED_MS = 3000;
 
-export interface StallWatch {
+interface StallWatch {
   watch<Result>(work: Promise<Result>): Promise<Result>;
   /** Whether work has been under way for some seconds with none of it ending. */
   isStalled(): boolean;

@@ -111,11 +111,8 @@ export async function ensureTopics(
       const config = { ...everyTopic, ...settings[kind] };
       await createTopic(admin, { topic, numPartitions }, config, await leastReplicas(admin, brokers));
     }
-    const found = await awaitLeaders(admin, Object.values(topics));
-    return {
-      clusterId,
-      partitions: found.find(({ name }) => name === topics.commands)?.partitions.length ?? partitions,
-    };
+    const commands = (await awaitLeaders(admin, Object.values(topics))).find(({ name }) => name === topics.commands);
+    return { clusterId, partitions: commands?.partitions.length ?? partitions };
   } finally {
     await admin.disconnect();
   }

@@ -1,5 +1,5 @@
 import type { Engine } from "../handlers/commands/engine.js";
-import { anyOf, backoff, pause } from "../handlers/pause.js";
+import { backoff, pause } from "../handlers/pause.js";
 import { answer, type Context } from "./answer.js";
 import { registerCodecs } from "./codecs.js";
 import { type BusAddress, busFault, kafkaAt } from "./connection.js";
@@ -11,7 +11,7 @@ import { createPublisher, WORKER_RETRY_MS } from "./publisher.js";
 import { watchForStalls } from "./stalls.js";
 import { ensureTopics, topicsOf } from "./topics.js";
 
-export interface WorkerOptions extends BusAddress {
+interface WorkerOptions extends BusAddress {
   readonly group?: string | undefined;
   /** Kafka does not say who wrote a message, only that they may write to its topic. So this defaults to that topic. */
   readonly planner?: string | undefined;
@@ -33,11 +33,9 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
 
   let partitions = 0;
   let clusterId = "";
+  /** From when it is first ready. */
   let feeding: Promise<void> | undefined;
-  let ready = false;
   let failures = 0;
-  const failed = new AbortController();
-  const ending = anyOf(stop, failed.signal);
 
   const ensure = () => ensureTopics(kafka, topics, options.partitions);
   const context: Context = {
@@ -57,9 +55,8 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
       log.recovered("consumer");
       log.recovered("commands");
       const share = `${mine.length} of the ${partitions} partitions of ${topics.commands}`;
-      log.note(ready ? `Now has ${share}.` : `Worker ready, with ${share}, in group ${group}, on ${engine.name}.`);
-      ready = true;
-      feeding ??= publishFeed({ kafka, store, topics, log, ensureTopics: ensure }, ending);
+      log.note(feeding ? `Now has ${share}.` : `Worker ready, with ${share}, in group ${group}, on ${engine.name}.`);
+      feeding ??= publishFeed({ kafka, store, topics, log, ensureTopics: ensure }, stop);
     },
     onHeartbeat() {
       failures = 0;
@@ -67,22 +64,17 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
     },
   };
 
-  async function keepConsuming(): Promise<void> {
-    while (!ending.aborted) {
-      try {
-        ({ clusterId, partitions } = await ensure());
-        await consume(kafka, subscription, ending);
-      } catch (error) {
-        const fault = busFault(error);
-        // A new cluster needs a moment before any group can form, so only a fault before that is final.
-        if (!ready && (partitions === 0 || fault.code === "INVALID_CONFIG")) return failed.abort(fault);
-        if (ready || failures > 2) log.failing("consumer", fault);
-        await pause(backoff(failures++), ending);
-      }
+  while (!stop.aborted) {
+    try {
+      ({ clusterId, partitions } = await ensure());
+      await consume(kafka, subscription, stop);
+    } catch (error) {
+      const fault = busFault(error);
+      // A new cluster needs a moment before any group can form, so only a fault before that is final.
+      if (!feeding && (partitions === 0 || fault.code === "INVALID_CONFIG")) throw fault;
+      if (feeding || failures > 2) log.failing("consumer", fault);
+      await pause(backoff(failures++), stop);
     }
   }
-
-  await keepConsuming();
   await Promise.all([replies.close(), feeding]);
-  failed.signal.throwIfAborted();
 }

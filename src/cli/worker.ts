@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { accessSync, constants, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { kafkaAt } from "../bus/connection.js";
@@ -41,6 +42,7 @@ const STOP_SECONDS = 15;
 /** Aborts at the first signal. A second, or a stop that takes too long, ends the process, which loses nothing. */
 function stopOnSignal(note: (message: string) => void): AbortSignal {
   const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
   function endNow(signal: NodeJS.Signals): void {
     // By the signal, since `exit` would wait for a thread that waits for the store's lock. Only process 1 outlives it.
     process.off(signal, onSignal).kill(process.pid, signal);

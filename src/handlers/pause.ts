@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Sleeps, and wakes early once `signal` aborts. */
@@ -7,10 +6,3 @@ export const pause = (ms: number, signal: AbortSignal): Promise<void> =>
 
 /** How long to wait after this many failures in a row. */
 export const backoff = (failures: number): number => Math.min(100 * 2 ** failures, 2000);
-
-/** Aborts with the first of them. Any number of loops may wait on it. */
-export function anyOf(...signals: AbortSignal[]): AbortSignal {
-  const signal = AbortSignal.any(signals);
-  setMaxListeners(0, signal);
-  return signal;
-}

@@ -22,10 +22,10 @@ const unauthorized = (): Response =>
  */
 export async function createApp(services: Services, authenticate: Authenticate): Promise<Hono<Env>> {
   const guarded =
-    (handle: (context: Context<Env>, caller: Caller) => Answer) =>
+    (handle: (services: Services, context: Context<Env>, caller: Caller) => Answer) =>
     (context: Context<Env>): Answer => {
       const caller = authenticate(context.env.incoming.headers.authorization);
-      return caller ? handle(context, caller) : unauthorized();
+      return caller ? handle(services, context, caller) : unauthorized();
     };
 
   const app = new Hono<Env>();
@@ -37,14 +37,9 @@ export async function createApp(services: Services, authenticate: Authenticate):
   app.get("/healthz", () => health(true));
   app.get("/readyz", () => health(services.isReady()));
   for (const [path, file] of await viewerFiles()) app.get(path, file);
-  for (const { method, path, handle } of routes) {
-    app[method](
-      path,
-      guarded((context, caller) => handle(services, context, caller)),
-    );
-  }
+  for (const { method, path, handle } of routes) app[method](path, guarded(handle));
   app.notFound(
-    guarded(({ req }) => {
+    guarded((_, { req }) => {
       const allow = routes.find(({ path }) => path === req.path)?.method.toUpperCase();
       return allow
         ? failure({ code: "INVALID_USAGE", message: `This route takes ${allow}.` }, 405, { allow })

@@ -14,16 +14,12 @@ export interface Operation {
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 
+const TEXT = { type: "string" };
 const uriOf = (name: string): string => `#/components/schemas/${name}`;
 const contentOf = (shape: Shape): object => ({ "application/json": { schema: { $ref: uriOf(shape) } } });
 
 function parametersOf({ path, query }: Operation): object[] {
-  const inPath = [...path.matchAll(/:(\w+)/g)].map(([, name]) => ({
-    name,
-    in: "path",
-    required: true,
-    schema: { type: "string" },
-  }));
+  const inPath = [...path.matchAll(/:(\w+)/g)].map(([, name]) => ({ name, in: "path", required: true, schema: TEXT }));
   const inQuery = Object.entries(z.toJSONSchema(query).properties ?? {}).map(([name, schema]) => ({
     name,
     in: "query",
@@ -36,9 +32,7 @@ function parametersOf({ path, query }: Operation): object[] {
 function describe(operation: Operation): object {
   const { name, summary, takes, gives } = operation;
   const content =
-    gives === "text/event-stream" || gives === "text/plain"
-      ? { [gives]: { schema: { type: "string" } } }
-      : contentOf(gives);
+    gives === "text/event-stream" || gives === "text/plain" ? { [gives]: { schema: TEXT } } : contentOf(gives);
   return {
     operationId: name,
     summary,

@@ -100,11 +100,6 @@ export function listRequest(query: z.input<typeof listQuery>): [Filter, Paging] 
     return [name, takes === "flag" ? isSet(value) : takes === "key=value" ? tagsOf(value) : value];
   });
   const { sort, order, limit, cursor, offset, total } = query;
-  const paging = {
-    sort,
-    newestFirst: order === "newest",
-    limit: numberOf(limit) ?? DEFAULT_LIMIT,
-    total: isSet(total),
-  };
-  return [Object.fromEntries(filter), { ...paging, after: numberOf(cursor), offset: numberOf(offset) }];
+  const window = { limit: numberOf(limit) ?? DEFAULT_LIMIT, after: numberOf(cursor), offset: numberOf(offset) };
+  return [Object.fromEntries(filter), { ...window, sort, newestFirst: order === "newest", total: isSet(total) }];
 }

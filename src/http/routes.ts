@@ -46,9 +46,11 @@ interface Asked<Query> extends Pick<HttpContext, "req" | "env"> {
   readonly caller: Caller;
 }
 
+type About = Pick<Operation, "name" | "summary" | "gives">;
+
 const get = <Schema extends z.ZodObject = typeof noQuery>(
   path: string,
-  operation: Pick<Operation, "name" | "summary" | "gives"> & { query?: Schema },
+  operation: About & { query?: Schema },
   answer: (services: Services, asked: Asked<z.input<Schema>>) => Response | Promise<Response>,
 ): Route => ({
   method: "get",
@@ -60,6 +62,9 @@ const get = <Schema extends z.ZodObject = typeof noQuery>(
     return answer(services, { query, id: req.param("id") as string, req, env, caller });
   },
 });
+
+const ofThread = (part: "events" | "run" | "view" | "verify" | "bundle", about: About): Route =>
+  get(`/v1/threads/:id/${part}`, about, ({ threads }, { id }) => threads.read(part, id).then(encoded));
 
 let openApi: object | undefined;
 
@@ -89,8 +94,8 @@ export const routes: readonly Route[] = [
       if (wait !== undefined) {
         if (at !== undefined) refuse("INVALID_USAGE", "The past does not change. Give at or wait, not both.", "wait");
         const ending = endOf(env.outgoing, stopping);
-        const timer = setTimeout(() => ending.abort(), Number(wait) * 1000);
-        await awaitClearance(id, ending.signal).finally(() => clearTimeout(timer));
+        using _timer = setTimeout(() => ending.abort(), Number(wait) * 1000);
+        await awaitClearance(id, ending.signal);
       }
       return encoded(await threads.read("record", id, numberOf(at)));
     },
@@ -100,9 +105,7 @@ export const routes: readonly Route[] = [
     { name: "getTasks", summary: "The turns owed.", query: tasksQuery, gives: "Tasks" },
     ({ threads }, { id, query }) => threads.read("tasks", id, numberOf(query.at), query.actor).then(encoded),
   ),
-  get("/v1/threads/:id/events", { name: "getEvents", summary: "The events.", gives: "Events" }, ({ threads }, { id }) =>
-    threads.read("events", id).then(encoded),
-  ),
+  ofThread("events", { name: "getEvents", summary: "The events.", gives: "Events" }),
   get(
     "/v1/threads/:id/events/:seq/task",
     { name: "getSeen", summary: "What the author of this turn was shown.", gives: "Seen" },
@@ -112,26 +115,14 @@ export const routes: readonly Route[] = [
       return threads.read("seen", id, Number(seq)).then(encoded);
     },
   ),
-  get(
-    "/v1/threads/:id/run",
-    { name: "getRun", summary: "Whether a runner is at work on it, and else why it stopped.", gives: "Run" },
-    ({ threads }, { id }) => threads.read("run", id).then(encoded),
-  ),
-  get(
-    "/v1/threads/:id/view",
-    { name: "getView", summary: "The events, and the check of those very events.", gives: "View" },
-    ({ threads }, { id }) => threads.read("view", id).then(encoded),
-  ),
-  get(
-    "/v1/threads/:id/verify",
-    { name: "verifyThread", summary: "Check this thread.", gives: "Check" },
-    ({ threads }, { id }) => threads.read("check", id).then(encoded),
-  ),
-  get(
-    "/v1/threads/:id/bundle",
-    { name: "getBundle", summary: "Its evidence bundle.", gives: "Bundle" },
-    ({ threads }, { id }) => threads.read("bundle", id).then(encoded),
-  ),
+  ofThread("run", {
+    name: "getRun",
+    summary: "Whether a runner is at work on it, and else why it stopped.",
+    gives: "Run",
+  }),
+  ofThread("view", { name: "getView", summary: "The events, and the check of those very events.", gives: "View" }),
+  ofThread("verify", { name: "verifyThread", summary: "Check this thread.", gives: "Check" }),
+  ofThread("bundle", { name: "getBundle", summary: "Its evidence bundle.", gives: "Bundle" }),
   get(
     "/v1/head",
     {

@@ -1,6 +1,6 @@
 import { once, setMaxListeners } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import { type AddressInfo, isIPv6, type Socket } from "node:net";
+import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { messageOf, refuse } from "../domain/errors.js";
 import type { Service } from "../service/service.js";
@@ -18,7 +18,7 @@ export interface Address {
   readonly port: number;
 }
 
-export interface RunningServer {
+interface RunningServer {
   readonly url: string;
   openStreams(): number;
   /** Takes no new connection, and resolves once the requests under way are answered. It leaves the engine open. */
@@ -52,13 +52,6 @@ export async function startServer(
     if (!isDeclaredTooLarge(incoming)) outgoing.writeContinue();
     answer(incoming, outgoing);
   });
-  const sockets = new Set<Socket>();
-  server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
-  const closeIdle = (): void => {
-    server.closeIdleConnections();
-    // Browsers open connections ahead of need, and Node does not count one as idle before its first request.
-    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
-  };
   await once(server.listen(port, host), "listening").catch((error) =>
     refuse(
       "INVALID_CONFIG",
@@ -73,11 +66,9 @@ export async function startServer(
     async stop() {
       const closed = new Promise((resolve) => server.close(resolve));
       stopping.abort();
-      const sweep = setInterval(closeIdle, 50);
-      const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+      using _sweep = setInterval(() => server.closeIdleConnections(), 50);
+      using _deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
       await closed;
-      clearInterval(sweep);
-      clearTimeout(deadline);
       await threads.close();
     },
   };

@@ -38,7 +38,7 @@ async function writeEvents(
 ): Promise<void> {
   // With this id, a client that is cut off before its first event still resumes without a gap.
   outgoing.write(`retry: 1000\nid: ${idOf(start)}\n\n`);
-  const heartbeat = setInterval(() => outgoing.writableNeedDrain || outgoing.write(": heartbeat\n\n"), HEARTBEAT_MS);
+  using _beat = setInterval(() => outgoing.writableNeedDrain || outgoing.write(": heartbeat\n\n"), HEARTBEAT_MS);
   try {
     for await (const batch of subscribe(store, { after: start?.position, withText: false }, signal)) {
       const wanted = batch.filter(({ threadId }) => thread === undefined || threadId === thread);
@@ -48,7 +48,6 @@ async function writeEvents(
   } catch {
     // The client left, the server stops or the store failed. A client that is still there reconnects, and learns which.
   }
-  clearInterval(heartbeat);
   if (outgoing.writableLength > 0) outgoing.destroy();
   else outgoing.end();
 }

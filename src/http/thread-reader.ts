@@ -6,13 +6,8 @@ import { type InWorker, startWorker } from "../stores/worker.js";
 import { threadReads } from "./thread-reads.js";
 
 type Reads = typeof threadReads;
-type Values<Name extends keyof Reads> = Reads[Name] extends (
-  storage: Storage,
-  threadId: string,
-  ...values: infer Rest
-) => unknown
-  ? Rest
-  : never;
+type Values<Name extends keyof Reads> =
+  Parameters<Reads[Name]> extends [unknown, unknown, ...infer Rest] ? Rest : never;
 
 export interface ThreadReader {
   /** Resolves to the answer as JSON. */

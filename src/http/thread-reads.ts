@@ -11,7 +11,7 @@ import type { Storage } from "../stores/storage.js";
 import { readSeen } from "./seen.js";
 import { readThreadView } from "./thread-view.js";
 
-export const MAX_TASKS_BYTES = 32 * 2 ** 20;
+const MAX_TASKS_BYTES = 32 * 2 ** 20;
 
 /** Each task repeats the others' turns, so all of them together grow with the square of the roster. */
 async function readTasks({ store }: Storage, threadId: string, at?: number, actor?: string): Promise<object> {
@@ -32,7 +32,7 @@ export const threadReads = {
   tasks: readTasks,
   seen: readSeen,
   view: readThreadView,
-  check: verifyThread,
+  verify: verifyThread,
   bundle: (storage: Storage, threadId: string) => makeBundle(storage, threadId),
   events: async ({ store }: Storage, threadId: string) => ({ threadId, events: await requireEvents(store, threadId) }),
   run: async ({ store }: Storage, threadId: string) => ({

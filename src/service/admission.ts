@@ -28,14 +28,12 @@ export function withAdmission(engine: Engine, configured: () => Config | Promise
   const { store, settings } = engine;
   /** The last command given for each thread whose convene is still being checked. */
   const queues = new Map<unknown, Promise<unknown>>();
-  let loading: Promise<{ runner: Runner; cap: DailyCap }> | undefined;
+  let loading: ReturnType<typeof load> | undefined;
+  const loaded = (): ReturnType<typeof load> => (loading ??= load());
 
   async function load(): Promise<{ runner: Runner; cap: DailyCap }> {
-    const [{ createRunner }, { checkConfig }] = await Promise.all([
-      import("../runner/runner.js"),
-      import("../runner/config.js"),
-    ]);
-    const config = checkConfig(await configured());
+    const { createRunner } = await import("../runner/runner.js");
+    const config = (await import("../runner/config.js")).checkConfig(await configured());
     return { runner: createRunner(engine, config), cap: dailyCap(store, config) };
   }
 
@@ -45,16 +43,14 @@ export function withAdmission(engine: Engine, configured: () => Config | Promise
     // For a convene that is sent again, the engine has the true answer.
     const isNew = (await store.readThread(command.threadId)).length === 0;
     if (isNew && !(await someoneRuns(store))) refuse("CANNOT_RUN", NOBODY_RUNS, "data.run");
-    loading ??= load();
-    const { runner, cap } = await loading;
+    const { runner, cap } = await loaded();
     const data = await runner.prepare(command.data);
     if (isNew && cap.applies(sender)) await cap.admit(sender, await runner.estimate(data));
     return { ...sent, data };
   }
 
   async function charge(first: LedgerEvent, usd: number | undefined): Promise<void> {
-    loading ??= load();
-    const { runner, cap } = await loading;
+    const { runner, cap } = await loaded();
     if (!cap.applies(first.facts)) return;
     if (usd !== undefined) return cap.add(first.facts, usd);
     // Calls that are cut off report no usage, so closing a council that is being run costs a call for each seat.

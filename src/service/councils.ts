@@ -6,7 +6,7 @@ import { CALLER, createRunner, type Offer } from "../runner/runner.js";
 import { dailyCap } from "./daily-cap.js";
 import { announceRunner } from "./presence.js";
 
-export interface CouncilRunner {
+interface CouncilRunner {
   readonly offer: Offer;
   /** Runs every council convened with `run: true`, within its planner's cap, until `stop` aborts. */
   run(options: Pick<Councils, "via" | "note" | "onProgress">, stop: AbortSignal): Promise<void>;

@@ -32,9 +32,8 @@ export function createDrafts(): Drafts {
     report(progress) {
       if (progress.kind !== "text" && progress.kind !== "seat") return;
       const { threadId, task, actor } = progress;
-      const ofThread = calls.get(threadId) ?? new Map<string, Call>();
-      const call = ofThread.get(task) ?? { actor, text: "" };
-      calls.set(threadId, ofThread.set(task, call));
+      const ofThread = calls.getOrInsert(threadId, new Map());
+      const call = ofThread.getOrInsert(task, { actor, text: "" });
       let update: Update;
       if (progress.kind === "seat") {
         const { step, state, detail } = progress;

@@ -49,8 +49,8 @@ export function gateOn(engine: Engine, { run }: Pick<RunnerMethods, "run">, send
   async function settled(threadId: string, { signal, onAwaiting }: GateOptions): Promise<ConsultationRecord> {
     for (let waitMs = 0, told = false; ; waitMs = LOOK_MS) {
       const looking = new AbortController();
-      const timer = setTimeout(() => looking.abort(), waitMs);
-      await awaitClearance(threadId, looking.signal).finally(() => clearTimeout(timer));
+      using _timer = setTimeout(() => looking.abort(), waitMs);
+      await awaitClearance(threadId, looking.signal);
       const record = await readRecord(engine, threadId);
       signal?.throwIfAborted();
       if (record.clearance !== "pending") return record;

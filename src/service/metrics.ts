@@ -49,11 +49,8 @@ async function ledgerMetrics(engine: Engine, subscribers: readonly string[]): Pr
       refused.set({ subscriber }, await countSetAside(engine.store, subscriber));
     }
     if (behind <= MOST_LAG) {
-      const { threads, total = 0 } = await readPage(
-        engine,
-        { awaiting: true },
-        { limit: 1, sort: "closed", total: true },
-      );
+      const oldest = { limit: 1, sort: "closed", total: true } as const;
+      const { threads, total = 0 } = await readPage(engine, { awaiting: true }, oldest);
       const waitedMs = threads[0]?.closedAt ? Date.now() - Date.parse(threads[0].closedAt) : 0;
       const open = await readTotals(engine, { status: "open", clearance: "pending" });
       gauge("awaited_rulings", "Threads that await a ruling.").set(total);

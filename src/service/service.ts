@@ -28,7 +28,7 @@ export interface Service extends Pick<ServiceOptions, "log" | "location"> {
   stop(): Promise<void>;
 }
 
-export interface ServiceOptions {
+interface ServiceOptions {
   readonly via: "http" | "bus";
   /** Whether it runs councils. */
   readonly runs: boolean;
@@ -41,12 +41,8 @@ async function destinationsOf({ webhooks = [] }: Config, viewerUrl: () => string
   const destinations: Destination[] = [];
   for (const webhook of webhooks)
     destinations.push((await import("./webhooks.js")).webhookDestination(webhook, viewerUrl));
-  const {
-    OTEL_EXPORTER_OTLP_ENDPOINT: all,
-    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: traces,
-    OTEL_SDK_DISABLED: off,
-  } = process.env;
-  if ((all || traces) && off?.toLowerCase() !== "true")
+  const collector = process.env.OTEL_EXPORTER_OTLP_ENDPOINT || process.env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT;
+  if (collector && process.env.OTEL_SDK_DISABLED?.toLowerCase() !== "true")
     destinations.push((await import("./traces.js")).traceDestination());
   return destinations;
 }

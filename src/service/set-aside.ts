@@ -18,7 +18,7 @@ interface Waiting extends Message {
   singledOut?: true;
 }
 
-export interface SetAside {
+interface SetAside {
   /** False if there is no room, since the address has refused too many in a row. */
   add(message: Message): Promise<boolean>;
   noteTaken(): Promise<void>;

@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import { subscribe } from "../handlers/subscription.js";
 import { type SealedEvent, unseal } from "../integrity/seal.js";
 import type { EventStore } from "../stores/store.js";
@@ -16,7 +17,7 @@ interface Following {
 
 /** All who wait share one subscription, which lasts only while someone does. */
 export function clearanceWaiter(store: EventStore): AwaitClearance {
-  const waiting = new Map<string, Set<(failure?: unknown) => void>>();
+  const waiting = new Map<string, Set<(failure: unknown) => void>>();
   let following: Following | undefined;
 
   function follow(): Following {
@@ -25,7 +26,7 @@ export function clearanceWaiter(store: EventStore): AwaitClearance {
       for await (const batch of subscribe(store, { after: await begun, withText: false }, stop.signal)) {
         for (const event of batch) {
           const waiters = waiting.get(event.threadId);
-          if (waiters && !isPending(event)) for (const wake of waiters) wake();
+          if (waiters && !isPending(event)) for (const wake of waiters) wake(undefined);
         }
       }
     }
@@ -38,20 +39,16 @@ export function clearanceWaiter(store: EventStore): AwaitClearance {
   }
 
   return async (threadId, signal) => {
-    let wake: (failure?: unknown) => void = () => {};
-    const woken = new Promise((resolve) => (wake = resolve));
-    const onAbort = (): void => wake();
-    const waiters = waiting.get(threadId) ?? new Set();
-    waiting.set(threadId, waiters.add(wake));
-    signal.addEventListener("abort", onAbort);
+    const { promise: woken, resolve: wake } = Promise.withResolvers<unknown>();
+    const waiters = waiting.getOrInsert(threadId, new Set()).add(wake);
+    using _givingUp = addAbortListener(signal, () => wake(undefined));
     try {
       following ??= follow();
       await following.begun;
-      if (!isPending((await store.readThread(threadId)).at(-1)) || signal.aborted) return;
+      if (!isPending((await store.readThread(threadId)).at(-1))) return;
       const failure = await woken;
       if (failure) throw failure;
     } finally {
-      signal.removeEventListener("abort", onAbort);
       waiters.delete(wake);
       if (waiters.size === 0) waiting.delete(threadId);
       if (waiting.size === 0) {

@@ -25,14 +25,13 @@ function joined(values: readonly (string | number | undefined)[]): string {
   return values.join(SEPARATOR);
 }
 
-function scanSql({ withText, withRecord = true, share }: Scan): string {
+function scanSql({ withText, withRecord = true }: Scan): string {
   const columns = `position, thread_id, seq, hash, ${withRecord ? "record" : "''"}${withText ? ", salt, data" : ""}`;
   const bytes = `octet_length(record)${withText ? " + coalesce(octet_length(data), 0)" : ""}`;
   return `
     SELECT ${columns} FROM (
       SELECT *, sum(${bytes}) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) - (${bytes}) AS bytes_before
       FROM council_log.events WHERE position > $1 AND position <= $2
-      ${share ? `AND abs(hashtext(thread_id) % ${share.of}) = ${share.part}` : ""}
       ORDER BY position LIMIT ${MOST_EVENTS}
     ) batch WHERE bytes_before < ${MOST_BYTES} ORDER BY position`;
 }
@@ -49,10 +48,8 @@ export function logIn({ query, name, close }: Database): EventStore {
   }
 
   async function head(): Promise<string | undefined> {
-    const rows = await query<[string | null, string | null]>(
-      "SELECT min(position), max(position) FROM council_log.events",
-    );
-    const [first, last] = rows[0] ?? [];
+    const sql = "SELECT min(position), max(position) FROM council_log.events";
+    const [first, last] = (await query<[string | null, string | null]>(sql))[0] ?? [];
     // An event placed where no scan reaches would be shown with its thread and never verified.
     if (Number(first ?? 1) >= 1 && Number.isSafeInteger(Number(last))) return last ?? undefined;
     return refuse(

@@ -7,7 +7,7 @@ import { openLogSchema } from "./log-schema.js";
 import { openProjections } from "./projections.js";
 import { openTree } from "./tree.js";
 
-export interface PostgresLedger extends Pick<Storage, "name" | "store" | "projections" | "tree"> {
+interface PostgresLedger extends Pick<Storage, "name" | "store" | "projections" | "tree"> {
   /** Tells this ledger from every other, and is safe in a file name. */
   readonly id: string;
 }
@@ -19,11 +19,5 @@ export async function openPostgres(location: string, presence: Presence): Promis
     await db.close();
     throw error;
   });
-  return {
-    name: db.name,
-    id,
-    store: logIn(db),
-    projections: () => openProjections(db),
-    tree: () => openTree(db),
-  };
+  return { name: db.name, id, store: logIn(db), projections: () => openProjections(db), tree: () => openTree(db) };
 }
