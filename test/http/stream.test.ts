@@ -3,7 +3,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { MAX_STREAMS } from "../../src/http/stream.js";
 import { convene, inThread, wholeCouncil } from "../support/commands.js";
 import { openTestLedger } from "../support/ledger.js";
-import { nextText, patiently, testServer } from "./support.js";
+import { inFile, nextText, patiently, testServer } from "./support.js";
 
 /** Gathers a stream's frames as they come. */
 async function listen(api, query = "", headers = {}) {
@@ -30,7 +30,7 @@ const eventsIn = (frames) => frames.map(({ event }) => event);
 const withoutText = (events) => events.map(({ data, salt, ...event }) => event);
 
 test("the stream carries what any writer adds from now on, without its text", async () => {
-  const api = await testServer();
+  const api = await testServer(inFile());
   await api.post(convene());
   const [all, one] = [await listen(api), await listen(api, "?thread=u")];
   const other = await openTestLedger({ store: api.store });
@@ -72,10 +72,12 @@ test("a client that stops reading stops the reading of the log, and one that van
     record: `{"x":"${"x".repeat(1000)}"}`,
   });
   let read = 0;
-  async function* readAll({ withRecord = true }) {
+  const api = await testServer();
+  // So that only the stream reads it.
+  await api.service.stop();
+  vi.spyOn(api.ledger.engine.store, "readAll").mockImplementation(async function* ({ withRecord = true }) {
     for (; withRecord; read++) yield batch;
-  }
-  const api = await testServer({}, (engine) => ({ ...engine, store: { ...engine.store, readAll } }));
+  });
   const socket = await api.begin("GET /v1/events");
   const hasStopped = async () => {
     const before = read;
