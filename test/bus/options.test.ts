@@ -23,9 +23,15 @@ test.for([
 test.for([
   [{ COUNCIL_KAFKA_TLS: "maybe" }, /true or false/],
   [{ COUNCIL_KAFKA_SASL_USERNAME: "planner" }, /Set both/],
-  [{}, /Cannot use Kafka/],
 ])("a worker that cannot start with %j says why", async ([environment, message]) => {
-  const { status, stderr } = await testCli(environment).run(["worker", ...nowhere]);
+  const { status, stderr } = await quickCli(environment).run(["worker", ...nowhere]);
   expect([status, stderr]).toEqual([1, expect.stringMatching(message)]);
+  expect(stderr).not.toMatch(/ready/);
+});
+
+// In a process of its own, since it gets far enough to take over the signals.
+test("a worker that cannot reach Kafka says why", async () => {
+  const { status, stderr } = await testCli().run(["worker", ...nowhere]);
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/Cannot use Kafka/)]);
   expect(stderr).not.toMatch(/ready/);
 });

@@ -11,8 +11,7 @@ const theirRecord = internal("protocol/recordBatch/record/v0/decoder");
 replaceDecoders();
 const ourRecord = internal("protocol/recordBatch/record/v0/decoder");
 
-async function batchOf(messages) {
-  const records = messages.map((fields, offsetDelta) => Record({ ...fields, offsetDelta }));
+async function batchOf(records) {
   return (await internal("protocol/recordBatch/v0/index").RecordBatch({ records })).buffer;
 }
 const fetched = (bytes) =>
@@ -45,14 +44,21 @@ test("a record is read as kafkajs reads it", async () => {
 });
 
 test("a batch of 200,000 messages is read, and a batch that the fetch cut off is left for the next", async () => {
-  const cut = (await batchOf(Array(50).fill(empty))).subarray(0, 100);
-  const messages = await fetched(Buffer.concat([await batchOf(Array(200_000).fill(empty)), cut]));
+  const cut = (await batchOf(Array(50).fill(Record(empty)))).subarray(0, 100);
+  const messages = await fetched(
+    Buffer.concat([
+      await batchOf([...Array(199_999).fill(Record(empty)), Record({ ...empty, offsetDelta: 199_999 })]),
+      cut,
+    ]),
+  );
   expect([messages.length, messages.at(-1).offset]).toEqual([200_000, "199999"]);
 });
 
 test("a message with 200,000 headers is read", async () => {
-  const headers = Object.fromEntries(Array.from({ length: 200_000 }, (_, n) => [`h${n}`, "x"]));
-  const [message] = await fetched(await batchOf([{ ...empty, headers }]));
+  const body = new Encoder().writeInt8(0).writeVarLong(0).writeVarInt(0).writeVarInt(-1).writeVarInt(-1);
+  body.writeVarInt(200_000);
+  for (let n = 0; n < 200_000; n++) body.writeVarIntString(`h${n}`).writeVarIntBytes("x");
+  const [message] = await fetched(await batchOf([new Encoder().writeVarIntBytes(body.buffer)]));
   expect([Object.keys(message.headers).length, String(message.headers.h199999)]).toEqual([200_000, "x"]);
 });
 

@@ -7,12 +7,12 @@ import { expect, test } from "vitest";
 import { refuse } from "../../src/domain/errors.js";
 import { routes } from "../../src/http/routes.js";
 import { SMALL_THREAD_CHARACTERS } from "../../src/http/thread-reader.js";
-import { testCli } from "../support/cli.js";
+import { quickCli } from "../support/cli.js";
 import { convene, critique, inThread, proposals, propose, skipMember, wholeCouncil } from "../support/commands.js";
-import { testServer } from "./support.js";
+import { inFile, testServer } from "./support.js";
 
-async function threeThreads() {
-  const api = await testServer();
+async function threeThreads(settings = {}) {
+  const api = await testServer(settings);
   await api.ledger.play(
     ...wholeCouncil(undefined, { riskTier: "T3", tags: { team: "db", sum: "a=b" } }),
     ...inThread("u", wholeCouncil(["Red", "Blue"], { question: "Which lantern?", tags: { team: "db" } })),
@@ -75,7 +75,9 @@ test.each([
   ["/t/events/0/task", /Event 0 is no member's/],
   ["/t/events/99/task", /Event 99 is no member's/],
 ])("threads%s is refused with its cause", async (rest, message) => {
-  const { status, body } = await (await threeThreads()).get(`/v1/threads${rest}`);
+  const api = await testServer();
+  await api.ledger.play(convene());
+  const { status, body } = await api.get(`/v1/threads${rest}`);
   expect([status, body.error.message]).toEqual([400, expect.stringMatching(message)]);
 });
 
@@ -111,7 +113,7 @@ test("what a member saw is exact only where the prompt's hash matches", async ()
 });
 
 test("no route gives the words of an erased thread", async () => {
-  const api = await threeThreads();
+  const api = await threeThreads(inFile());
   expect(await api.ids("search=lantern")).toBe("u");
   expect((await api.post({ type: "erase", threadId: "u", data: { reason: "privacy" } })).status).toBe(200);
   const paths = ["", "/u", "/u?at=1", "/u/events", "/u/tasks?at=0", "/u/events/1/task", "/u/bundle", "/u/verify"];
@@ -121,7 +123,7 @@ test("no route gives the words of an erased thread", async () => {
 });
 
 test("a thread's check names text that was changed in the store", async () => {
-  const api = await threeThreads();
+  const api = await threeThreads(inFile());
   const db = new Database(api.store);
   db.exec("UPDATE texts SET data = replace(data, 'Why Blue', 'Why not')");
   db.close();
@@ -133,7 +135,7 @@ test("a thread's check names text that was changed in the store", async () => {
 });
 
 test("a view's check belongs to its events, and one that cannot be read still has its check", async () => {
-  const api = await threeThreads();
+  const api = await threeThreads(inFile());
   const view = async (id) => (await api.get(`/v1/threads/${id}/view`)).body;
   expect(await view("t")).toMatchObject({ events: await api.ledger.log("t"), check: { ok: true } });
   const db = new Database(api.store);
@@ -155,7 +157,7 @@ test("the head changes when the log grows, and a thread's only with that thread"
 });
 
 test("a large thread is read in a worker, with the same answers and refusals, and an erasure reaches it", async () => {
-  const api = await testServer();
+  const api = await testServer(inFile());
   await api.ledger.play(...wholeCouncil(undefined, { context: "lantern ".repeat(SMALL_THREAD_CHARACTERS / 8) }));
   const read = async (rest) => (await api.get(`/v1/threads/t${rest}`)).body;
   expect(await read("")).toEqual(await api.ledger.record());
@@ -168,7 +170,7 @@ test("a large thread is read in a worker, with the same answers and refusals, an
 });
 
 test("tasks that are too large together are refused, and can be had one by one", async () => {
-  const api = await testServer({ store: ":memory:" });
+  const api = await testServer();
   const members = Array.from({ length: 16 }, (_, seat) => `m${seat}`);
   await api.ledger.play(
     convene({ modelBindings: members }),
@@ -183,7 +185,7 @@ test("tasks that are too large together are refused, and can be had one by one",
 
 test("a bundle verifies with the checkpoint's key, and no store", async () => {
   const api = await threeThreads();
-  const cli = testCli();
+  const cli = quickCli();
   writeFileSync(join(cli.dir, "t.json"), JSON.stringify((await api.get("/v1/threads/t/bundle", "auditor")).body));
   const { key, size } = (await api.get("/v1/checkpoint", "auditor")).body;
   expect(size).toBe((await api.ledger.log()).length);
@@ -193,7 +195,7 @@ test("a bundle verifies with the checkpoint's key, and no store", async () => {
 test("every answer fits the OpenAPI document", async () => {
   const api = await threeThreads();
   const { body: document } = await api.get("/v1/openapi.json");
-  const ajv = new Ajv2020({ strict: false }).addSchema(document, "api");
+  const ajv = new Ajv2020({ strict: false, inlineRefs: false, code: { optimize: false } }).addSchema(document, "api");
   const fits = ({ content }, body) => {
     const validate = ajv.getSchema(`api${content["application/json"].schema.$ref}`);
     return validate(body) || validate.errors;

@@ -59,11 +59,11 @@ export function clientOf(url) {
 
 export const nextText = async (socket) => String((await once(socket, "data"))[0]);
 
+/** For a ledger that something other than its server opens too. */
+export const inFile = () => ({ store: join(scratch(), "ledger.db") });
+
 /** A server in this process, on a ledger of the test's own. `wrap` may replace parts of its engine. */
-export async function testServer(
-  { store = join(scratch(), "ledger.db"), run = false, ...settings } = {},
-  wrap = (engine) => engine,
-) {
+export async function testServer({ store = ":memory:", run = false, ...settings } = {}, wrap = (engine) => engine) {
   const ledger = await openTestLedger({ store, ...settings });
   const warnings = [];
   const log = (level, line) => level === "info" || warnings.push(line);

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openLedger } from "../../src/index.js";
-import { DROP } from "../http/support.js";
+import { DROP, inFile } from "../http/support.js";
 import { rule } from "../support/commands.js";
 import { runningServer } from "./support.js";
 
@@ -8,8 +8,8 @@ const brief = (more = {}) => ({ question: "Drop it?", options: ["yes", "no"], ac
 
 /** The library on a store of its own, or with `shared` on that of a server which runs councils. */
 async function library(behave = undefined, shared = false) {
-  const api = await runningServer({ behave });
-  const ledger = await openLedger({ ...api.config, store: shared ? api.store : ":memory:" });
+  const api = await runningServer({ behave, ...(shared && inFile()) });
+  const ledger = await openLedger({ ...api.config, store: api.store });
   onTestFinished(ledger.close);
   return ledger;
 }

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { createDrafts } from "../../src/service/drafts.js";
-import { DROP, patiently, testServer } from "../http/support.js";
+import { DROP, inFile, patiently, testServer } from "../http/support.js";
 import { never } from "../runner/support.js";
 import { propose, redeem, skipCouncil } from "../support/commands.js";
 import { runningServer, skipAhead, toRun } from "./support.js";
@@ -36,7 +36,7 @@ test("a council that cannot be run is refused, and nothing is stored or called",
 });
 
 test("a server that runs nothing takes a council for one that does", async () => {
-  const api = await runningServer();
+  const api = await runningServer(inFile());
   const front = await testServer({ ...api.config, store: api.store });
   expect((await front.get("/v1/models")).body.runs).toBe(false);
   await vi.waitUntil(async () => (await front.post(toRun(), "planner")).status === 200, patiently);
@@ -88,7 +88,7 @@ test("a draft is sent whole to a latecomer, then piece by piece, and is forgotte
 });
 
 test("a stopped server says so on the thread, and the next one pays only for what is missing", async () => {
-  const api = await runningServer({ behave: ({ model }) => model === "cedar-1" && never() });
+  const api = await runningServer({ ...inFile(), behave: ({ model }) => model === "cedar-1" && never() });
   await api.post(toRun());
   await vi.waitUntil(async () => (await api.ledger.log()).length === 3, patiently);
   await api.stop();
@@ -113,7 +113,7 @@ const dear = {
 };
 
 test("a planner's daily cap stops its councils and no one else's, on every server, until the next day", async () => {
-  const api = await runningServer({ ...dear, dailyUsd: { bot: 2.5, "*": 100 } });
+  const api = await runningServer({ ...inFile(), ...dear, dailyUsd: { bot: 2.5, "*": 100 } });
   await api.post({ ...toRun(), id: "c" }, "planner");
   const stopped = async () => (await api.get("/v1/threads/t/run")).body.stopped;
   const { reason, why, remedy } = await vi.waitUntil(stopped, patiently);

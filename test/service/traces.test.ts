@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { patiently } from "../http/support.js";
-import { receiver, runningServer, toRun } from "./support.js";
+import { receiver, runningServer, skipAhead, toRun } from "./support.js";
 
 /** A protobuf message's fields, by number. It is enough to walk OTLP without a second copy of its schema. */
 function fieldsOf(bytes) {
@@ -72,6 +72,7 @@ test("a faulty traceparent is ignored, and a collector that refuses is sent the 
   expect((await api.convene(`00-${"0".repeat(32)}-${"cd".repeat(8)}-01`)).status).toBe(200);
   await vi.waitUntil(() => api.warnings.length > 0, patiently);
   collector.answer = () => 200;
+  skipAhead(60_000);
   const spans = spansIn((await collector.take(1))[0]);
   expect(spans).toEqual(spansIn(collector.requests[0]));
   expect(spans.find(({ name }) => name === "council").parent).toBeUndefined();

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { refuse } from "../../src/domain/errors.js";
-import { patiently, testServer } from "../http/support.js";
+import { inFile, patiently, testServer } from "../http/support.js";
 import { convene, inThread, rule, wholeCouncil } from "../support/commands.js";
 
 const awaiting = wholeCouncil(undefined, { riskTier: "T3" });
@@ -16,7 +16,7 @@ async function countingServer(settings = {}, replaced = {}) {
 }
 
 test("those who wait hear of their own thread's ruling, made on another server", async () => {
-  const api = await countingServer();
+  const api = await countingServer(inFile());
   const other = await testServer({ store: api.store });
   await other.post([...inThread("t", awaiting), ...inThread("u", awaiting)]);
   const [t, again, u] = ["t", "t", "u"].map((id) => api.get(`/v1/threads/${id}?wait=3600`, "planner"));

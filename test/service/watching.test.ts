@@ -1,7 +1,7 @@
 import Database from "better-sqlite3";
 import { expect, test, vi } from "vitest";
 import { refuse } from "../../src/domain/errors.js";
-import { DROP, patiently, testServer } from "../http/support.js";
+import { DROP, inFile, patiently, testServer } from "../http/support.js";
 import { convene, inThread, redeem, rule, wholeCouncil } from "../support/commands.js";
 import { principal } from "../support/ledger.js";
 import { receiver, runningServer, skipAhead, toRun } from "./support.js";
@@ -65,6 +65,7 @@ test("with the store down, a scrape says so and tells nothing stale", async () =
 test("a thread that nobody rules on in time becomes no-go, once, and those who wait are told", async () => {
   const hook = await receiver();
   const api = await runningServer({
+    ...inFile(),
     webhooks: [{ url: hook.url, format: "slack", on: ["thread.expired", "thread.redeemed"] }],
   });
   await testServer({ store: api.store });
@@ -85,7 +86,7 @@ test("a thread that nobody rules on in time becomes no-go, once, and those who w
 });
 
 test("a deadline outlasts a restart, and neither a damaged thread nor the projections that it stops hold it up", async () => {
-  const first = await testServer();
+  const first = await testServer(inFile());
   const timed = wholeCouncil(undefined, { riskTier: "T3", ruleWithinSeconds: 60 });
   await first.ledger.play(...inThread("spoilt", timed), ...timed.slice(0, -1));
   await first.stop();
@@ -102,7 +103,7 @@ test("a deadline outlasts a restart, and neither a damaged thread nor the projec
 
 test("projections that are in use follow the log unasked, in a worker once there is much to do", async () => {
   let inUse = true;
-  const api = await testServer({}, (engine) => ({ ...engine, hasProjections: () => inUse }));
+  const api = await testServer(inFile(), (engine) => ({ ...engine, hasProjections: () => inUse }));
   const projections = await api.ledger.engine.projections();
   await api.get("/v1/threads");
   const savedHere = vi.spyOn(projections, "advance");

@@ -3,7 +3,7 @@ import Database from "better-sqlite3";
 import { beforeEach, expect, test, vi } from "vitest";
 import { checkConfig } from "../../src/runner/config.js";
 import { MOST_SET_ASIDE, setAsideFor } from "../../src/service/set-aside.js";
-import { patiently, testServer } from "../http/support.js";
+import { inFile, patiently, testServer } from "../http/support.js";
 import { inThread, resolve, rule, wholeCouncil } from "../support/commands.js";
 import { openTestLedger, principal, testLedger } from "../support/ledger.js";
 import { receiver, skipAhead } from "./support.js";
@@ -78,7 +78,7 @@ test("an address that hangs or fails holds up no other, and is retried under the
 
 test("a new webhook is told no history, two servers send once, and a restart sends what was missed", async () => {
   const hook = await receiver();
-  const before = await testServer();
+  const before = await testServer(inFile());
   await before.ledger.play(...inThread("old", wholeCouncil()));
   const config = { store: before.store, webhooks: [to(hook)] };
   const servers = [await testServer(config), await testServer(config)];
@@ -97,7 +97,7 @@ test("a new webhook is told no history, two servers send once, and a restart sen
 
 test("a message that is refused holds up no later one, and comes under its own id after a restart", async () => {
   const hook = await receiver(({ body }) => (String(body).includes("thread.closed") ? 400 : 200));
-  const first = await testServer({ webhooks: [to(hook)] });
+  const first = await testServer({ ...inFile(), webhooks: [to(hook)] });
   await first.ledger.play(...awaiting, rule("approve"));
   expect(told(await hook.take(2))).toEqual(["t thread.awaiting", "t thread.ruled"]);
   expect(first.warnings).toEqual([expect.stringMatching(/refuses thread.closed of t.*status 400/)]);
@@ -141,7 +141,7 @@ test("a refused message is given up only where the address takes others, after t
 
 test("a damaged thread is passed over", async () => {
   const hook = await receiver();
-  const first = await testServer({ webhooks: [to(hook)] });
+  const first = await testServer({ ...inFile(), webhooks: [to(hook)] });
   await first.stop();
   const ledger = await openTestLedger({ store: first.store });
   await ledger.play(...wholeCouncil(undefined, { tags: { state: "spoilt" } }), ...inThread("u", wholeCouncil()));

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { testServer, tokens } from "../http/support.js";
+import { inFile, testServer, tokens } from "../http/support.js";
 import { readLines, root } from "../support/files.js";
 import { launchChromium } from "./browsers.mjs";
 
@@ -43,7 +43,7 @@ const examples = ["1-outvoted-minority", "2-awaits-a-ruling", "3-advisors", "4-s
 export const demoCommands = examples.flatMap((name) => readLines(join(root, `examples/${name}.jsonl`)));
 
 export async function demoServer() {
-  const api = await testServer();
+  const api = await testServer(inFile());
   await api.ledger.play(...demoCommands);
   return api;
 }
