@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { contrast, pairedT, rateFrom } from "../../src/research/study/statistics.js";
+import { contrast, pairsOf as paired, pairedT, rateFrom } from "../../src/research/study/statistics.js";
 import { explained } from "../../src/research/study/unknown.js";
 import cases from "./scipy-cases.json";
 
@@ -13,8 +13,13 @@ function nearInterval(actual, expected) {
   for (const end of [0, 1]) expect(actual[end]).toBeCloseTo(expected[end], 9);
 }
 
+const sides = (pairs) => [pairs.map(([a, b], unit) => ({ unit, a, b })), ({ a }) => a, ({ b }) => b];
 const pairsOf = (first, second, repeats = 1) =>
-  Array.from({ length: first.length * repeats }, (_, n) => [first[n % first.length], second[n % first.length]]);
+  paired(
+    ...sides(
+      Array.from({ length: first.length * repeats }, (_, n) => [first[n % first.length], second[n % first.length]]),
+    ),
+  );
 
 test.each(cases.rates)("the interval of $count of $of is SciPy's", ({ count, of, ci }) => {
   nearInterval(rateFrom(count, of, of, "").ci, ci);
@@ -22,7 +27,7 @@ test.each(cases.rates)("the interval of $count of $of is SciPy's", ({ count, of,
 
 test.each(cases.tables)("McNemar's test and the interval of $cells are SciPy's", ({ cells, p, ci }) => {
   const pairs = cells.flatMap((size, cell) => Array(size).fill([Number(cell < 2), Number(cell % 2 === 0)]));
-  const result = explained(contrast(pairs));
+  const result = explained(contrast(...sides(pairs)));
   expect(result).toMatchObject({ method: "mcnemar-exact", wins: cells[1], losses: cells[2] });
   nearInterval(result.ci, ci);
   if (p === null) expect(result).toMatchObject({ p, unavailable: { p: expect.stringContaining("no discordant") } });

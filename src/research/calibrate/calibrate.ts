@@ -10,7 +10,7 @@ import { type Passage, passageOf } from "../study/gates.js";
 import type { Evidence } from "../study/observation.js";
 import { checkedOptions, type StudyOptions, UNTAGGED } from "../study/options.js";
 import { isVoted, type Voted } from "../study/protocols.js";
-import { drawOf, oneOfEachUnit, sum } from "../study/statistics.js";
+import { drawOf, oneOfEachUnit } from "../study/statistics.js";
 import { collectAll } from "../study/study.js";
 import { type Explained, explained } from "../study/unknown.js";
 import { certify, heldOutNeeded, RISK, type Scored, sequenceOf } from "./certify.js";
@@ -73,19 +73,21 @@ export function learn(cases: readonly Voted[], maxError: number, by: string | un
       `No value of the tag ${by} has ${FEWEST_ITEMS} resolved items. Choose another tag, or leave out --by.`,
     );
   const isKnown = (found: Voted): boolean => councils.has(kindOf(evidenceIn(found))) && groups.has(found.group);
-  const exampleOf = (found: Voted): Example[] => {
-    if (!found.detail.eligible || !isKnown(found)) return [];
-    const evidence = evidenceIn(found);
-    const option = weighsOptions ? evidence.option : undefined;
-    return [{ ...evidence, option, group: found.group, right: found.detail.right === true }];
-  };
+  const known = new Set(items.filter(isKnown));
+  const isScorable = (found: Voted): boolean => found.detail.eligible && known.has(found);
+  function exampleOf(found: Voted): Example {
+    const { models, freeText, seats, option } = evidenceIn(found);
+    const right = found.detail.right === true;
+    return { models, freeText, seats, option: weighsOptions ? option : undefined, group: found.group, right };
+  }
 
   const cut = Math.min(MOST_FITTED, Math.floor(items.length / 3));
-  const [fitting, heldOut] = [items.slice(0, cut).flatMap(exampleOf), items.slice(cut)];
-  const model = fitModel(fitting, [...councils.values()], [...groups.keys()], by);
+  const [fitting, heldOut] = [items.slice(0, cut).filter(isScorable), items.slice(cut)];
+  const model = fitModel(fitting.map(exampleOf), [...councils.values()], [...groups.keys()], by);
   const scoreOf = scorerOf(model);
-  const scored = (example: Example): Scored => ({ score: scoreOf(example), right: example.right });
-  const tested = heldOut.flatMap(exampleOf).map(scored);
+  const scored = (found: Voted): Scored => ({ score: scoreOf(exampleOf(found)), right: found.detail.right === true });
+  const testable = heldOut.filter(isScorable);
+  const tested = testable.map(scored);
   const threshold = certify(sequenceOf(fitting.map(scored), tested.length, maxError), tested, maxError);
 
   const figures = {
@@ -97,7 +99,7 @@ export function learn(cases: readonly Voted[], maxError: number, by: string | un
     fitted: cut,
     heldOut: heldOut.length,
     leftOut: {
-      uncalibrated: sum(items, (found) => !isKnown(found)),
+      uncalibrated: items.length - known.size,
       erased: weighsOptions ? resolved.length - readable.length : 0,
     },
     byDefault: passageOf(heldOut, ({ detail }) => detail.passesByDefault),
@@ -113,7 +115,8 @@ export function learn(cases: readonly Voted[], maxError: number, by: string | un
     "",
   );
   const content = { maxError, learnedAt, threshold, ...model };
-  const learned = passageOf(heldOut, (found) => exampleOf(found).some((example) => scoreOf(example) >= threshold));
+  const passing = new Set(testable.filter((_, place) => (tested[place] as Scored).score >= threshold));
+  const learned = passageOf(heldOut, (found) => passing.has(found));
   const id = `gate-${hash("sha256", canonicalJson(content)).slice(0, 12)}`;
   return { ...explained<Figures>({ ...figures, learned }), gate: { format: 1, id, ...content } };
 }

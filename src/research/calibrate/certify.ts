@@ -25,8 +25,8 @@ function gridOf(scored: readonly Scored[]): number[] {
 }
 
 function above(scored: readonly Scored[], threshold: number): { count: number; wrong: number } {
-  const passing = scored.filter(({ score }) => score >= threshold);
-  return { count: passing.length, wrong: sum(passing, ({ right }) => !right) };
+  const count = sum(scored, ({ score }) => score >= threshold);
+  return { count, wrong: sum(scored, ({ score, right }) => !right && score >= threshold) };
 }
 
 /**

@@ -4,7 +4,7 @@ import type { Evidence } from "../study/observation.js";
 import { fitLogistic, type Sample } from "./logistic.js";
 
 /** A resolved thread that a gate could let through. */
-export interface Example extends Evidence {
+export interface Example extends Omit<Evidence, "erased"> {
   /** Its value of the gate's tag. */
   readonly group: string;
   readonly right: boolean;
@@ -44,7 +44,7 @@ export function fitModel(
     const row = new Map<number, number>();
     function add(kind: keyof typeof SPREAD, name: string, value: number): void {
       const key = `${kind} ${name}`;
-      const column = columns.get(key) ?? columns.set(key, columns.size).size - 1;
+      const column = columns.getOrInsert(key, columns.size);
       row.set(column, (row.get(column) ?? 0) + value * SPREAD[kind]);
     }
     add("bias", "", 1);

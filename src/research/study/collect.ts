@@ -14,7 +14,6 @@ import { grade } from "./grading.js";
 import { evidenceOf } from "./observation.js";
 import { groupOf, type StudyOptions } from "./options.js";
 import { type Case, caseOf, isVoted, sourceOf, type Voted } from "./protocols.js";
-import { groupBy } from "./statistics.js";
 
 /** What was found in the log. */
 export interface Collection {
@@ -154,18 +153,26 @@ function gradedCases({ packs, outcomes, erased }: Share): Case[] {
   // Most names and lists recur in thousands of cases, and each pack has copies of its own.
   const known = new Map<string, unknown>();
   function shared<Value extends string | readonly (string | number)[]>(value: Value): Value {
-    const key = typeof value === "string" ? value : ` ${value}`;
-    if (!known.has(key)) known.set(key, value);
-    return known.get(key) as Value;
+    return known.getOrInsert(typeof value === "string" ? value : ` ${value}`, value) as Value;
   }
-  function complete({ threadId, source, detail, recorded }: Voted): void {
+  function complete(found: Voted): void {
+    const { threadId, unit, source, detail, recorded } = found;
     const outcome = outcomes.get(threadId);
     const { evidence } = detail;
     const isErased = detail.options > 0 && erased.has(threadId);
     if (evidence)
       Object.assign(evidence, { models: shared(evidence.models), seats: evidence.seats.map(shared), erased: isErased });
-    for (const vote of recorded ? [detail, recorded.detail] : [detail]) {
-      for (const seat of vote.seats) Object.assign(seat, { id: shared(seat.id), model: shared(seat.model) });
+    for (const version of recorded ? [found, recorded] : [found]) {
+      const { detail: vote, protocol, group, gate } = version;
+      Object.assign(version, {
+        threadId,
+        unit,
+        protocol: shared(protocol),
+        group: shared(group),
+        gate: gate && shared(gate),
+      });
+      Object.assign(vote, { convergence: shared(vote.convergence) });
+      for (const seat of vote.seats) Object.assign(seat, { unit, id: shared(seat.id), model: shared(seat.model) });
       if (outcome) grade(vote, recorded?.detail ?? detail, outcome, source !== undefined);
       vote.resolvedAt = outcome?.t;
     }
@@ -178,7 +185,7 @@ function gradedCases({ packs, outcomes, erased }: Share): Case[] {
 }
 
 export function joined(shares: readonly Share[]): Collection {
-  const cases = [...groupBy(shares.flatMap(gradedCases), ({ unit }) => unit).values()].flat();
+  const cases = shares.flatMap(gradedCases).sort((a, b) => (a.unit < b.unit ? -1 : Number(a.unit > b.unit)));
   const all: Collection = { cases, sources: new Map(), leftOut: { open: 0, skipped: 0, forks: 0 } };
   for (const { sources, leftOut } of shares) {
     for (const [source, signs] of sources)

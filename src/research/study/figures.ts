@@ -1,15 +1,16 @@
 import { listed, quoted, refuse } from "../../domain/errors.js";
 import type { Collection } from "./collect.js";
 import type { Cost } from "./cost.js";
+import { finalRight } from "./grading.js";
 import { DEFAULT_FLOOR } from "./observation.js";
 import { EVERYTHING, type StudyOptions } from "./options.js";
 import { panelFigures } from "./panels.js";
 import { type Case, type DetailOf, ITEM, isVoted, type Voted } from "./protocols.js";
 import { advisorFigures, specialistFigures } from "./reviews.js";
-import { byName, type Contrast, contrast, groupBy, mean, pairsOf, type Rate, rateOf, sum, tidy } from "./statistics.js";
+import { byName, type Contrast, contrast, mean, type Rate, rateOf, sum, tidy } from "./statistics.js";
 import { type Subsets, subsetsOf } from "./subsets.js";
 import { type Explained, explained, type Maybe, Unknown } from "./unknown.js";
-import { finalRight, type VoteFigures, voteFigures } from "./votes.js";
+import { type VoteFigures, voteFigures } from "./votes.js";
 
 const MAX_GROUPS = 5000;
 
@@ -57,7 +58,8 @@ interface Figures extends Pick<StudyOptions, "by" | "tags" | "policy"> {
 export type Study = Explained<Figures>;
 export type Group = Explained<GroupFigures>;
 
-const votedIn = (cases: readonly Case[]): Voted[] => cases.filter(isVoted).filter(({ undetermined }) => !undetermined);
+const votedIn = (cases: readonly Case[]): Voted[] =>
+  cases.filter((found): found is Voted => isVoted(found) && !found.undetermined);
 
 function whatIfFigures(cases: readonly Case[], sources: Collection["sources"]): WhatIfFigures {
   const undetermined = cases.filter(({ undetermined }) => undetermined).map(({ threadId }) => threadId);
@@ -69,7 +71,7 @@ function whatIfFigures(cases: readonly Case[], sources: Collection["sources"]): 
       .filter(({ gate, recorded }) => gate !== recorded.gate)
       .map(({ threadId, gate, recorded }) => ({ threadId, from: recorded.gate, to: gate }))
       .sort((a, b) => (a.threadId < b.threadId ? -1 : 1)),
-    versusRecorded: contrast(pairsOf(replayed, finalRight, ({ recorded }) => finalRight(recorded))),
+    versusRecorded: contrast(replayed, finalRight, ({ recorded }) => finalRight(recorded)),
     recorded: voteFigures(
       replayed.map(({ recorded }) => recorded),
       sources,
@@ -97,25 +99,21 @@ function compareGroups(groups: ReadonlyMap<string, Case[]>, [nameA, nameB]: read
         `There is no group ${quoted(name)}. The groups are: ${listed([...groups.keys()]) || "none"}.`,
       );
     const graded = votedIn(cases).filter((found) => found.unit.startsWith(ITEM) && finalRight(found) !== undefined);
-    return groupBy(graded, ({ unit }) => unit);
+    return Map.groupBy(graded, ({ unit }) => unit);
   }
   const [itemsOfA, itemsOfB] = [itemsOf(nameA), itemsOf(nameB)];
   const shared = [...itemsOfA].flatMap(([unit, a]) =>
     itemsOfB.has(unit) ? [{ unit, a, b: itemsOfB.get(unit) as Voted[] }] : [],
   );
+  const accuracyOf = (key: "a" | "b") => (item: Record<"a" | "b", Voted[]>) => mean(item[key], finalRight);
   const side = (group: string, key: "a" | "b"): Side => ({
     group,
-    accuracy: rateOf(shared, (item) => mean(item[key], finalRight), NOTHING_SHARED),
+    accuracy: rateOf(shared, accuracyOf(key), NOTHING_SHARED),
     tokens: tidy(sum(shared, (item) => mean(item[key], ({ tokens }) => tokens))),
     unknownTurns: sum(shared, (item) => sum(item[key], ({ unknownTurns }) => unknownTurns)),
   });
   const [a, b] = [side(nameA, "a"), side(nameB, "b")];
-  const pairs = pairsOf(
-    shared,
-    (item) => mean(item.a, finalRight),
-    (item) => mean(item.b, finalRight),
-  );
-  return { a, b, ...contrast(pairs), tokenRatio: tokenRatio(a, b) };
+  return { a, b, ...contrast(shared, accuracyOf("a"), accuracyOf("b")), tokenRatio: tokenRatio(a, b) };
 }
 
 export function figuresOf({ cases, sources, leftOut }: Collection, { by, tags, policy, compare }: StudyOptions): Study {
@@ -130,7 +128,7 @@ export function figuresOf({ cases, sources, leftOut }: Collection, { by, tags, p
   if (groups.size > MAX_GROUPS)
     refuse("TOO_LARGE", `That tag has over ${MAX_GROUPS} values. Group by another, or narrow the study with --tag.`);
   function groupFigures(own: readonly Case[]): GroupFigures {
-    const others = groupBy(
+    const others = Map.groupBy(
       own.filter((found) => !isVoted(found)),
       ({ protocol }) => protocol as Unvoted,
     );

@@ -1,4 +1,5 @@
-import { type CoveragePoint, coverageOf, forecastsOf } from "./calibration.js";
+import { type CoveragePoint, coverageOf } from "./calibration.js";
+import { finalRight } from "./grading.js";
 import type { Voted } from "./protocols.js";
 import { binomialCdf, byName, oneOfEachUnit, type Rate, rateOf, sum } from "./statistics.js";
 import type { Maybe } from "./unknown.js";
@@ -55,20 +56,12 @@ export interface LearnedFigures {
 export function learnedFigures(all: readonly Voted[]): LearnedFigures | undefined {
   const cases = all.filter(({ detail }) => detail.learned);
   if (cases.length === 0) return undefined;
-  const eligible = cases.filter(({ detail }) => detail.eligible);
-  const forecasts = forecastsOf(
-    eligible,
-    ({ detail }) => detail.learned?.estimate,
-    ({ detail }) => detail.right,
-  );
+  const confidence = ({ detail }: Voted): number | null | undefined =>
+    detail.eligible ? detail.learned?.estimate : null;
   return {
     promises: byName(cases, ({ detail }) => detail.learned?.id as string, promisedOf),
     learned: passageOf(cases, goesAhead),
     byDefault: passageOf(cases, ({ detail }) => detail.passesByDefault),
-    coverage: coverageOf(
-      forecasts,
-      sum(cases, ({ detail }) => detail.right !== undefined),
-      200,
-    ),
+    coverage: coverageOf({ rows: cases, confidence, right: finalRight }, rateOf(cases, finalRight).of, 200),
   };
 }

@@ -1,6 +1,7 @@
 import type { OutcomeFacts } from "../../domain/facts.js";
 import type { Answer, Grade, Vote } from "./observation.js";
 
+export const finalRight = ({ detail }: { detail: Vote }): Grade => detail.right;
 export const finalVote = ({ rounds }: Vote): Answer => rounds.at(-1)?.vote ?? null;
 
 /** What an outcome says of each position, if it says anything of any. An import may list too few options. */

@@ -1,20 +1,10 @@
-import { type Calibration, calibrationOf, forecastsOf } from "./calibration.js";
+import { type Calibration, calibrationOf } from "./calibration.js";
 import { type CostFigures, totalCost } from "./cost.js";
-import type { Seat, Vote } from "./observation.js";
+import { finalRight } from "./grading.js";
+import type { Grade, Seat } from "./observation.js";
 import type { Voted } from "./protocols.js";
-import { byName, type Contrast, contrast, pairsOf, type Rate, type Row, rateOf, sum, tidy } from "./statistics.js";
+import { byName, type Contrast, contrast, type Rate, rateOf, sum, tidy } from "./statistics.js";
 import { type Maybe, Unknown } from "./unknown.js";
-
-export interface SeatRow extends Row {
-  readonly seat: Seat;
-  readonly vote: Vote;
-}
-
-export function seatRows(cases: readonly Voted[]): SeatRow[] {
-  const rows: SeatRow[] = [];
-  for (const { unit, detail: vote } of cases) for (const seat of vote.seats) rows.push({ unit, seat, vote });
-  return rows;
-}
 
 export interface Member extends CostFigures {
   seats: number;
@@ -27,38 +17,29 @@ export interface Member extends CostFigures {
   gaveWayWrongly: Maybe<Rate>;
 }
 
+const firstRight = (seat: Seat): Grade => seat.firstRight;
+
 const UNGRADED = new Unknown("No outcome grades this model's answers.");
 
-function memberOf(rows: readonly SeatRow[]): Member {
-  const firstVote = ({ vote }: SeatRow): number | null => vote.rounds[0]?.vote ?? null;
-  const answered = rows.filter(({ seat }) => seat.first != null);
-  const outvoted = answered.filter(
-    (row) => row.seat.critiqued && firstVote(row) !== null && firstVote(row) !== row.seat.first,
-  );
-  const gaveWay = (row: SeatRow): boolean => row.seat.last === firstVote(row);
-  const [alone, final] = [rateOf(rows, ({ seat }) => seat.firstRight), rateOf(rows, ({ seat }) => seat.lastRight)];
-  const wrongly = rateOf(outvoted.filter(gaveWay), ({ seat }) => seat.firstRight, "It never gave way.");
+function memberOf(seats: readonly Seat[]): Member {
+  const [alone, final] = [rateOf(seats, firstRight), rateOf(seats, (seat) => seat.lastRight)];
+  const gaveWay = rateOf(seats, (seat) => seat.gaveWay, "It was never outvoted before a critique.");
+  const wrongly = rateOf(seats, (seat) => (seat.gaveWay ? seat.firstRight : undefined), "It never gave way.");
+  const confidence = (seat: Seat): number | null => (seat.first == null ? null : seat.firstConfidence);
   return {
-    seats: rows.length,
-    lostSeats: sum(rows, ({ seat }) => seat.lost),
-    abstained: sum(rows, ({ seat }) => seat.first === null),
+    seats: seats.length,
+    lostSeats: sum(seats, (seat) => seat.lost),
+    abstained: sum(seats, (seat) => seat.first === null),
     alone: alone.of > 0 ? alone : UNGRADED,
     final: final.of > 0 ? final : UNGRADED,
-    calibration: calibrationOf(
-      forecastsOf(
-        answered,
-        ({ seat }) => seat.firstConfidence,
-        ({ seat }) => seat.firstRight,
-      ),
-    ),
-    gaveWay: rateOf(outvoted, gaveWay, "It was never outvoted before a critique."),
-    gaveWayWrongly: alone.of === 0 || (wrongly.of === 0 && outvoted.some(gaveWay)) ? UNGRADED : wrongly,
-    ...totalCost(rows.map(({ seat }) => seat)),
+    calibration: calibrationOf({ rows: seats, confidence, right: firstRight }),
+    gaveWay,
+    gaveWayWrongly: alone.of === 0 || (wrongly.of === 0 && gaveWay.count > 0) ? UNGRADED : wrongly,
+    ...totalCost(seats),
   };
 }
 
-export const membersOf = (rows: readonly SeatRow[]): Map<string, Member> =>
-  byName(rows, ({ seat }) => seat.model, memberOf);
+export const membersOf = (seats: readonly Seat[]): Map<string, Member> => byName(seats, ({ model }) => model, memberOf);
 
 type SeatMeasure = (seat: Seat) => number | boolean | undefined;
 type Held = Pick<Voted, "detail">;
@@ -83,10 +64,9 @@ export function bestModel(cases: readonly Held[], measure: SeatMeasure): string 
       const value =
         seats.findIndex((seat) => seat.model === model) === place ? firstMean(found, measure, model) : undefined;
       if (value === undefined) return;
-      const own = sums.get(model) ?? { model, total: 0, threads: 0 };
+      const own = sums.getOrInsert(model, { model, total: 0, threads: 0 });
       own.total += value;
       own.threads++;
-      sums.set(model, own);
     });
   }
   const all = [...sums.values()];
@@ -115,14 +95,12 @@ export interface Baselines {
   mean: Baseline;
 }
 
-const firstRight: SeatMeasure = (seat) => seat.firstRight;
-
 function baselineOf(cases: readonly Voted[], model?: string): Baseline {
   const alone = (found: Voted): number | undefined => firstMean(found, firstRight, model);
   return {
     accuracy: rateOf(cases, alone),
     councilRight: sum(cases, (found) => found.detail.right && alone(found) !== undefined),
-    test: contrast(pairsOf(cases, ({ detail }) => detail.right, alone)),
+    test: contrast(cases, finalRight, alone),
   };
 }
 

@@ -12,6 +12,8 @@ export type Answer = number | null;
 export type Grade = boolean | undefined;
 
 export interface Seat extends Cost {
+  /** Its thread's unit. It is filled in with the grades. */
+  unit: string;
   readonly id: string;
   readonly model: string;
   /** `undefined` if it had not spoken by then. */
@@ -22,7 +24,8 @@ export interface Seat extends Cost {
   /** What its first answer cost, if that is known. */
   readonly firstTokens: number | null;
   readonly firstUsd: number | null;
-  readonly critiqued: boolean;
+  /** Whether it ended with the majority of round 1, if that outvoted it and it gave a critique. */
+  readonly gaveWay: boolean | undefined;
   readonly lost: boolean;
   firstRight: Grade;
   lastRight: Grade;
@@ -137,6 +140,18 @@ export function observe(thread: Council, same = sameAnswers(thread)): Vote {
     return position == null ? position : (same?.[position] ?? position);
   };
 
+  const lastRound = turns.at(-1)?.facts.round ?? 1;
+  const rounds = Array.from({ length: lastRound }, (_, place): Round => {
+    const later = ({ facts }: { facts: { round: number } }): boolean =>
+      facts.round > place + 1 && place + 1 < lastRound;
+    return {
+      vote: voteOf(bySeat.map((own) => answerIn(own.findLast((turn) => !later(turn))))),
+      tokensLater: costOf([], [...thread.critiques, ...thread.syntheses, ...thread.signOffs].filter(later)).tokens,
+      right: undefined,
+    };
+  });
+
+  const firstVote = rounds[0]?.vote ?? null;
   const seats = thread.brief.roster.map((seat, place): Seat => {
     const own = bySeat[place] as Turn[];
     const [first, last] = [own[0]?.facts.round === 1 ? own[0] : undefined, own.at(-1)];
@@ -146,7 +161,9 @@ export function observe(thread: Council, same = sameAnswers(thread)): Vote {
       skips,
     );
     const opening = costOf(first ? [first] : [], first ? [] : skips);
+    const isOutvoted = firstVote !== null && (answerIn(first) ?? firstVote) !== firstVote;
     return {
+      unit: "",
       id: seat.id,
       model: modelOf(thread, seat, own[0]),
       first: answerIn(first),
@@ -155,7 +172,7 @@ export function observe(thread: Council, same = sameAnswers(thread)): Vote {
       lastConfidence: last?.facts.confidence ?? null,
       firstTokens: opening.unknownTurns > 0 ? null : opening.tokens,
       firstUsd: opening.unpriced ? null : (opening.usd ?? 0),
-      critiqued: last !== first,
+      gaveWay: isOutvoted && last !== first ? answerIn(last) === firstVote : undefined,
       lost: skips.some(({ actor }) => actor !== ENGINE),
       tokens,
       unknownTurns,
@@ -163,17 +180,6 @@ export function observe(thread: Council, same = sameAnswers(thread)): Vote {
       unpriced,
       firstRight: undefined,
       lastRight: undefined,
-    };
-  });
-
-  const lastRound = turns.at(-1)?.facts.round ?? 1;
-  const rounds = Array.from({ length: lastRound }, (_, place): Round => {
-    const later = ({ facts }: { facts: { round: number } }): boolean =>
-      facts.round > place + 1 && place + 1 < lastRound;
-    return {
-      vote: voteOf(bySeat.map((own) => answerIn(own.findLast((turn) => !later(turn))))),
-      tokensLater: costOf([], [...thread.critiques, ...thread.syntheses, ...thread.signOffs].filter(later)).tokens,
-      right: undefined,
     };
   });
 

@@ -3,7 +3,7 @@ import type { Collection } from "./collect.js";
 import { bestModel, firstMean } from "./members.js";
 import type { Answer, Grade, Seat } from "./observation.js";
 import type { Voted } from "./protocols.js";
-import { type Pair, type PairedT, pairedT, pairsOf, sumsOf } from "./statistics.js";
+import { type PairedT, pairedT, pairsOf, sum } from "./statistics.js";
 import { type Maybe, Unknown } from "./unknown.js";
 
 // Log loss and Brier score of the members' median probability, on questions with two options.
@@ -28,11 +28,6 @@ const lastBelief = (seat: Seat): number | undefined => belief(seat.last, seat.la
 
 const medianOf = (values: readonly (number | undefined)[]): number | undefined =>
   values.length === 0 || values.includes(undefined) ? undefined : median(values as number[]);
-
-function meansOf(pairs: readonly Pair[]): Pair {
-  const [first, second] = sumsOf(pairs);
-  return [first / pairs.length, second / pairs.length];
-}
 
 /** `difference` and `t` are positive where deliberation helped. */
 export interface Loss extends PairedT {
@@ -71,17 +66,14 @@ export function scoresOf(
       ({ first }) => loss(first),
       ({ final }) => loss(final),
     );
-    const [first, final] = meansOf(pairs);
+    const [first, final] = [pairs.first / pairs.size, pairs.second / pairs.size];
     const lossOf = (seat: Seat): number => loss(firstBelief(seat) as number);
     const model = bestModel(scored, (seat) => -lossOf(seat));
-    const sat = scored.filter((found) => firstMean(found, lossOf, model) !== undefined);
-    const versus = pairsOf(
-      sat,
-      (found) => firstMean(found, lossOf, model),
-      (found) => loss(found.final),
-    );
-    const [alone, council] = meansOf(versus);
-    const best = model === undefined ? model : { model, threads: sat.length, alone, council, ...pairedT(versus) };
+    const own = (found: (typeof scored)[number]): number | undefined => firstMean(found, lossOf, model);
+    const versus = pairsOf(scored, own, (found) => loss(found.final));
+    const [alone, council] = [versus.first / versus.size, versus.second / versus.size];
+    const threads = sum(scored, (found) => own(found) !== undefined);
+    const best = model === undefined ? model : { model, threads, alone, council, ...pairedT(versus) };
     return { threads: scored.length, first, final, ...pairedT(pairs), best };
   }
   return {

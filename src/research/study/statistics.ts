@@ -31,8 +31,19 @@ export interface Rate {
   ci: Maybe<Interval>;
 }
 
-/** Two values of one unit. */
-export type Pair = readonly [number, number];
+/** Two values of each unit, as running totals: a list of them would weigh on a large study's memory. */
+export interface Pairs {
+  size: number;
+  /** The sum of each side. */
+  first: number;
+  second: number;
+  /** The sum of the differences' squared distances from their mean. */
+  spread: number;
+  /** The units in which the first side is higher, and lower. */
+  wins: number;
+  losses: number;
+  allWhole: boolean;
+}
 
 export interface PairedT {
   difference: Maybe<number>;
@@ -68,23 +79,22 @@ export function mean<R>(rows: readonly R[], measure: Measure<R>): number | undef
   return known ? sum(rows, measure) / rows.length : undefined;
 }
 
-export function groupBy<R, Key>(rows: readonly R[], keyOf: (row: R) => Key): Map<Key, R[]> {
-  const groups = new Map<Key, R[]>();
-  for (const row of rows) {
-    const key = keyOf(row);
-    if (groups.get(key)?.push(row) === undefined) groups.set(key, [row]);
-  }
-  return groups;
-}
-
 /** A number from 0 to 1 that is as good as random, and always the same for one name. */
 export const drawOf = (name: string): number => Number.parseInt(hash("sha256", name).slice(0, 12), 16) / 2 ** 48;
 
+export const unitsIn = (rows: readonly Row[]): number =>
+  rows.reduce((units, { unit }, place) => units + Number(unit !== rows[place - 1]?.unit), 0);
+
 /** One thread of each unit, drawn at random, for a test that needs independent trials. */
-export const oneOfEachUnit = <R extends Row & { threadId: string }>(rows: readonly R[]): R[] =>
-  [...groupBy(rows, ({ unit }) => unit).values()].map((alike) =>
-    alike.reduce((drawn, next) => (drawOf(next.threadId) < drawOf(drawn.threadId) ? next : drawn)),
-  );
+export function oneOfEachUnit<R extends Row & { threadId: string }>(rows: readonly R[]): R[] {
+  const drawn: R[] = [];
+  for (const row of rows) {
+    const last = drawn.at(-1);
+    if (last?.unit !== row.unit) drawn.push(row);
+    else if (drawOf(row.threadId) < drawOf(last.threadId)) drawn[drawn.length - 1] = row;
+  }
+  return drawn;
+}
 
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -95,7 +105,7 @@ export const byName = <R, Figure>(
   figure: (rows: R[]) => Figure,
 ): Map<string, Figure> =>
   new Map(
-    [...groupBy(rows, nameOf)]
+    [...Map.groupBy(rows, nameOf)]
       .sort(([a], [b]) => collator.compare(a, b) || (a < b ? -1 : 1))
       .map(([name, group]) => [name, figure(group)]),
   );
@@ -127,10 +137,22 @@ export function rateOf<R extends Row>(rows: readonly R[], measure: Measure<R>, w
   return rateFrom(count, of, squares, whyNone);
 }
 
-/** For each unit, the means of two measures over its rows that have both. */
-export function pairsOf<R extends Row>(rows: readonly R[], first: Measure<R>, second: Measure<R>): Pair[] {
-  const pairs: Pair[] = [];
-  let [sumA, sumB, size] = [0, 0, 0];
+/** Pairs each unit's means of two measures, over its rows that have both. */
+export function pairsOf<R extends Row>(rows: readonly R[], first: Measure<R>, second: Measure<R>): Pairs {
+  const pairs = { size: 0, first: 0, second: 0, spread: 0, wins: 0, losses: 0, allWhole: true };
+  let [sumA, sumB, size, meanGap] = [0, 0, 0, 0];
+  function add(a: number, b: number): void {
+    pairs.size++;
+    pairs.first += a;
+    pairs.second += b;
+    pairs.wins += Number(a > b);
+    pairs.losses += Number(a < b);
+    pairs.allWhole &&= Number.isInteger(a) && Number.isInteger(b);
+    // Welford's update, which loses no precision where the differences are nearly equal.
+    const step = a - b - meanGap;
+    meanGap += step / pairs.size;
+    pairs.spread += step * (a - b - meanGap);
+  }
   rows.forEach((row, place) => {
     const a = first(row);
     const b = second(row);
@@ -140,21 +162,18 @@ export function pairsOf<R extends Row>(rows: readonly R[], first: Measure<R>, se
       size++;
     }
     if (size === 0 || rows[place + 1]?.unit === row.unit) return;
-    pairs.push([sumA / size, sumB / size]);
+    add(sumA / size, sumB / size);
     sumA = sumB = size = 0;
   });
   return pairs;
 }
 
-export const sumsOf = (pairs: readonly Pair[]): Pair => [sum(pairs, (pair) => pair[0]), sum(pairs, (pair) => pair[1])];
-
 const NO_PAIRS = new Unknown("No thread can be graded on both sides.");
 
-export function pairedT(pairs: readonly Pair[]): PairedT {
-  const size = pairs.length;
+export function pairedT({ size, first, second, spread }: Pairs): PairedT {
   if (size === 0) return { difference: NO_PAIRS, ci: NO_PAIRS, t: NO_PAIRS, p: NO_PAIRS };
-  const difference = sum(pairs, (pair) => pair[0] - pair[1]) / size;
-  const variance = sum(pairs, (pair) => (pair[0] - pair[1] - difference) ** 2) / (size - 1);
+  const difference = (first - second) / size;
+  const variance = spread / (size - 1);
   // A smaller variance is rounding error, and dividing by it would give any t at all.
   if (size < 2 || variance < 1e-20) {
     const none = new Unknown(size < 2 ? "A t-test needs two items." : "The difference is the same on every item.");
@@ -172,7 +191,7 @@ function mcnemar(wins: number, losses: number): Maybe<number> {
 }
 
 /** Newcombe's score interval for a difference of paired proportions (1998, method 10). It holds for few pairs too. */
-function newcombe(size: number, [first, second]: Pair, wins: number, losses: number): Interval {
+function newcombe({ size, first, second, wins, losses }: Pairs): Interval {
   const both = first - wins;
   const excess = both * (size - both - wins - losses) - wins * losses;
   const margins = Math.sqrt(first * (size - first) * second * (size - second));
@@ -184,13 +203,11 @@ function newcombe(size: number, [first, second]: Pair, wins: number, losses: num
 }
 
 /** McNemar's test where each side is simply right or wrong; a t-test where a side is a mean of several answers. */
-export function contrast(pairs: readonly Pair[]): Contrast {
-  const size = pairs.length;
-  if (!pairs.every((pair) => pair.every(Number.isInteger)))
-    return { pairs: size, method: "paired-t", ...pairedT(pairs) };
-  const [wins, losses] = [sum(pairs, (pair) => pair[0] > pair[1]), sum(pairs, (pair) => pair[0] < pair[1])];
+export function contrast<R extends Row>(rows: readonly R[], first: Measure<R>, second: Measure<R>): Contrast {
+  const pairs = pairsOf(rows, first, second);
+  const { size, wins, losses } = pairs;
+  if (!pairs.allWhole) return { pairs: size, method: "paired-t", ...pairedT(pairs) };
   const counts = { pairs: size, method: "mcnemar-exact", wins, losses } as const;
   if (size === 0) return { ...counts, difference: NO_PAIRS, ci: NO_PAIRS, p: NO_PAIRS };
-  const ci = newcombe(size, sumsOf(pairs), wins, losses);
-  return { ...counts, difference: (wins - losses) / size, ci, p: mcnemar(wins, losses) };
+  return { ...counts, difference: (wins - losses) / size, ci: newcombe(pairs), p: mcnemar(wins, losses) };
 }

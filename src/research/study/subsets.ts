@@ -2,18 +2,7 @@ import { median, mostModelsBack } from "../../domain/support.js";
 import { type Convened, noThread } from "../../domain/thread.js";
 import { type Seat, voteOf } from "./observation.js";
 import type { Voted } from "./protocols.js";
-import {
-  type Contrast,
-  contrast,
-  drawOf,
-  groupBy,
-  mean,
-  pairsOf,
-  type Rate,
-  type Row,
-  rateOf,
-  sum,
-} from "./statistics.js";
+import { type Contrast, contrast, drawOf, mean, type Rate, type Row, rateOf, sum, unitsIn } from "./statistics.js";
 import { type Maybe, Unknown } from "./unknown.js";
 
 // Replays the blind first round with fewer members. A subset, and a set of right members, is a bit mask over the roster.
@@ -73,7 +62,7 @@ const isRight = (subset: number, right: number): boolean => sizeOf(subset & righ
 
 /** Gives any subset's accuracy on these trials. */
 function accuracyOn(trials: readonly Trial[]): (subset: number) => number {
-  const patterns = [...groupBy(trials, ({ right }) => right)];
+  const patterns = [...Map.groupBy(trials, ({ right }) => right)];
   return (subset) => sum(patterns, ([right, alike]) => (isRight(subset, right) ? alike.length : 0)) / trials.length;
 }
 
@@ -89,17 +78,11 @@ function clearsWith(models: readonly string[], escalateBelow: number): (seats: r
     const vote = voteOf(seats.map(({ first }) => first ?? null));
     if (vote === null || seats.length < 2) return false;
     const mask = maskOf(seats, ({ first }) => first === vote);
-    if (!diverse.has(mask))
-      diverse.set(
-        mask,
-        mostModelsBack(thread, {
-          roster,
-          backers: new Map(within(mask, roster).map((id) => [id, null])),
-          signed: false,
-        }),
-      );
+    const isDiverse = diverse.getOrInsertComputed(mask, () =>
+      mostModelsBack(thread, { roster, backers: new Map(within(mask, roster).map((id) => [id, null])), signed: false }),
+    );
     const confidence = median(seats.map(({ first, firstConfidence }) => (first === vote ? (firstConfidence ?? 0) : 0)));
-    return diverse.get(mask) === true && confidence >= escalateBelow;
+    return isDiverse && confidence >= escalateBelow;
   };
 }
 
@@ -108,34 +91,20 @@ function subsetOf(mask: number, names: readonly string[], trials: readonly Trial
     within(mask, trials[0]?.seats ?? []).map(({ model }) => model),
     escalateBelow,
   );
-  const rows = trials.map(({ unit, seats: all, right }) => {
-    const seats = within(mask, all);
-    return {
-      unit,
-      seats,
-      right: isRight(mask, right),
-      allRight: isRight(2 ** names.length - 1, right),
-      cleared: clears(seats),
-    };
-  });
-  const spent = (key: "firstTokens" | "firstUsd"): Maybe<number> =>
-    mean(rows, ({ seats }) =>
-      seats.some((seat) => seat[key] === null) ? undefined : sum(seats, (seat) => seat[key] ?? 0),
-    ) ?? new Unknown("It is not known for every first answer.");
+  const cleared = new Set(trials.filter(({ seats }) => clears(within(mask, seats))));
+  const rightOf = (subset: number) => (trial: Trial) => isRight(subset, trial.right);
+  function spent(key: "firstTokens" | "firstUsd"): Maybe<number> {
+    const total = sum(trials, ({ seats }) => sum(within(mask, seats), (seat) => seat[key] ?? Number.NaN));
+    return Number.isNaN(total) ? new Unknown("It is not known for every first answer.") : total / trials.length;
+  }
   return {
     members: within(mask, names),
-    accuracy: rateOf(rows, ({ right }) => right),
-    cleared: rateOf(rows, ({ cleared }) => cleared),
-    wrong: rateOf(rows, ({ cleared, right }) => (cleared ? !right : undefined), "Nothing would go ahead."),
+    accuracy: rateOf(trials, rightOf(mask)),
+    cleared: rateOf(trials, (trial) => cleared.has(trial)),
+    wrong: rateOf([...cleared], ({ right }) => !isRight(mask, right), "Nothing would go ahead."),
     tokens: spent("firstTokens"),
     usd: spent("firstUsd"),
-    versusAll: contrast(
-      pairsOf(
-        rows,
-        ({ right }) => right,
-        ({ allRight }) => allRight,
-      ),
-    ),
+    versusAll: contrast(trials, rightOf(mask), rightOf(2 ** names.length - 1)),
   };
 }
 
@@ -171,19 +140,15 @@ function trialsOf(cases: readonly Voted[]): Trial[] {
       const seats = detail.seats.toSorted((a, b) => (a.model < b.model ? -1 : Number(a.model > b.model)));
       return { unit, seats, right: maskOf(seats, ({ firstRight }) => firstRight) };
     });
-  const rosters = groupBy(trials, ({ seats }) => seats.map(({ model }) => model).join(" "));
+  const rosters = Map.groupBy(trials, ({ seats }) => seats.map(({ model }) => model).join(" "));
   return [...rosters].sort(([nameA, a], [nameB, b]) => b.length - a.length || (nameA < nameB ? -1 : 1))[0]?.[1] ?? [];
 }
 
 export function subsetsOf(cases: readonly Voted[], escalateBelow: number): Maybe<Subsets> {
-  const units = [...groupBy(trialsOf(cases), ({ unit }) => unit)].map(([unit, trials]) => ({
-    trials,
-    first: drawOf(unit) < 0.5,
-  }));
-  const halves = [true, false].map((half) => units.filter(({ first }) => first === half));
-  if (halves.some(({ length }) => length < FEWEST_ITEMS))
+  const halves = Map.groupBy(trialsOf(cases), ({ unit }) => drawOf(unit) < 0.5);
+  const [choosing = [], reporting = []] = [halves.get(true), halves.get(false)];
+  if (Math.min(unitsIn(choosing), unitsIn(reporting)) < FEWEST_ITEMS)
     return new Unknown(`It needs two halves of ${FEWEST_ITEMS} resolved items each, on one roster of two or more.`);
-  const [choosing, reporting] = halves.map((half) => half.flatMap(({ trials }) => trials)) as [Trial[], Trial[]];
   const [chosen, reported] = [accuracyOn(choosing), accuracyOn(reporting)];
   const names = (choosing[0] as Trial).seats.map(({ model }, place, seats) => {
     const copy = place - seats.findIndex((seat) => seat.model === model);
@@ -199,7 +164,9 @@ export function subsetsOf(cases: readonly Voted[], escalateBelow: number): Maybe
   const tried = masks
     .filter((mask) => mask > 0 && mask !== whole)
     .map((mask) => ({ mask, chosen: chosen(mask), reported: reported(mask) }));
-  const bySize = [...groupBy(tried, ({ mask }) => sizeOf(mask))].sort(([a], [b]) => a - b).map(([, alike]) => alike);
+  const bySize = [...Map.groupBy(tried, ({ mask }) => sizeOf(mask))]
+    .sort(([a], [b]) => a - b)
+    .map(([, alike]) => alike);
   const best = [
     ...bySize
       .slice(0, LARGEST_SHOWN)

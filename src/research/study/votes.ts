@@ -1,15 +1,15 @@
 import { type GateAction, gateActions } from "../../domain/vocabulary.js";
-import { type Calibration, type CoveragePoint, calibrationOf, coverageOf, forecastsOf } from "./calibration.js";
+import { type Calibration, type CoveragePoint, calibrationOf, coverageOf } from "./calibration.js";
 import type { Collection } from "./collect.js";
 import { type CostFigures, totalCost } from "./cost.js";
 import { goesAhead, type LearnedFigures, learnedFigures, type Passage, passageOf } from "./gates.js";
-import { finalVote } from "./grading.js";
-import { type Baselines, baselinesOf, type Member, membersOf, type SeatRow, seatRows } from "./members.js";
-import type { Answer, Grade, Round } from "./observation.js";
+import { finalRight, finalVote } from "./grading.js";
+import { type Baselines, baselinesOf, type Member, membersOf } from "./members.js";
+import type { Answer, Grade, Round, Seat } from "./observation.js";
 import type { Voted } from "./protocols.js";
 import { type SignOffFigures, signOffFigures } from "./reviews.js";
 import { type Loss, scoresOf } from "./scores.js";
-import { type Contrast, contrast, groupBy, pairsOf, type Rate, rateOf, sum } from "./statistics.js";
+import { type Contrast, contrast, type Rate, rateOf, sum, unitsIn } from "./statistics.js";
 import { type Maybe, Unknown } from "./unknown.js";
 
 export const stances = ["right", "wrong", "abstained"] as const;
@@ -67,7 +67,6 @@ const NOT_GRADED = "No outcome grades this vote.";
 
 const firstRound = ({ detail }: Voted): Round => detail.rounds[0] as Round;
 const firstRight = (found: Voted): Grade => firstRound(found).right;
-export const finalRight = ({ detail }: Voted): Grade => detail.right;
 const firstAnswers = ({ detail }: Voted): Answer[] =>
   detail.seats.map(({ first }) => first).filter((first) => first !== undefined);
 
@@ -92,7 +91,7 @@ function rightOf(cases: readonly Voted[]): VoteFigures["right"] {
     first: countOf(first),
     final: countOf(final),
     accuracy: { first, final },
-    test: contrast(pairsOf(cases, finalRight, firstRight)),
+    test: contrast(cases, finalRight, firstRight),
     becameRight: sum(cases, becameRight),
     fromNoVote: sum(cases, (found) => becameRight(found) && firstRound(found).vote === null),
   };
@@ -116,19 +115,19 @@ function roundsOf(cases: readonly Voted[], whyNone: string): VoteFigures["byRoun
 
 function movesOf(
   cases: readonly Voted[],
-  rows: readonly SeatRow[],
+  seats: readonly Seat[],
 ): Pick<VoteFigures, "flips" | "flows" | "correctMinority"> {
-  const graded = rows.filter(({ seat }) => seat.firstRight !== undefined && seat.lastRight !== undefined);
+  const graded = seats.filter((seat) => seat.firstRight !== undefined && seat.lastRight !== undefined);
   if (graded.length === 0) {
     const none = new Unknown("No outcome grades a member's answers.");
     return { flips: none, flows: none, correctMinority: none };
   }
   const stanceOf = (answer: Answer | undefined, right: Grade): Stance =>
     answer === null ? "abstained" : right ? "right" : "wrong";
-  const began = groupBy(graded, ({ seat }) => stanceOf(seat.first, seat.firstRight));
-  const endOf = ({ seat }: SeatRow): Stance => stanceOf(seat.last, seat.lastRight);
+  const began = Map.groupBy(graded, (seat) => stanceOf(seat.first, seat.firstRight));
+  const endOf = (seat: Seat): Stance => stanceOf(seat.last, seat.lastRight);
   const moved = (from: Stance, to: Stance): Rate =>
-    rateOf(began.get(from) ?? [], (row) => endOf(row) === to, `No one began ${from}.`);
+    rateOf(began.get(from) ?? [], (seat) => endOf(seat) === to, `No one began ${from}.`);
   const [ofRight, ofWrong] = [moved("right", "wrong"), moved("wrong", "right")];
   const outvoted = cases.filter(
     (found) =>
@@ -143,38 +142,35 @@ function movesOf(
   );
   return {
     flips: { rightToWrong: ofRight.count, wrongToRight: ofWrong.count, ofRight, ofWrong },
-    flows: stances.flatMap((from) => {
-      const ended = groupBy(began.get(from) ?? [], endOf);
-      return stances.map((to) => ({ from, to, seats: ended.get(to)?.length ?? 0 }));
-    }),
+    flows: stances.flatMap((from) => stances.map((to) => ({ from, to, seats: moved(from, to).count }))),
     correctMinority: { had: of, lost: count, rate, ci },
   };
 }
 
 export function voteFigures(cases: readonly Voted[], sources: Collection["sources"]): VoteFigures {
   const resolved = cases.filter(({ detail }) => detail.resolvedAt);
-  const rows = seatRows(cases);
+  const seats = cases.flatMap(({ detail }) => detail.seats);
   const none = new Unknown(cases.length === 0 ? "There is no decided or escalated cross-model thread." : NO_OUTCOME);
   const share = (some: readonly Voted[] = []): Share => shareOf(some, resolved.length > 0);
-  const unanimous = groupBy(
+  const unanimous = Map.groupBy(
     cases.filter(({ detail }) => detail.convergence === "unanimous"),
     (found) => firstAnswers(found).every((answer, _, all) => all.length >= 2 && answer !== null && answer === all[0]),
   );
-  const gates = groupBy(cases, ({ gate }) => gate);
+  const gates = Map.groupBy(cases, ({ gate }) => gate);
   const signOff = signOffFigures(cases);
-  const signed = groupBy(cases, (found) => found.signOff?.carried);
-  const forecasts = forecastsOf(cases, ({ detail }) => detail.confidence, finalRight);
+  const signed = Map.groupBy(cases, (found) => found.signOff?.carried);
+  const forecasts = { rows: cases, confidence: ({ detail }: Voted) => detail.confidence, right: finalRight };
   const graded = {
     right: rightOf(cases),
     baselines: baselinesOf(cases),
-    ...movesOf(cases, rows),
+    ...movesOf(cases, seats),
     ...scoresOf(cases, sources),
     calibration: calibrationOf(forecasts),
     coverage: coverageOf(forecasts, rateOf(cases, finalRight).of),
   };
   return {
     threads: cases.length,
-    items: cases.filter(({ unit }, place) => unit !== cases[place - 1]?.unit).length,
+    items: unitsIn(cases),
     resolved: resolved.length,
     deliberated: sum(cases, ({ detail }) => detail.rounds.length > 1),
     ...totalCost(cases),
@@ -195,7 +191,7 @@ export function voteFigures(cases: readonly Voted[], sources: Collection["source
     goesAhead: passageOf(cases, goesAhead),
     learnedGates: learnedFigures(cases),
     signOff: signOff && { ...signOff, whenCarried: share(signed.get(true)), whenRefused: share(signed.get(false)) },
-    members: membersOf(rows),
+    members: membersOf(seats),
     ...graded,
     ...(resolved.length === 0 && Object.fromEntries(Object.keys(graded).map((name) => [name, none]))),
   };
