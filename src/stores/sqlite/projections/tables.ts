@@ -25,6 +25,7 @@ const views = Object.entries(tables).map(
 );
 
 // Rows with text are only ever appended or blanked, and no index holds text: see `secureDeletes`.
+// An erasure rewrites a leaf of the search index for each of its words, so the leaves (`pgsz`) are small.
 // `unpurged` has a row for as long as a file may hold deleted words, with `rewrite` if they were not overwritten.
 export const TABLES = `
   CREATE TABLE progress (generation TEXT NOT NULL, events INTEGER NOT NULL, position TEXT, hash TEXT);
@@ -46,7 +47,7 @@ export const TABLES = `
   CREATE INDEX terms_by_thread ON term_rows (ordinal) WHERE ordinal NOT NULL;
   CREATE TABLE periods (period INTEGER PRIMARY KEY, earliest TEXT NOT NULL, latest TEXT NOT NULL);
   CREATE VIRTUAL TABLE search USING fts5 (terms, tokenize = ascii, detail = none, content = '', columnsize = 0);
-  INSERT INTO search (search, rank) VALUES ('hashsize', 16777216), ('automerge', 8);
+  INSERT INTO search (search, rank) VALUES ('hashsize', 16777216), ('automerge', 8), ('pgsz', 1000);
   ${views.join("\n")}
 `;
 
