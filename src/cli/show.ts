@@ -1,5 +1,5 @@
-import { readRecord } from "../handlers/queries/records.js";
 import { requireEvents } from "../handlers/storage.js";
+import { recordAt } from "../projections/moment.js";
 import { present } from "../projections/present.js";
 import type { ConsultationRecord } from "../projections/record-schema.js";
 import { visible } from "../projections/visible.js";
@@ -25,7 +25,8 @@ export async function printRecord(record: ConsultationRecord, options: VerbOptio
 
 export const show = (threadId: string, options: VerbOptions & { at?: number; out?: string }): Promise<void> =>
   reading(options, async (storage) => {
-    const record = await readRecord(storage, threadId, options.at);
+    const events = await requireEvents(storage.store, threadId);
+    const record = recordAt(events, options.at);
     const written =
       options.out === undefined ? [] : await (await import("./write-record.js")).writeRecord(record, options.out);
     if (options.at === undefined || options.json) await printRecord(record, options);
@@ -35,11 +36,7 @@ export const show = (threadId: string, options: VerbOptions & { at?: number; out
       );
     if (record.status === "open" && options.at === undefined) {
       const { runState } = await import("../runner/run-state.js");
-      const { stopped } = await runState(
-        storage.store,
-        await requireEvents(storage.store, threadId),
-        storeFlag(options),
-      );
+      const { stopped } = await runState(storage.store, events, storeFlag(options));
       if (stopped) await (options.json ? tell : print)(visible(`${stopped.why} ${stopped.remedy}`));
     }
     for (const path of written) tell(`Wrote ${path}`);

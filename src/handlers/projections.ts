@@ -44,7 +44,7 @@ async function projectStep(
     const read = await Promise.all([...due.keys()].map((threadId) => store.readThread(threadId)));
     for (const [place, [threadId, seq]] of [...due].entries()) {
       const sealed = read[place] as SealedEvent[];
-      if (sealed.at(-1)?.seq === undefined || (sealed.at(-1) as SealedEvent).seq < seq)
+      if ((sealed.at(-1)?.seq ?? -1) < seq)
         refuse("STORE_DAMAGED", `Event ${seq} of thread ${threadId} cannot be found. Run council verify.`);
       threads.push(await project(sealed));
       lengths.set(threadId, sealed.length);

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { threadNotFound } from "../domain/errors.js";
+import { codeOf, threadNotFound } from "../domain/errors.js";
 import type { LedgerEvent } from "../domain/facts.js";
 import { type SealedEvent, unseal, withoutErasedText } from "../integrity/seal.js";
 import type { EventStore } from "../stores/store.js";
@@ -33,6 +33,8 @@ export async function mapEvents<Result>(
 /** A thread's events, or none. */
 export const loadEvents = async (store: EventStore, threadId: string): Promise<LedgerEvent[]> =>
   withoutErasedText(await mapEvents(await store.readThread(threadId), unseal));
+
+export const isDamaged = (error: unknown): boolean => codeOf(error) === "STORE_DAMAGED";
 
 export async function requireEvents(store: EventStore, threadId: string): Promise<LedgerEvent[]> {
   const events = await loadEvents(store, threadId);

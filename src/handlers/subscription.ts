@@ -4,20 +4,17 @@ import type { Cursor, EventStore, PlacedEvent, Scan } from "../stores/store.js";
 const POLL_MS = 50;
 
 /** One store's waiting subscribers, each with the position that it has reached. They share one poll. */
-interface Waiting {
-  readonly subscribers: Map<() => void, string | undefined>;
-  stop(): void;
-}
+type Waiting = Map<() => void, string | undefined>;
 
 const waitingOn = new WeakMap<EventStore, Waiting>();
 
 /** The writer calls this after an append, so that this process's subscribers need not wait for the poll. */
 export function wakeSubscribers(store: EventStore): void {
-  for (const wake of [...(waitingOn.get(store)?.subscribers.keys() ?? [])]) wake();
+  for (const wake of [...(waitingOn.get(store)?.keys() ?? [])]) wake();
 }
 
 function startPolling(store: EventStore): Waiting {
-  const subscribers: Waiting["subscribers"] = new Map();
+  const subscribers: Waiting = new Map();
   let asking = false;
   async function poll(): Promise<void> {
     if (asking) return;
@@ -27,20 +24,16 @@ function startPolling(store: EventStore): Waiting {
     asking = false;
     for (const [wake, reached] of [...subscribers]) if (reached !== head) wake();
   }
-  const timer = setInterval(() => (subscribers.size > 0 ? poll() : waiting.stop()), POLL_MS);
-  const waiting = {
-    subscribers,
-    stop() {
-      clearInterval(timer);
-      waitingOn.delete(store);
-    },
-  };
-  waitingOn.set(store, waiting);
-  return waiting;
+  const timer = setInterval(() => {
+    if (subscribers.size > 0) return void poll();
+    clearInterval(timer);
+    waitingOn.delete(store);
+  }, POLL_MS);
+  return subscribers;
 }
 
 function logGrowsPast(store: EventStore, reached: string | undefined, signal: AbortSignal): Promise<void> {
-  const { subscribers } = waitingOn.get(store) ?? startPolling(store);
+  const subscribers = waitingOn.getOrInsertComputed(store, startPolling);
   return new Promise((resolve) => {
     const wake = (): void => {
       subscribers.delete(wake);

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { faultCodes } from "../../src/audit/verify/problems.js";
+import { faultMessages } from "../../src/audit/verify/problems.js";
 import { bin, finished, testCli } from "../support/cli.js";
 import { root, toLines } from "../support/files.js";
 import { examples, open } from "./support.js";
@@ -49,5 +49,5 @@ test.skipIf(process.platform === "win32")(
 );
 
 test("every problem code is documented", () => {
-  expect(faultCodes.filter((code) => !page("reference/trust.md").includes(`\`${code}\``))).toEqual([]);
+  expect(Object.keys(faultMessages).filter((code) => !page("reference/trust.md").includes(`\`${code}\``))).toEqual([]);
 });

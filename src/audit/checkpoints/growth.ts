@@ -24,11 +24,8 @@ export async function growTree(storage: Storage, from: TreeProgress): Promise<Tr
   const frontier = { size: from.size, peaks: [...from.peaks] };
   let tile = await lastTile(storage, from.size).catch(() => undefined);
   let reached = from;
-  for await (const batch of subscribe(storage.store, {
-    after: from.cursor?.position,
-    withText: false,
-    withRecord: false,
-  })) {
+  const scan = { after: from.cursor?.position, withText: false, withRecord: false };
+  for await (const batch of subscribe(storage.store, scan)) {
     const tiles = new Set<Tile>();
     const subtrees: Subtree[] = [];
     const onSubtree = (leaves: number, root: string): void => {

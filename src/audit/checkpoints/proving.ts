@@ -28,10 +28,8 @@ const lacking = (): never =>
 /** It reads only a logarithmic part of the stored tree, and throws wherever that turns out not to be the signed one. */
 async function proverOn(tree: Tree, signed: TreeHead): Promise<Prover> {
   const tiles = new Map<number, Promise<Tile | undefined>>();
-  async function tileAt(number: number): Promise<Tile> {
-    if (!tiles.has(number)) tiles.set(number, tree.tile(number));
-    return (await tiles.get(number)) ?? lacking();
-  }
+  const tileAt = async (number: number): Promise<Tile> =>
+    (await tiles.getOrInsertComputed(number, () => tree.tile(number))) ?? lacking();
 
   async function subtreeRoot(start: number, end: number): Promise<string> {
     const [leaves, middle, offset] = [end - start, middleOf(start, end), start % TILE_LEAVES];

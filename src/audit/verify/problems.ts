@@ -1,4 +1,4 @@
-const messages = {
+export const faultMessages = {
   UNREADABLE: "The event cannot be read as an event.",
   HASH_MISMATCH: "The event was changed after it was hashed.",
   TEXT_CHANGED: "The text does not match its commitment.",
@@ -24,9 +24,7 @@ const messages = {
   REPLAY_DIVERGES: "The rules do not give this event.",
 } as const;
 
-export type FaultCode = keyof typeof messages;
-
-export const faultCodes = Object.keys(messages) as FaultCode[];
+export type FaultCode = keyof typeof faultMessages;
 
 /** `threadId` and `seq` are `null` where they cannot be known. */
 export interface Fault {
@@ -42,14 +40,14 @@ export const fault = (
   code: FaultCode,
   threadId: string | null = null,
   seq: number | null = null,
-  message: string = messages[code],
+  message: string = faultMessages[code],
 ): Fault => ({ threadId, seq, code, message });
 
 export interface Verified {
   readonly ok: boolean;
   readonly threads: number;
   readonly events: number;
-  /** How many of the events a signed checkpoint was found to cover. The name is the published one: elsewhere, to seal is to hash. */
+  /** How many of the events a signed checkpoint was found to cover. Only in this published name does seal mean sign. */
   readonly sealed: number;
   readonly problems: Fault[];
   /** How many more problems there are than the list holds. */

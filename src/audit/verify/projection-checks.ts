@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { LedgerError } from "../../domain/errors.js";
 import type { LedgerEvent } from "../../domain/facts.js";
 import { isErased } from "../../domain/thread.js";
 import { ordersErasure } from "../../handlers/queries/log.js";
-import { loadEvents, type Storage } from "../../handlers/storage.js";
+import { isDamaged, loadEvents, type Storage } from "../../handlers/storage.js";
 import { isOnLog } from "../../handlers/subscription.js";
 import { unseal } from "../../integrity/seal.js";
 import { rowsOf, type ThreadRows, wordsOf } from "../../projections/rows.js";
@@ -33,7 +32,6 @@ const FOREIGN = differs(
 const UNPURGED = fault("TEXT_REMAINS", null, null, "The projections' files may hold erased text. Run council rebuild.");
 
 const onlyFinding = (...faults: Fault[]): ProjectionChecker => ({ check: async () => {}, finish: async () => faults });
-const isDamaged = (error: unknown): boolean => error instanceof LedgerError && error.code === "STORE_DAMAGED";
 
 /** Damage to the log itself is for the other checks to report. */
 function unlessUnreadable<Result>(work: () => Result): Result | undefined {

@@ -1,4 +1,4 @@
-import { LedgerError, messageOf, threadNotFound } from "../../domain/errors.js";
+import { codeOf, messageOf, threadNotFound } from "../../domain/errors.js";
 import { isErased } from "../../domain/thread.js";
 import { replayThread } from "../../handlers/queries/replay.js";
 import { isOnLog } from "../../handlers/subscription.js";
@@ -40,7 +40,7 @@ export async function readVerified(storage: Storage, threadId: string): Promise<
       if (found && found.seq >= (leaf?.seq ?? 0)) leaf = found;
       if (await isOnLog(storage.store, signed.last)) continue;
     } catch (error) {
-      if (!(error instanceof LedgerError) || error.code !== "STORE_DAMAGED") throw error;
+      if (codeOf(error) !== "STORE_DAMAGED") throw error;
     }
     ofLedger.push(mismatchWith(signed));
   }

@@ -60,14 +60,7 @@ export async function verify(
     await Promise.allSettled([own, ...workers]);
   }
   const covered = await judgeTrees(storage, trees, log, report);
-  const found = findings();
-  unlisted += found.unlisted;
-  return {
-    ok: found.problems.length === 0,
-    threads,
-    events,
-    sealed: covered,
-    problems: found.problems,
-    ...(unlisted > 0 && { unlisted }),
-  };
+  const { problems, unlisted: ownUnlisted } = findings();
+  unlisted += ownUnlisted;
+  return { ok: problems.length === 0, threads, events, sealed: covered, problems, ...(unlisted > 0 && { unlisted }) };
 }

@@ -36,11 +36,8 @@ export function createLanes(storage: Storage, fail: (job: Job, why: Problem) => 
   const digests = new WeakMap<object, string | undefined>();
 
   /** Kept by the first event, since hashing a long action for each command would be slow. */
-  function digestOf({ events }: WorkingThread): string | undefined {
-    const [first] = events;
-    if (first && !digests.has(first)) digests.set(first, askingOf([first])?.digest);
-    return first && digests.get(first);
-  }
+  const digestOf = ({ events: [first] }: WorkingThread): string | undefined =>
+    first && digests.getOrInsertComputed(first, () => askingOf([first])?.digest);
 
   /** A new council on the same action waits too, or it would seem to have sat beside the one before it. */
   function laneOf({ command }: Job, thread: WorkingThread): Lane | undefined {

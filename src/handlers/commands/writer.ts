@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Command, Reply } from "../../domain/command.js";
 import type { Circumstances, Needs } from "../../domain/decide.js";
-import { LedgerError, type Problem, problemOf } from "../../domain/errors.js";
+import { codeOf, type Problem, problemOf } from "../../domain/errors.js";
 import type { LedgerEvent } from "../../domain/facts.js";
 import type { Thread } from "../../domain/thread.js";
 import type { NewEvent } from "../../stores/store.js";
@@ -62,7 +62,7 @@ const fail = (job: Job, problem: Problem): void => job.answer({ reply: refusal(j
 
 /** A damaged thread refuses its own commands, and no others. */
 const asOwnProblem = (error: unknown): Problem | Promise<never> =>
-  error instanceof LedgerError && error.code === "STORE_UNAVAILABLE" ? Promise.reject(error) : problemOf(error);
+  codeOf(error) === "STORE_UNAVAILABLE" ? Promise.reject(error) : problemOf(error);
 
 function attempt(thread: WorkingThread | Problem, job: Job, now: string): Outcome | Needs {
   const { command, circumstances, found } = job;

@@ -33,13 +33,8 @@ export async function readPage(
   // Only the order of convening has a key to go on from. In the other, a cursor counts the threads passed.
   const start = sort === "closed" ? { offset: offset + (after ?? 0) } : { after, offset };
   async function page(projections: Projections): Promise<Page> {
-    const found = await projections.list(query, {
-      limit: limit + 1,
-      sort,
-      newestFirst,
-      characters: PAGE_CHARACTERS,
-      ...start,
-    });
+    const window = { limit: limit + 1, sort, newestFirst, characters: PAGE_CHARACTERS, ...start };
+    const found = await projections.list(query, window);
     let room = PAGE_CHARACTERS;
     const shown = found.slice(0, limit).filter(({ summary }) => {
       room -= summary.length;

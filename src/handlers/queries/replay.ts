@@ -1,5 +1,5 @@
 import { decide } from "../../domain/decide.js";
-import { LedgerError, messageOf } from "../../domain/errors.js";
+import { codeOf, messageOf } from "../../domain/errors.js";
 import type { Entry, LedgerEvent } from "../../domain/facts.js";
 import { commandsOf } from "../../domain/history.js";
 import { isErased, noThread } from "../../domain/thread.js";
@@ -71,10 +71,8 @@ export async function replay({ store }: Storage, only?: string, onProgress?: OnP
       else divergences.push(...[replayThread(events) ?? []].flat());
     } catch (error) {
       // A damaged thread is a finding, and must not hide the others.
-      const fatal =
-        error instanceof LedgerError &&
-        (error.code === "STORE_UNAVAILABLE" || (error.code === "THREAD_NOT_FOUND" && only !== undefined));
-      if (fatal) throw error;
+      const code = codeOf(error);
+      if (code === "STORE_UNAVAILABLE" || (code === "THREAD_NOT_FOUND" && only !== undefined)) throw error;
       divergences.push({ threadId, seq: 0, message: `It cannot be replayed: ${messageOf(error)}` });
     }
     onProgress?.(totals.events);

@@ -25,8 +25,7 @@ export function trackErasures(connection: Connection, layout: Layout): Erasures 
       if (entry.revision < known) continue;
       known = Number(entry.revision) + 1;
       const threadId = labelOf(entry, "threadId");
-      if (entry.type === "erasure-announced")
-        announced.set(threadId, (announced.get(threadId) ?? new Set()).add(entry));
+      if (entry.type === "erasure-announced") announced.getOrInsert(threadId, new Set()).add(entry);
       else if (entry.type === "text-destroyed") destroyed.add(threadId);
       else if (entry.type === "erasure-completed") announced.delete(threadId);
     }

@@ -29,12 +29,8 @@ type Row = Omit<StagedEvent, "erases" | "salt" | "text"> & {
   text: string | null;
 };
 
-const staged = ({ line, threadId, seq, hash, record, erases, erased, salt, text }: Row): StagedEvent => ({
-  line,
-  threadId,
-  seq,
-  hash,
-  record,
+const staged = ({ erases, erased, salt, text, ...event }: Row): StagedEvent => ({
+  ...event,
   erases: erases === 1,
   salt: erased ? undefined : (salt ?? undefined),
   text: erased ? undefined : (text ?? undefined),
