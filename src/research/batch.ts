@@ -97,9 +97,7 @@ async function trialOf(
 const SALT = "batch-salt";
 
 async function saltOf({ store }: Engine): Promise<string> {
-  const kept = await store.readRegister(SALT);
-  if (kept) return kept.value;
-  await store.writeRegister(SALT, randomHex(32), 0);
+  if (!(await store.readRegister(SALT))) await store.writeRegister(SALT, randomHex(32), 0);
   return ((await store.readRegister(SALT)) as Register).value;
 }
 

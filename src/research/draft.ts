@@ -1,5 +1,5 @@
 import { type Command, readCommand, type Sender } from "../domain/command.js";
-import { type Accepted, type Circumstances, type Decision, decide } from "../domain/decide.js";
+import { type Accepted, type Circumstances, decide } from "../domain/decide.js";
 import { type Problem, problemOf, refuse } from "../domain/errors.js";
 import { noThread, type Thread } from "../domain/thread.js";
 import type { Data } from "../domain/vocabulary.js";
@@ -38,11 +38,7 @@ export class Draft {
     } catch (error) {
       return { refused: problemOf(error) };
     }
-    const decision: Decision = decide(this.thread, transcript, command, {
-      ...this.inherited,
-      sender,
-      askedAgain: null,
-    });
+    const decision = decide(this.thread, transcript, command, { ...this.inherited, sender, askedAgain: null });
     if ("refused" in decision) return decision;
     const take = (): void => {
       this.thread = decision.thread;

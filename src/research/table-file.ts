@@ -187,7 +187,5 @@ export async function openTable(path: string, required: readonly string[]): Prom
 /** All the rows of a table that fits in memory. */
 export async function readTable(path: string, required: readonly string[]): Promise<Table & { rows: TableRow[] }> {
   const table = await openTable(path, required);
-  const rows: TableRow[] = [];
-  for await (const batch of table.batches) for (const row of batch) rows.push(row);
-  return { ...table, rows };
+  return { ...table, rows: (await Array.fromAsync(table.batches)).flat() };
 }

@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { messageOf, refuse } from "../domain/errors.js";
+import { codeOf, messageOf, refuse } from "../domain/errors.js";
 import { JsonSplitter, type Piece } from "../handlers/json-splitter.js";
 
 /** No row or line that fits in commands comes near this. Past it, a reader stops instead of filling the memory. */
@@ -25,7 +25,7 @@ export async function* textOf(path: string): AsyncGenerator<string> {
       yield utf8.decode(bytes, { stream: true });
     yield utf8.decode();
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
+    const code = codeOf(error);
     if (code === "ERR_ENCODING_INVALID_ENCODED_DATA")
       refuse("INVALID_INPUT", `${path} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8").`);
     if (code === "EISDIR") refuse("INVALID_INPUT", `${path} is a folder. Name the files in it.`);

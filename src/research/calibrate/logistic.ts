@@ -36,11 +36,8 @@ function withSamples(
 
 /** Solves `times(x) = target` by conjugate gradients, as closely as one step of Newton's method needs. */
 function solve(times: (vector: Float64Array) => Float64Array, target: Float64Array): Float64Array {
-  let [x, residual, direction]: [Float64Array, Float64Array, Float64Array] = [
-    new Float64Array(target.length),
-    target,
-    target,
-  ];
+  let x: Float64Array = new Float64Array(target.length);
+  let [residual, direction] = [target, target];
   const enough = dot(target, target) * TOLERANCE;
   for (let step = 0, size = dot(target, target); step < 100 && size > enough; step++) {
     const image = times(direction);

@@ -21,15 +21,12 @@ export const FEWEST_ITEMS = 10;
  */
 const SPREAD = { bias: 4, kind: 1.5, group: 1.5, option: 0.5, seat: 0.5, model: 0.3, groupSeat: 0.15 };
 
-/** The first item with each key that is common enough, by key. */
-export const commonIn = <Item>(items: readonly Item[], keyOf: (item: Item) => string | undefined): Map<string, Item> =>
-  new Map(
-    [...Map.groupBy(items, keyOf)]
-      .flatMap(([key, alike]): [string, Item][] =>
-        key !== undefined && alike.length >= FEWEST_ITEMS ? [[key, alike[0] as Item]] : [],
-      )
-      .sort(([a], [b]) => (a < b ? -1 : 1)),
-  );
+/** The keys that are common enough, in order, each with its first item. */
+export function commonIn<Item>(items: readonly Item[], keyOf: (item: Item) => string | undefined): Map<string, Item> {
+  const all = Map.groupBy(items, keyOf);
+  const keys = [...all].flatMap(([key, { length }]) => (key !== undefined && length >= FEWEST_ITEMS ? key : []));
+  return new Map(keys.sort().map((key) => [key, all.get(key)?.[0] as Item]));
+}
 
 /** Fits the chance that the majority is right. It covers these `councils`, and these `groups` of the tag `by`. */
 export function fitModel(

@@ -1,4 +1,4 @@
-import { refuse } from "../../domain/errors.js";
+import { codeOf, refuse } from "../../domain/errors.js";
 import { openScratch } from "../../stores/scratch/database.js";
 
 /** More than any thread that fits the ledger's limits is likely to need, and little enough to hold in memory. */
@@ -13,18 +13,17 @@ export interface Group<Item> {
   readonly overflowed: boolean;
 }
 
-export interface Grouping<Item> {
+export interface Grouping<Item> extends Disposable {
   add(key: string, item: Item): void;
   /** In the order in which their keys first came. */
   groups(): Generator<Group<Item>>;
-  close(): void;
 }
 
 function onDisk<Result>(work: () => Result): Result {
   try {
     return work();
   } catch (error) {
-    if (!/^SQLITE_(FULL|IOERR|CANTOPEN)/.test(String((error as { code?: unknown }).code))) throw error;
+    if (!/^SQLITE_(FULL|IOERR|CANTOPEN)/.test(codeOf(error))) throw error;
     return refuse("STORE_UNAVAILABLE", "There is no room to sort the file. Free some space, or set SQLITE_TMPDIR.");
   }
 }
@@ -36,8 +35,7 @@ export function openGrouping<Item>(): Grouping<Item> {
   const places = new Map<string, number>();
   return {
     add(key, item) {
-      if (!places.has(key)) places.set(key, places.size);
-      onDisk(() => insert.run(places.get(key), JSON.stringify(item)));
+      onDisk(() => insert.run(places.getOrInsert(key, places.size), JSON.stringify(item)));
     },
     *groups() {
       onDisk(() => db.exec("CREATE INDEX by_place ON items (place); COMMIT"));
@@ -54,7 +52,7 @@ export function openGrouping<Item>(): Grouping<Item> {
         yield { key, items, overflowed };
       }
     },
-    close: () => void db.close(),
+    [Symbol.dispose]: () => void db.close(),
   };
 }
 

@@ -41,11 +41,6 @@ export interface Destination {
   readonly sender: Sender;
 }
 
-export interface ImportProgress {
-  readonly onRecords?: OnProgress;
-  readonly onThreads?: OnProgress;
-}
-
 const readers: Record<ImportOptions["format"], () => Promise<Reader>> = {
   table: async () => (await import("./table.js")).readTables,
   "llm-council": async () => (await import("./llm-council.js")).readConversations,
@@ -66,7 +61,7 @@ export async function importFiles(
   { engine: writer, store, sender }: Destination,
   files: readonly string[],
   options: ImportOptions,
-  { onRecords, onThreads }: ImportProgress = {},
+  { onRecords, onThreads }: { onRecords?: OnProgress; onThreads?: OnProgress } = {},
 ): Promise<Imported> {
   checkOptions(files, options);
   const engine = options.dryRun ? undefined : writer;

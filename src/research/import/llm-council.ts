@@ -2,7 +2,7 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { checked } from "../../domain/check.js";
-import { refuse } from "../../domain/errors.js";
+import { LedgerError, refuse } from "../../domain/errors.js";
 import { words } from "../../domain/fields.js";
 import { labelsOf } from "../../domain/labels.js";
 import type { Convened } from "../../domain/thread.js";
@@ -66,7 +66,7 @@ const chairsAnswer = (chair: Answer["stage3"]): string | undefined =>
     ? chair.response
     : undefined;
 
-function addReviews(draft: Draft, authors: readonly string[], reviews: readonly Seated<Review>[]): void {
+function addReviews(draft: Draft, authors: readonly Seated<unknown>[], reviews: readonly Seated<Review>[]): void {
   const labels = labelsOf(draft.thread as Convened);
   const answered = draft.thread.proposals.map(({ actor }) => actor);
   for (const id of draft.thread.step?.type === "critique" ? draft.thread.step.actors : []) {
@@ -77,8 +77,8 @@ function addReviews(draft: Draft, authors: readonly string[], reviews: readonly 
     }
     const { ranking: text, parsed_ranking: parsedRanking } = review.entry;
     // Labels are not saved: they follow the order of this message's answers. A panel counts no vote for oneself.
-    const named = (parsedRanking ?? []).map((label) =>
-      authors.find((_, at) => label === `Response ${String.fromCharCode(65 + at)}`),
+    const named = (parsedRanking ?? []).map(
+      (label) => authors.find((_, at) => label === `Response ${String.fromCharCode(65 + at)}`)?.id,
     );
     const peers = [...new Set(named)].filter((peer) => peer !== undefined && peer !== id && answered.includes(peer));
     const data = { ranking: peers.map((peer) => labels.get(peer as string)), text, parsedRanking };
@@ -123,11 +123,7 @@ function draftPanel(
       draft.add(suppliedSkip("member", "invalid-reply", "Its answer was empty.", { member: id }));
     else draft.add({ type: "propose", actor: id, tokens: { model }, data: { answer: entry.response } }, "stage1");
   }
-  addReviews(
-    draft,
-    authors.map(({ id }) => id),
-    reviews,
-  );
+  addReviews(draft, authors, reviews);
   const tokens = stage3?.model && stage3.model !== "error" ? { model: identifierFor(stage3.model) } : undefined;
   if (!merged) draft.add({ type: "halt", supplied: true, tokens, data: { reason: "chair-failed" } });
   draft.add(
@@ -183,17 +179,15 @@ async function* readConversation(file: string, job: Job): AsyncGenerator<Candida
 async function filesAt(path: string): Promise<string[]> {
   const names = await readdir(path).catch(() => undefined);
   const files = names?.filter((name) => /^[^.].*\.json$/i.test(name)).sort();
-  if (files?.length === 0) refuse("INVALID_INPUT", `${path} holds no .json file. Name the folder data/conversations.`);
   return files?.map((name) => join(path, name)) ?? [path];
 }
 
 export async function* readConversations(paths: readonly string[], job: Job): AsyncGenerator<Candidate> {
   for (const path of paths) {
-    let files: string[] = [];
-    try {
-      files = await filesAt(path);
-    } catch (error) {
-      yield failed(path, error);
+    const files = await filesAt(path);
+    if (files.length === 0) {
+      const message = `${path} holds no .json file. Name the folder data/conversations.`;
+      yield failed(path, new LedgerError("INVALID_INPUT", message));
     }
     for (const file of files) {
       try {

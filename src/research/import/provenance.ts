@@ -2,6 +2,7 @@ import { LedgerError, listed, refuse } from "../../domain/errors.js";
 import { commandTypeOf, ENGINE, type EventKind } from "../../domain/vocabulary.js";
 import { counted } from "../../projections/blocks.js";
 import { threadIdFor } from "../../projections/names.js";
+import type { Draft } from "../draft.js";
 import { isObject, type JsonRecord, jsonRecords } from "../text-file.js";
 import { type Grouping, itemsOf, openGrouping } from "./grouping.js";
 import { draftLogged, type Line } from "./provenance-thread.js";
@@ -71,15 +72,13 @@ async function gather(reading: FileReading, grouping: Grouping<Line>, job: Job, 
 
 /** The councils that were logged under one id, each line once. Runs often number their threads alike. */
 function councilsIn(lines: readonly Line[]): Line[][] {
-  const distinct = [
-    ...new Map(lines.toReversed().map((line) => [JSON.stringify({ ...line, file: 0, line: 0 }), line])),
-  ];
-  const kept = new Set(distinct.map(([, line]) => line));
+  const firsts = new Map<string, Line>();
   const councils: Line[][] = [];
   const byRun = new Map<string | undefined, Line[]>();
   for (const line of lines) {
+    const isRepeat = firsts.getOrInsert(JSON.stringify({ ...line, file: 0, line: 0 }), line) !== line;
     // With neither an id nor a time, a line that comes again may be a later turn.
-    if (!kept.has(line) && (line.id !== undefined || line.t !== undefined)) continue;
+    if (isRepeat && (line.id !== undefined || line.t !== undefined)) continue;
     if (councils.length === 0 || (line.type === "convene" && byRun.size > 0)) councils.push([]);
     if (line.type === "convene") byRun.set(line.runId, councils.at(-1) as Line[]);
     (byRun.get(line.runId) ?? councils.at(-1))?.push(line);
@@ -98,35 +97,28 @@ const noteOnForks = (ids: readonly string[]): string =>
 
 /** The files are read as one log, since a thread may run on from one into the next. */
 export async function* readLogs(files: readonly string[], job: Job): AsyncGenerator<Candidate> {
-  const grouping = openGrouping<Line>();
-  try {
-    const faults: Candidate[] = [];
-    const readings = files.map((file) => job.reading(file));
-    for (const reading of readings)
-      await gather(reading, grouping, job, faults).catch((error: unknown) => faults.push(failed(reading.file, error)));
-    const forks = new Map(files.map((file): [string, string[]] => [file, []]));
-    yield* faults;
-    const { prefix = "" } = job.options;
-    for (const group of grouping.groups()) {
-      const threadId = job.named(prefix + group.key, threadIdFor(group.key, prefix));
-      for (const lines of group.overflowed ? [group.items] : councilsIn(group.items)) {
-        const file = lines[0]?.file as string;
-        if (isFork(lines[0])) {
-          forks.get(file)?.push(group.key);
-          continue;
-        }
-        yield {
-          file,
-          threadId,
-          draft: () => draftLogged(threadId, itemsOf({ ...group, items: lines }), faults.length === 0, job),
-        };
+  using grouping = openGrouping<Line>();
+  const faults: Candidate[] = [];
+  const readings = files.map((file) => job.reading(file));
+  for (const reading of readings)
+    await gather(reading, grouping, job, faults).catch((error: unknown) => faults.push(failed(reading.file, error)));
+  const forks = new Map(files.map((file): [string, string[]] => [file, []]));
+  yield* faults;
+  const { prefix = "" } = job.options;
+  for (const group of grouping.groups()) {
+    const threadId = job.named(prefix + group.key, threadIdFor(group.key, prefix));
+    for (const lines of group.overflowed ? [group.items] : councilsIn(group.items)) {
+      const file = lines[0]?.file as string;
+      if (isFork(lines[0])) {
+        forks.get(file)?.push(group.key);
+        continue;
       }
+      const draft = (): Draft => draftLogged(threadId, itemsOf({ ...group, items: lines }), faults.length === 0, job);
+      yield { file, threadId, draft };
     }
-    for (const { file, notes } of readings) {
-      const ids = forks.get(file) ?? [];
-      if (ids.length > 0) notes.push(noteOnForks(ids));
-    }
-  } finally {
-    grouping.close();
+  }
+  for (const { file, notes } of readings) {
+    const ids = forks.get(file) ?? [];
+    if (ids.length > 0) notes.push(noteOnForks(ids));
   }
 }

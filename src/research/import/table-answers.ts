@@ -1,11 +1,10 @@
 import { caseless, numberKey } from "../../domain/normalized.js";
 import { MAX_MEMBERS, MAX_ROUNDS } from "../../domain/vocabulary.js";
+import { byText } from "../order.js";
 import { type DecimalMark, withPoint } from "./numbers.js";
 
 /** Two answers in a table are the same where this is. */
 export const answerKey = (answer: string): string => numberKey(caseless(answer));
-
-export const byText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
 /** A thread's own options: one spelling of each answer, whatever the order of the rows. */
 export function optionsAmong(cells: readonly string[], mark: DecimalMark): string[] {

@@ -5,9 +5,10 @@ import { seatedIds } from "../../domain/thread.js";
 import { MAX_MEMBERS, MAX_ROUNDS } from "../../domain/vocabulary.js";
 import { identifierFor, memberIdFor } from "../../projections/names.js";
 import type { Draft, DraftCommand } from "../draft.js";
+import { byText } from "../order.js";
 import { confidenceOf, countOf, type DecimalMark, roundOf } from "./numbers.js";
 import { type Job, suppliedSkip } from "./source.js";
-import { ambiguousPair, byText, markShownBy, optionFor, optionsAmong } from "./table-answers.js";
+import { ambiguousPair, markShownBy, optionFor, optionsAmong } from "./table-answers.js";
 import type { Columns } from "./table-columns.js";
 
 /** A row as it is kept until its thread is complete. `rest` is a checksum of the columns that are not read. */

@@ -3,6 +3,7 @@ import { listed, quoted, refuse } from "../../domain/errors.js";
 import { normalized } from "../../domain/normalized.js";
 import { counted } from "../../projections/blocks.js";
 import { tagKeyFor, threadIdFor } from "../../projections/names.js";
+import type { Draft } from "../draft.js";
 import { openTable, type Table, type TableRow } from "../table-file.js";
 import { type Grouping, itemsOf, openGrouping } from "./grouping.js";
 import { confidenceOf, roundOf } from "./numbers.js";
@@ -127,7 +128,7 @@ function checkTruths(vocabulary: Vocabulary, { names, columns, mark }: Sheet, fi
 
 async function* readFile(file: string, columns: Columns, job: Job): AsyncGenerator<Candidate> {
   const reading = job.reading(file);
-  const grouping = openGrouping<Row>();
+  using grouping = openGrouping<Row>();
   try {
     const table = await openTable(file, columns.required);
     const traits = await gather(table, columns, grouping, job, reading);
@@ -138,17 +139,13 @@ async function* readFile(file: string, columns: Columns, job: Job): AsyncGenerat
     for (const group of grouping.groups()) {
       const threadId = job.named(prefix + group.key, threadIdFor(group.key, prefix, traits.taken));
       const name = threadId === prefix + group.key ? undefined : group.key;
-      const start = { file, threadId, at: null };
-      yield {
-        file,
-        threadId,
-        draft() {
-          const debate = debateOf(itemsOf(group), sheet);
-          const draft = draftDebate(newDraft(job, start), debate, name);
-          someHaveOneOption ||= debate.options.length === 1;
-          return draft;
-        },
-      };
+      function draft(): Draft {
+        const debate = debateOf(itemsOf(group), sheet);
+        const drafted = draftDebate(newDraft(job, { file, threadId, at: null }), debate, name);
+        someHaveOneOption ||= debate.options.length === 1;
+        return drafted;
+      }
+      yield { file, threadId, draft };
     }
     if (sheet.repeats > 0) reading.notes.push(`${counted(sheet.repeats, "repeated row")} counted once.`);
     const used = !options && someHaveOneOption ? traits.vocabulary.options(sheet.mark) : [];
@@ -158,8 +155,6 @@ async function* readFile(file: string, columns: Columns, job: Job): AsyncGenerat
     }
   } catch (error) {
     yield failed(file, error);
-  } finally {
-    grouping.close();
   }
 }
 

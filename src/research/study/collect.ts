@@ -6,21 +6,22 @@ import type { Council } from "../../domain/cross-model/standing.js";
 import { LedgerError } from "../../domain/errors.js";
 import type { Facts, LedgerEvent, OutcomeFacts } from "../../domain/facts.js";
 import { fold, underRules1 } from "../../domain/thread.js";
-import type { OnProgress } from "../../handlers/storage.js";
-import { loadEvents } from "../../handlers/storage.js";
+import { loadEvents, type OnProgress } from "../../handlers/storage.js";
 import { type SealedEvent, unseal } from "../../integrity/seal.js";
 import type { EventStore, Scan } from "../../stores/store.js";
+import { byText } from "../order.js";
 import { grade } from "./grading.js";
 import { evidenceOf } from "./observation.js";
 import { groupOf, type StudyOptions } from "./options.js";
 import { type Case, caseOf, isVoted, sourceOf, type Voted } from "./protocols.js";
+import { sum } from "./statistics.js";
 
 /** What was found in the log. */
 export interface Collection {
   /** Graded, with each unit's cases side by side. */
   readonly cases: Case[];
-  /** For each imported file, what its threads show about the number of options: see `scores.ts`. */
-  readonly sources: Map<string, Set<"one-option" | "many-options" | "councils">>;
+  /** What imported files show about their number of options, each sign before its file's name: see `scores.ts`. */
+  readonly sources: Set<`${"one-option" | "many-options" | "councils"} ${string}`>;
   readonly leftOut: Record<"open" | "skipped" | "forks", number>;
 }
 
@@ -41,11 +42,9 @@ function noteSource({ sources }: Share, facts: Facts): void {
   const source = sourceOf(facts);
   if (source === undefined || facts.protocol !== "cross-model") return;
   const { options, roster } = facts as Facts & CrossModel["brief"];
-  const signs = sources.get(source) ?? new Set();
-  if (options === 1) signs.add("one-option");
-  if (options > 2) signs.add("many-options");
-  if (roster.length > 1) signs.add("councils");
-  sources.set(source, signs);
+  if (options === 1) sources.add(`one-option ${source}`);
+  if (options > 2) sources.add(`many-options ${source}`);
+  if (roster.length > 1) sources.add(`councils ${source}`);
 }
 
 export interface Query extends StudyOptions {
@@ -73,7 +72,7 @@ export async function collect(
   onProgress?: OnProgress,
 ): Promise<Share> {
   const leftOut = { open: 0, skipped: 0, forks: 0 };
-  const found: Share = { packs: [], outcomes: new Map(), erased: new Set(), sources: new Map(), leftOut };
+  const found: Share = { packs: [], outcomes: new Map(), erased: new Set(), sources: new Set(), leftOut };
   const { packs, outcomes, erased } = found;
   const { policy, withEvidence = false } = options;
   const cases: Case[] = [];
@@ -185,12 +184,8 @@ function gradedCases({ packs, outcomes, erased }: Share): Case[] {
 }
 
 export function joined(shares: readonly Share[]): Collection {
-  const cases = shares.flatMap(gradedCases).sort((a, b) => (a.unit < b.unit ? -1 : Number(a.unit > b.unit)));
-  const all: Collection = { cases, sources: new Map(), leftOut: { open: 0, skipped: 0, forks: 0 } };
-  for (const { sources, leftOut } of shares) {
-    for (const [source, signs] of sources)
-      all.sources.set(source, new Set([...signs, ...(all.sources.get(source) ?? [])]));
-    for (const why of ["open", "skipped", "forks"] as const) all.leftOut[why] += leftOut[why];
-  }
-  return all;
+  const cases = shares.flatMap(gradedCases).sort((a, b) => byText(a.unit, b.unit));
+  const total = (why: keyof Share["leftOut"]): number => sum(shares, ({ leftOut }) => leftOut[why]);
+  const leftOut = { open: total("open"), skipped: total("skipped"), forks: total("forks") };
+  return { cases, sources: new Set(shares.flatMap(({ sources }) => [...sources])), leftOut };
 }

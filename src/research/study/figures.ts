@@ -128,13 +128,14 @@ export function figuresOf({ cases, sources, leftOut }: Collection, { by, tags, p
   if (groups.size > MAX_GROUPS)
     refuse("TOO_LARGE", `That tag has over ${MAX_GROUPS} values. Group by another, or narrow the study with --tag.`);
   function groupFigures(own: readonly Case[]): GroupFigures {
+    const voted = votedIn(own);
     const others = Map.groupBy(
-      own.filter((found) => !isVoted(found)),
+      own.values().filter((found) => !isVoted(found)),
       ({ protocol }) => protocol as Unvoted,
     );
     return {
-      ...voteFigures(votedIn(own), sources),
-      subsets: subsetsOf(votedIn(own), policy?.escalateBelow ?? DEFAULT_FLOOR),
+      ...voteFigures(voted, sources),
+      subsets: subsetsOf(voted, policy?.escalateBelow ?? DEFAULT_FLOOR),
       ...Object.fromEntries([...others].map(([name, some]) => [name, unvoted[name](some as never)])),
       ...(policy && whatIfFigures(own, sources)),
     };

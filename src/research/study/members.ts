@@ -1,3 +1,4 @@
+import { byText } from "../order.js";
 import { type Calibration, calibrationOf } from "./calibration.js";
 import { type CostFigures, totalCost } from "./cost.js";
 import { finalRight } from "./grading.js";
@@ -42,6 +43,7 @@ function memberOf(seats: readonly Seat[]): Member {
 export const membersOf = (seats: readonly Seat[]): Map<string, Member> => byName(seats, ({ model }) => model, memberOf);
 
 type SeatMeasure = (seat: Seat) => number | boolean | undefined;
+type Total = { model: string; total: number; threads: number };
 type Held = Pick<Voted, "detail">;
 
 /** The mean of a measure over the first answers of a model's seats, or of all seats. One unknown makes it unknown. */
@@ -58,7 +60,7 @@ export function firstMean({ detail }: Held, measure: SeatMeasure, model?: string
 
 /** The model whose first answers have the highest mean of a measure. Its copies on one thread count as their mean. */
 export function bestModel(cases: readonly Held[], measure: SeatMeasure): string | undefined {
-  const sums = new Map<string, { model: string; total: number; threads: number }>();
+  const sums = new Map<string, Total>();
   for (const found of cases) {
     found.detail.seats.forEach(({ model }, place, seats) => {
       const value =
@@ -69,18 +71,14 @@ export function bestModel(cases: readonly Held[], measure: SeatMeasure): string 
       own.threads++;
     });
   }
-  const all = [...sums.values()];
-  const most = all.reduce((size, { threads }) => Math.max(size, threads), 0);
+  const most = sums.values().reduce((size, { threads }) => Math.max(size, threads), 0);
   // A model that sat on a few lucky threads is not the best.
-  return all
-    .filter(({ threads }) => threads * 2 >= most)
-    .sort(
-      (a, b) =>
-        tidy(b.total) / b.threads - tidy(a.total) / a.threads || b.threads - a.threads || (a.model < b.model ? -1 : 1),
-    )[0]?.model;
+  const busy = [...sums.values()].filter(({ threads }) => threads * 2 >= most);
+  const lead = (a: Total, b: Total): number => tidy(a.total) / a.threads - tidy(b.total) / b.threads;
+  return busy.sort((a, b) => lead(b, a) || b.threads - a.threads || byText(a.model, b.model))[0]?.model;
 }
 
-export interface Baseline {
+interface Baseline {
   accuracy: Rate;
   /** How many of the same threads the final vote got right. */
   councilRight: number;

@@ -87,7 +87,7 @@ export function evidenceOf(thread: Council, options: readonly string[] | undefin
 }
 
 /** Two wordings are one answer if a member reworded without changing its mind, or the chair declared them a majority. */
-export function sameAnswers(thread: Council): Vote["same"] {
+function sameAnswers(thread: Council): Vote["same"] {
   if (thread.brief.options > 0) return undefined;
   const turns = [...thread.proposals, ...thread.critiques];
   let same = Array.from({ length: Math.max(-1, ...turns.map(({ facts }) => facts.position ?? -1)) + 1 }, (_, at) => at);

@@ -7,10 +7,7 @@ import { byName, type Rate, type Row, rateOf, sum } from "./statistics.js";
 
 // Sign-offs, and the councils that have no vote. Of these a study counts what became of each objection.
 
-const countsOf = <Key extends string>(
-  keys: readonly Key[],
-  values: readonly (Key | undefined)[],
-): Record<Key, number> =>
+const countsOf = <Key extends string>(keys: readonly Key[], values: readonly unknown[]): Record<Key, number> =>
   Object.fromEntries(keys.map((key) => [key, sum(values, (value) => value === key)])) as Record<Key, number>;
 
 export interface SignOffFigures {
@@ -28,7 +25,7 @@ export function signOffFigures(cases: readonly Case[]): SignOffFigures | undefin
     : undefined;
 }
 
-export interface Closed extends CostFigures {
+interface Closed extends CostFigures {
   signOff: SignOffFigures | undefined;
   threads: number;
   gate: Record<GateAction, number>;
@@ -96,11 +93,7 @@ export interface AdvisorFigures extends Closed {
 }
 
 export function advisorFigures(cases: readonly Case<Advice>[]): AdvisorFigures {
-  const answered = (turns: Advice["turns"]): Record<Disposition, number> =>
-    countsOf(
-      dispositions,
-      turns.flatMap(({ responses = [] }) => responses),
-    );
+  const responsesIn = (turns: Advice["turns"]): Disposition[] => turns.flatMap(({ responses = [] }) => responses);
   const turns = turnsIn(cases);
   return {
     ...closedFigures(cases),
@@ -108,13 +101,13 @@ export function advisorFigures(cases: readonly Case<Advice>[]): AdvisorFigures {
     converged: rateOf(cases, ({ detail }) => detail.memo?.converged ?? false),
     degraded: sum(cases, ({ detail }) => detail.memo?.degraded),
     ownerDecisions: sum(cases, ({ detail }) => detail.memo?.ownerDecisions),
-    dispositions: answered(turns),
+    dispositions: countsOf(dispositions, responsesIn(turns)),
     advisors: byName(
       turns,
       ({ actor }) => actor,
       (own) => ({
         reports: sum(own, ({ responses }) => !responses),
-        dispositions: answered(own),
+        dispositions: countsOf(dispositions, responsesIn(own)),
         changedRecommendation: sum(own, ({ changed }) => changed),
         ...totalCost(own),
       }),

@@ -12,10 +12,9 @@ import { type Maybe, Unknown } from "./unknown.js";
  * An imported thread may list only the options that occur in it, so scoring by its own count would pick threads by how
  * much they agreed. Its whole file must show that there are two. One answer and the truth show nothing.
  */
-function isTwoWay({ source }: Voted, sources: Collection["sources"]): boolean {
-  const signs = source === undefined ? undefined : sources.get(source);
-  return !signs || (!signs.has("many-options") && (!signs.has("one-option") || signs.has("councils")));
-}
+const isTwoWay = ({ source }: Voted, signs: Collection["sources"]): boolean =>
+  source === undefined ||
+  (!signs.has(`many-options ${source}`) && (!signs.has(`one-option ${source}`) || signs.has(`councils ${source}`)));
 
 /** The probability that an answer gave to what came true. */
 function belief(answer: Answer | undefined, confidence: number | null, right: Grade): number | undefined {
@@ -52,6 +51,7 @@ export function scoresOf(
     const final = medianOf(vote.seats.filter((seat) => seat.last !== undefined).map(lastBelief));
     return first === undefined || final === undefined ? [] : [{ unit, detail: vote, first, final }];
   });
+  type Scored = (typeof scored)[number];
   const none = new Unknown(
     twoWay.length > 0
       ? "Every resolved two-option thread has an answer without a confidence."
@@ -61,16 +61,13 @@ export function scoresOf(
   );
   function lossBy(loss: (probability: number) => number): Maybe<Loss> {
     if (scored.length === 0) return none;
-    const pairs = pairsOf(
-      scored,
-      ({ first }) => loss(first),
-      ({ final }) => loss(final),
-    );
+    const [before, after] = [(row: Scored) => loss(row.first), (row: Scored) => loss(row.final)];
+    const pairs = pairsOf(scored, before, after);
     const [first, final] = [pairs.first / pairs.size, pairs.second / pairs.size];
     const lossOf = (seat: Seat): number => loss(firstBelief(seat) as number);
     const model = bestModel(scored, (seat) => -lossOf(seat));
-    const own = (found: (typeof scored)[number]): number | undefined => firstMean(found, lossOf, model);
-    const versus = pairsOf(scored, own, (found) => loss(found.final));
+    const own = (found: Scored): number | undefined => firstMean(found, lossOf, model);
+    const versus = pairsOf(scored, own, after);
     const [alone, council] = [versus.first / versus.size, versus.second / versus.size];
     const threads = sum(scored, (found) => own(found) !== undefined);
     const best = model === undefined ? model : { model, threads, alone, council, ...pairedT(versus) };

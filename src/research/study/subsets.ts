@@ -1,6 +1,7 @@
 import { median, mostModelsBack } from "../../domain/support.js";
 import { type Convened, noThread } from "../../domain/thread.js";
-import { type Seat, voteOf } from "./observation.js";
+import { byText } from "../order.js";
+import { type Grade, type Seat, voteOf } from "./observation.js";
 import type { Voted } from "./protocols.js";
 import { type Contrast, contrast, drawOf, mean, type Rate, type Row, rateOf, sum, unitsIn } from "./statistics.js";
 import { type Maybe, Unknown } from "./unknown.js";
@@ -34,6 +35,9 @@ interface Subset {
   versusAll: Contrast;
 }
 
+/** Of the threads that either of two got wrong, the share that both did, and that share for independent errors. */
+type Overlap = { members: [string, string]; both: Rate; ifIndependent: number };
+
 export interface Subsets {
   /** The threads on which the subsets were chosen, and those on which all figures were taken. */
   chosenOn: number;
@@ -44,8 +48,7 @@ export interface Subsets {
   suggested: string[];
   /** The mean accuracy of the subsets with this member, less that of those of the same size without it. */
   worth: Map<string, number>;
-  /** Of the threads that either of two got wrong, the share that both did, and that share for independent errors. */
-  overlap: { members: [string, string]; both: Rate; ifIndependent: number }[];
+  overlap: Overlap[];
 }
 
 function sizeOf(mask: number): number {
@@ -67,12 +70,10 @@ function accuracyOn(trials: readonly Trial[]): (subset: number) => number {
 }
 
 /** Whether the gate would let these first answers go ahead. */
-function clearsWith(models: readonly string[], escalateBelow: number): (seats: readonly Seat[]) => boolean {
-  const roster = models.map((_, place) => String(place));
-  const thread = {
-    ...noThread,
-    brief: { roster: roster.map((id, place) => ({ id, model: models[place] })) },
-  } as unknown as Convened;
+function clearsWith(members: readonly Seat[], escalateBelow: number): (seats: readonly Seat[]) => boolean {
+  const roster = members.map((_, place) => String(place));
+  const brief = { roster: members.map(({ model }, place) => ({ id: roster[place], model })) };
+  const thread = { ...noThread, brief } as unknown as Convened;
   const diverse = new Map<number, boolean>();
   return (seats) => {
     const vote = voteOf(seats.map(({ first }) => first ?? null));
@@ -87,10 +88,7 @@ function clearsWith(models: readonly string[], escalateBelow: number): (seats: r
 }
 
 function subsetOf(mask: number, names: readonly string[], trials: readonly Trial[], escalateBelow: number): Subset {
-  const clears = clearsWith(
-    within(mask, trials[0]?.seats ?? []).map(({ model }) => model),
-    escalateBelow,
-  );
+  const clears = clearsWith(within(mask, trials[0]?.seats ?? []), escalateBelow);
   const cleared = new Set(trials.filter(({ seats }) => clears(within(mask, seats))));
   const rightOf = (subset: number) => (trial: Trial) => isRight(subset, trial.right);
   function spent(key: "firstTokens" | "firstUsd"): Maybe<number> {
@@ -108,40 +106,28 @@ function subsetOf(mask: number, names: readonly string[], trials: readonly Trial
   };
 }
 
-function overlapOf(
-  a: number,
-  b: number,
-  names: readonly string[],
-  trials: readonly Trial[],
-): Subsets["overlap"][number] {
+function overlapOf(a: number, b: number, names: readonly string[], trials: readonly Trial[]): Overlap {
   const errs = (place: number): number => sum(trials, ({ right }) => !has(right, place)) / trials.length;
   const [errsA, errsB] = [errs(a), errs(b)];
+  const bothErr = ({ right }: Trial): Grade =>
+    has(right, a) && has(right, b) ? undefined : !has(right, a) && !has(right, b);
   return {
     members: [names[a] as string, names[b] as string],
-    both: rateOf(
-      trials,
-      ({ right }) => (has(right, a) && has(right, b) ? undefined : !has(right, a) && !has(right, b)),
-      "Neither erred.",
-    ),
+    both: rateOf(trials, bothErr, "Neither erred."),
     ifIndependent: (errsA * errsB) / (errsA + errsB - errsA * errsB) || 0,
   };
 }
 
 /** The graded threads of the commonest roster. */
 function trialsOf(cases: readonly Voted[]): Trial[] {
-  const trials = cases
-    .filter(
-      ({ detail }) =>
-        detail.resolvedAt &&
-        detail.seats.length > 1 &&
-        detail.seats.every(({ first, firstRight }) => first === undefined || firstRight !== undefined),
-    )
-    .map(({ unit, detail }) => {
-      const seats = detail.seats.toSorted((a, b) => (a.model < b.model ? -1 : Number(a.model > b.model)));
-      return { unit, seats, right: maskOf(seats, ({ firstRight }) => firstRight) };
-    });
+  const trials = cases.flatMap(({ unit, detail }) => {
+    if (!detail.resolvedAt || detail.seats.length < 2) return [];
+    if (detail.seats.some(({ first, firstRight }) => first !== undefined && firstRight === undefined)) return [];
+    const seats = detail.seats.toSorted((a, b) => byText(a.model, b.model));
+    return { unit, seats, right: maskOf(seats, ({ firstRight }) => firstRight) };
+  });
   const rosters = Map.groupBy(trials, ({ seats }) => seats.map(({ model }) => model).join(" "));
-  return [...rosters].sort(([nameA, a], [nameB, b]) => b.length - a.length || (nameA < nameB ? -1 : 1))[0]?.[1] ?? [];
+  return [...rosters].sort(([nameA, a], [nameB, b]) => b.length - a.length || byText(nameA, nameB))[0]?.[1] ?? [];
 }
 
 export function subsetsOf(cases: readonly Voted[], escalateBelow: number): Maybe<Subsets> {
@@ -167,22 +153,14 @@ export function subsetsOf(cases: readonly Voted[], escalateBelow: number): Maybe
   const bySize = [...Map.groupBy(tried, ({ mask }) => sizeOf(mask))]
     .sort(([a], [b]) => a - b)
     .map(([, alike]) => alike);
-  const best = [
-    ...bySize
-      .slice(0, LARGEST_SHOWN)
-      .map((alike) => alike.reduce((top, next) => (next.chosen > top.chosen ? next : top)).mask),
-    whole,
-  ];
+  const tops = bySize.map((alike) => alike.reduce((top, next) => (next.chosen > top.chosen ? next : top)).mask);
+  const best = [...tops.slice(0, LARGEST_SHOWN), whole];
 
   function worthOf(place: number): number {
     const gains = bySize.flatMap((alike) => {
-      const [along, without] = [true, false].map((sits) =>
-        mean(
-          alike.filter(({ mask }) => has(mask, place) === sits),
-          (subset) => subset.reported,
-        ),
-      );
-      return along === undefined || without === undefined ? [] : [along - without];
+      const { along, without } = Object.groupBy(alike, ({ mask }) => (has(mask, place) ? "along" : "without"));
+      const accuracy = (some: typeof alike): number => sum(some, (subset) => subset.reported) / some.length;
+      return along && without ? accuracy(along) - accuracy(without) : [];
     });
     return mean(gains, (gain) => gain) ?? 0;
   }

@@ -67,6 +67,7 @@ const NOT_GRADED = "No outcome grades this vote.";
 
 const firstRound = ({ detail }: Voted): Round => detail.rounds[0] as Round;
 const firstRight = (found: Voted): Grade => firstRound(found).right;
+const isGraded = ({ firstRight, lastRight }: Seat): boolean => firstRight !== undefined && lastRight !== undefined;
 const firstAnswers = ({ detail }: Voted): Answer[] =>
   detail.seats.map(({ first }) => first).filter((first) => first !== undefined);
 
@@ -74,13 +75,8 @@ function shareOf(cases: readonly Voted[], anyResolved: boolean): Share {
   const threads = cases.length;
   const why = !anyResolved ? NO_OUTCOME : threads === 0 ? "There is no such thread." : "None of these has an outcome.";
   const { count, of, rate, ci } = rateOf(cases, finalRight, why);
-  return {
-    threads,
-    resolved: of,
-    right: of > 0 || (anyResolved && threads === 0) ? count : new Unknown(why),
-    rate,
-    ci,
-  };
+  const right = of > 0 || (anyResolved && threads === 0) ? count : new Unknown(why);
+  return { threads, resolved: of, right, rate, ci };
 }
 
 function rightOf(cases: readonly Voted[]): VoteFigures["right"] {
@@ -113,11 +109,10 @@ function roundsOf(cases: readonly Voted[], whyNone: string): VoteFigures["byRoun
   }));
 }
 
-function movesOf(
-  cases: readonly Voted[],
-  seats: readonly Seat[],
-): Pick<VoteFigures, "flips" | "flows" | "correctMinority"> {
-  const graded = seats.filter((seat) => seat.firstRight !== undefined && seat.lastRight !== undefined);
+type Moves = Pick<VoteFigures, "flips" | "flows" | "correctMinority">;
+
+function movesOf(cases: readonly Voted[], seats: readonly Seat[]): Moves {
+  const graded = seats.filter(isGraded);
   if (graded.length === 0) {
     const none = new Unknown("No outcome grades a member's answers.");
     return { flips: none, flows: none, correctMinority: none };
@@ -176,9 +171,7 @@ export function voteFigures(cases: readonly Voted[], sources: Collection["source
     ...totalCost(cases),
     oneMember: sum(cases, ({ detail }) => sum(detail.seats, ({ first }) => first !== undefined) < 2),
     partlyGraded: sum(resolved, ({ detail }) =>
-      detail.seats.some(
-        (seat) => seat.first !== undefined && (seat.firstRight === undefined || seat.lastRight === undefined),
-      ),
+      detail.seats.some((seat) => seat.first !== undefined && !isGraded(seat)),
     ),
     unmatchedOutcomes: sum(resolved, ({ detail }) => detail.unmatched),
     noVote: {

@@ -12,16 +12,8 @@ import { caseWith, type Voted } from "./protocols.js";
 
 const worded = (position: number | null): string | null => (position === null ? null : `answer ${position}`);
 
-function standInBrief({
-  roster,
-  options,
-  maxRounds,
-  budget,
-  tags,
-  action,
-  proceedOn,
-  signOff,
-}: Council["brief"]): Data {
+function standInBrief(brief: Council["brief"]): Data {
+  const { roster, options, maxRounds, budget, tags, action, proceedOn, signOff } = brief;
   return {
     question: "erased",
     modelBindings: roster,

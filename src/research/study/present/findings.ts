@@ -10,9 +10,9 @@ import { amount, fixed, outOf, pEquals, percentage, pointRange, points, some, ty
 const unitsOf = ({ items, threads }: Group, count: number): string =>
   counted(count, items < threads ? "item" : "thread");
 
-function chance(p: number | null): string {
+function chance(p: number | null, statistic = ""): string {
   if (p === null) return "";
-  return p < 0.05 ? `, more than chance would explain (${pEquals(p)})` : `, which chance could explain (${pEquals(p)})`;
+  return `, ${p < 0.05 ? "more than chance would" : "which chance could"} explain (${statistic}${pEquals(p)})`;
 }
 
 function learning(group: Group): string[] {
@@ -57,7 +57,7 @@ function forecasts({ logLoss, deliberated, threads, oneMember }: Group): string[
   if (!logLoss) return [];
   const { first, final, t, p, best } = logLoss;
   const move = t === null ? "went" : t > 0 ? "improved" : "worsened";
-  const test = t === null || p === null ? "" : chance(p).replace("(", `(t = ${fixed(t, 2)}, `);
+  const test = chance(p, `t = ${fixed(t, 2)}, `);
   const council =
     deliberated > 0
       ? `Log loss ${move} from ${fixed(first, 3)} to ${fixed(final, 3)}${test}.`
@@ -67,9 +67,9 @@ function forecasts({ logLoss, deliberated, threads, oneMember }: Group): string[
     best.threads === logLoss.threads
       ? ""
       : ` on the ${counted(best.threads, "thread")} where it sat and the council has ${fixed(best.council, 3)}`;
-  return [
-    `${council} ${best.model} alone has ${fixed(best.alone, 3)}${where}${best.p === null ? "" : `, a gap${chance(best.p).slice(1).replace(" which", " that").replace(" more than", " larger than")}`}.`,
-  ];
+  const size = (best.p ?? 1) < 0.05 ? "larger than chance would" : "that chance could";
+  const gap = best.p === null ? "" : `, a gap ${size} explain (${pEquals(best.p)})`;
+  return [`${council} ${best.model} alone has ${fixed(best.alone, 3)}${where}${gap}.`];
 }
 
 type Passage = Group["goesAhead"];
@@ -98,10 +98,8 @@ function promises({ learnedGates }: Group): string[] {
 }
 
 function fewerMembers({ subsets }: Group): string[] {
-  const [whole, suggested] = [
-    subsets?.best.at(-1),
-    subsets?.best.find(({ members }) => members.length === subsets.suggested.length),
-  ];
+  const whole = subsets?.best.at(-1);
+  const suggested = subsets?.best.find(({ members }) => members.length === subsets.suggested.length);
   if (!whole || !suggested || suggested === whole) return [];
   const { members, accuracy, versusAll } = suggested;
   const gap = versusAll.p === null ? "" : ` (${pEquals(versusAll.p)})`;

@@ -31,7 +31,8 @@ function stack(
   return { tops, nodes, bottom };
 }
 
-function flowChart(name: string, flows: readonly Flow[], width: number): Chart {
+function flowChart(name: string, all: readonly Flow[], width: number): Chart {
+  const flows = all.filter(({ seats }) => seats > 0);
   const gap = flows.reduce((sum, { seats }) => sum + seats, 0) * 0.15;
   const sides = [stack(flows, "from", gap), stack(flows, "to", gap)];
   const ribbon = (flow: Flow): Plot.Markish =>
@@ -78,14 +79,4 @@ function flowChart(name: string, flows: readonly Flow[], width: number): Chart {
 }
 
 export const flowCharts = (groups: readonly NamedGroup[], width: number): Chart[] =>
-  groups.flatMap(([name, { flows, deliberated }]) =>
-    flows && deliberated > 0
-      ? [
-          flowChart(
-            name,
-            flows.filter(({ seats }) => seats > 0),
-            width,
-          ),
-        ]
-      : [],
-  );
+  groups.flatMap(([name, { flows, deliberated }]) => (flows && deliberated > 0 ? flowChart(name, flows, width) : []));

@@ -80,6 +80,7 @@ export function roundCharts(groups: readonly NamedGroup[], width: number): Chart
 }
 
 const MOST_MODELS = 6;
+const DIAGONAL = { x: Plot.identity, y: Plot.identity };
 
 export function calibrationCharts(groups: readonly NamedGroup[], width: number): Chart[] {
   const models = [...new Set(groups.flatMap(([, { members }]) => Object.keys(members)))];
@@ -110,13 +111,7 @@ export function calibrationCharts(groups: readonly NamedGroup[], width: number):
         x: shareAxis("Stated confidence", [from, 1]),
         y: shareAxis("Accuracy", [0, 1]),
         marks: [
-          Plot.line([from, 1], {
-            x: Plot.identity,
-            y: Plot.identity,
-            stroke: GREY,
-            strokeDasharray: "3 3",
-            strokeWidth: 1,
-          }),
+          Plot.line([from, 1], { ...DIAGONAL, stroke: GREY, strokeDasharray: "3 3", strokeWidth: 1 }),
           alone.map((series) => [
             joined(series.points, series),
             Plot.dot(series.points, { x: "x", y: "y", ...pointStyle(series), r: 2.5 }),
