@@ -3,6 +3,7 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { IDENTIFIER, THREAD_ID } from "../../src/domain/vocabulary.js";
 import { memberIdFor, threadIdFor } from "../../src/projections/names.js";
+import { ledgerOf, sendAll } from "../study/support.js";
 import { outsideFile, readLines, toLines } from "../support/files.js";
 import { lines, researchLedger } from "./support.js";
 
@@ -194,27 +195,25 @@ test("any pattern of turns is taken whole, and the same in any order", async () 
     fc.constantFrom("x", "X", "y", ""),
   );
   const turns = fc.uniqueArray(turn, { selector: ([member, round]) => member + round, maxLength: 14 });
+  const threads = (await fc.sample(turns, { seed: 6, numRuns: 150 })).map((rest) =>
+    rest.some(([, round]) => round === 1) ? rest : [["a", 1, "x"], ...rest],
+  );
+  const rows = threads.flatMap((all, n) => all.map((cells) => `t${n},${cells},,y`));
   const ledger = await researchLedger();
-  let run = 0;
-  const property = fc.property(turns, async (rest) => {
-    const all = rest.some(([, round]) => round === 1) ? rest : [["a", 1, "x"], ...rest];
-    const threadId = `t${run++}`;
-    const rows = all.map((cells) => `${threadId},${cells},,y`);
-    expect(await ledger.import(lines(HEAD, ...rows))).toMatchObject({ refused: [], imported: 1, open: 0 });
-    expect(await ledger.import(lines(HEAD, ...rows.toReversed()))).toMatchObject({ refused: [], unchanged: 1 });
-    const heard = (await ledger.log(threadId)).filter(
-      ({ kind, facts }) => /proposal|critique/.test(kind) && !facts.supplied,
-    );
-    expect(heard).toHaveLength(all.length);
-  });
-  await fc.assert(property, { seed: 6, numRuns: 150 });
+  expect(await ledger.import(lines(HEAD, ...rows))).toMatchObject({ refused: [], imported: 150, open: 0 });
+  expect(await ledger.import(lines(HEAD, ...rows.toReversed()))).toMatchObject({ refused: [], unchanged: 150 });
+  const heard = Map.groupBy(
+    (await ledger.log()).filter(({ kind, facts }) => /proposal|critique/.test(kind) && !facts.supplied),
+    ({ threadId }) => threadId,
+  );
+  expect(threads.map((_, n) => heard.get(`t${n}`).length)).toEqual(threads.map(({ length }) => length));
 });
 
 test("the recorded forecasts give the records that their commands give, however they are saved", async (context) => {
   const table = readFileSync(outsideFile(context, "data/forecasts-diverse_full.csv"), "utf8");
   const commands = readLines(outsideFile(context, "data/forecasts-diverse_full.jsonl"));
-  const [sent, ledger] = [await researchLedger(), await researchLedger()];
-  await Promise.all(commands.map((command) => sent.send(command)));
+  const [sent, ledger] = [await ledgerOf(), await researchLedger()];
+  await sendAll(sent, commands);
   expect(await ledger.import(table, { tags: ["condition"] })).toMatchObject({ ok: true, imported: 202 });
   const gist = ({ decision, confidence, gate, convergence, outcome }) => [
     decision,
