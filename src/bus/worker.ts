@@ -8,7 +8,6 @@ import { publishFeed } from "./feed.js";
 import { createLog } from "./log.js";
 import { replaceDecoders } from "./patches.js";
 import { createPublisher, WORKER_RETRY_MS } from "./publisher.js";
-import { watchForStalls } from "./stalls.js";
 import { ensureTopics, topicsOf } from "./topics.js";
 
 interface WorkerOptions extends BusAddress {
@@ -46,11 +45,10 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
     clusterId: () => clusterId,
     publish: replies.publish,
   };
-  const decisions = watchForStalls();
   const subscription: Subscription = {
     topic: topics.commands,
     group,
-    handle: (delivery) => decisions.watch(answer(context, delivery)),
+    handle: (delivery) => log.watch(answer(context, delivery)),
     onAssigned(mine) {
       log.recovered("consumer");
       log.recovered("commands");
@@ -60,7 +58,7 @@ export async function runWorker(engine: Engine, options: WorkerOptions, stop: Ab
     },
     onHeartbeat() {
       failures = 0;
-      if (log.healthy() && !decisions.isStalled()) options.onHealthy?.();
+      if (log.healthy()) options.onHealthy?.();
     },
   };
 

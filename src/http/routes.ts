@@ -152,7 +152,7 @@ export const routes: readonly Route[] = [
     async ({ streams }, { req, env, query: { after, thread, drafts } }) => {
       if (drafts === "true" && thread === undefined) refuse("INVALID_USAGE", "drafts needs thread.", "drafts");
       if (req.method === "HEAD") return new Response(null, { headers: { "content-type": "text/event-stream" } });
-      await streams.open(env.outgoing, req.header("last-event-id") || after, thread, drafts === "true");
+      await streams.open(env.outgoing, { after: req.header("last-event-id") || after, thread, drafts });
       return RESPONSE_ALREADY_SENT;
     },
   ),

@@ -1,10 +1,12 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
+import type { z } from "zod";
 import { quoted, refuse } from "../domain/errors.js";
 import { headCursor, subscribe } from "../handlers/subscription.js";
 import { eventLine } from "../integrity/seal.js";
 import type { Drafts, Update } from "../service/drafts.js";
 import type { Cursor, EventStore } from "../stores/store.js";
+import type { streamQuery } from "./parameters.js";
 import { endOf, privateHeaders } from "./respond.js";
 
 export const MAX_STREAMS = 256;
@@ -53,21 +55,16 @@ async function writeEvents(
 }
 
 export interface Streams {
-  /** Resolves once the stream has begun. */
-  open(
-    outgoing: ServerResponse,
-    lastId: string | undefined,
-    thread: string | undefined,
-    withDrafts: boolean,
-  ): Promise<void>;
+  /** Resolves once the stream has begun. `after` is the id of the last event that the client has. */
+  open(outgoing: ServerResponse, asked: z.input<typeof streamQuery>): Promise<void>;
   count(): number;
 }
 
 export function eventStreams(store: EventStore, drafts: Drafts, stopping: AbortSignal): Streams {
   let open = 0;
   return {
-    async open(outgoing, lastId, thread, withDrafts) {
-      const start = await cursorOf(store, lastId);
+    async open(outgoing, { after, thread, drafts: withDrafts }) {
+      const start = await cursorOf(store, after);
       if (stopping.aborted) refuse("STORE_UNAVAILABLE", "The server is stopping. Connect again later.");
       if (open >= MAX_STREAMS) refuse("STORE_UNAVAILABLE", `${MAX_STREAMS} streams are open. Try again later.`);
       if (outgoing.destroyed) return;
@@ -80,7 +77,7 @@ export function eventStreams(store: EventStore, drafts: Drafts, stopping: AbortS
       const writeDraft = ({ event, data }: Update): void => {
         if (!outgoing.writableEnded) outgoing.write(`event: ${event}\ndata: ${JSON.stringify(data)}\n\n`);
       };
-      if (withDrafts && thread) drafts.watch(thread, writeDraft, ending.signal);
+      if (withDrafts === "true" && thread) drafts.watch(thread, writeDraft, ending.signal);
       void ended.then(() => open--);
     },
     count: () => open,

@@ -21,9 +21,9 @@ export function councilRunner(engine: Engine, config: Config): CouncilRunner {
   return {
     offer: runner.offered(),
     async run(options, stop) {
-      const withdraw = announceRunner(engine.store);
+      const announcing = announceRunner(engine.store, stop);
       await runCouncils({ ...options, engine, runner, capPassed: ({ facts }) => cap.passed(facts) }, stop);
-      await withdraw();
+      await announcing;
     },
   };
 }

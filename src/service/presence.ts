@@ -1,3 +1,4 @@
+import { pause } from "../handlers/pause.js";
 import type { EventStore } from "../stores/store.js";
 
 const REGISTER = "runners-seen";
@@ -7,24 +8,14 @@ const TRUSTED_MS = 120_000;
 
 const runHere = new WeakSet<EventStore>();
 
-/** Tells every process on this store that councils are being run, until the function that it gives is called. */
-export function announceRunner(store: EventStore): () => Promise<void> {
-  let writing: Promise<unknown> = Promise.resolve();
-  function announce(): void {
-    // A lost race means that another runner has just said the same, and a failure is tried again next time.
-    writing = store
-      .readRegister(REGISTER)
-      .then((seen) => store.writeRegister(REGISTER, String(Date.now()), seen?.revision ?? 0))
-      .catch(() => {});
-  }
+/** Tells every process on this store that councils are being run, until `stop` aborts. */
+export async function announceRunner(store: EventStore, stop: AbortSignal): Promise<void> {
+  const announce = async (): Promise<boolean> =>
+    store.writeRegister(REGISTER, String(Date.now()), (await store.readRegister(REGISTER))?.revision ?? 0);
   runHere.add(store);
-  announce();
-  const timer = setInterval(announce, ANNOUNCE_MS);
-  return async () => {
-    clearInterval(timer);
-    runHere.delete(store);
-    await writing;
-  };
+  // A lost race means that another runner has just said the same, and a failure is tried again next time.
+  for (; !stop.aborted; await pause(ANNOUNCE_MS, stop)) await announce().catch(() => {});
+  runHere.delete(store);
 }
 
 export const someoneRuns = async (store: EventStore): Promise<boolean> =>

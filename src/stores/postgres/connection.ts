@@ -6,16 +6,11 @@ import type { Address } from "./address.js";
 /** Runs one statement, and gives each row as an array. With no `values`, it may be several statements. */
 export type Query = <Row extends unknown[]>(sql: string, values?: readonly unknown[]) => Promise<Row[]>;
 
-export interface Session {
-  readonly client: pg.PoolClient;
-  /** A session that may be in a transaction is `discarded`, which rolls that back. */
-  release(discarded: boolean): void;
-}
-
 export interface Database {
   readonly name: string;
   readonly query: Query;
-  session(): Promise<Session>;
+  /** Give it back with `release(true)` if it may be in a transaction, which rolls that back. */
+  session(): Promise<pg.PoolClient>;
   /** Says what went wrong in the user's terms. */
   fault(error: unknown): LedgerError;
   close(): Promise<void>;
@@ -106,7 +101,7 @@ export function connect({ servers, name }: Address): Database {
   let primary = 0;
   let closed: Promise<unknown> | undefined;
 
-  async function session(): Promise<Session> {
+  async function session(): Promise<pg.PoolClient> {
     if (closed) refuse("STORE_UNAVAILABLE", "This ledger was closed. Open it again.");
     const faults: LedgerError[] = [];
     for (const first = primary; faults.length < pools.length;) {
@@ -114,7 +109,7 @@ export function connect({ servers, name }: Address): Database {
       try {
         const client = await (pools[place] as pg.Pool).connect();
         primary = place;
-        return { client, release: client.release };
+        return client;
       } catch (error) {
         faults.push(faultOf(error, name));
       }
@@ -124,13 +119,13 @@ export function connect({ servers, name }: Address): Database {
 
   async function query<Row extends unknown[]>(text: string, values?: readonly unknown[]): Promise<Row[]> {
     for (let conflicts = 0; ; conflicts++) {
-      const { client, release } = await session();
+      const client = await session();
       try {
         const { rows } = await client.query<Row>({ text, values: values as unknown[], rowMode: "array" });
-        release(false);
+        client.release();
         return rows;
       } catch (error) {
-        release(true);
+        client.release(true);
         if (!CONFLICTS.includes(sqlStateOf(error)) || conflicts >= MOST_CONFLICTS) throw faultOf(error, name);
       }
     }

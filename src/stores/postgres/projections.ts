@@ -58,7 +58,7 @@ const isDamage = (error: LedgerError): boolean => error.code === "STORE_DAMAGED"
 
 /** PostgreSQL rewrites a view's text, so each is compared with a temporary one that is made as it should be. */
 async function viewsHold({ session, fault }: Database): Promise<boolean> {
-  const { client, release } = await session();
+  const client = await session();
   try {
     await client.query("BEGIN");
     for (const [name, query] of Object.entries(VIEWS)) {
@@ -70,7 +70,7 @@ async function viewsHold({ session, fault }: Database): Promise<boolean> {
   } catch (error) {
     throw fault(error);
   } finally {
-    release(true);
+    client.release(true);
   }
 }
 

@@ -89,7 +89,7 @@ export async function* runStatement(
   if (statement.includes("\0") || statement.trim() === "") refuseWrite();
   const sql = parameters.length > 0 ? numbered(statement) : statement;
   const functions = await functionsIn(sql);
-  const { client, release } = await db.session();
+  const client = await db.session();
   let leftMs = timeoutMs;
 
   async function timed(text: string, values: readonly SqlValue[] = []): Promise<pg.QueryArrayResult> {
@@ -126,6 +126,6 @@ export async function* runStatement(
   } catch (error) {
     throw inUsersWords(error, sql, timeoutMs) ?? db.fault(error);
   } finally {
-    release(!committed);
+    client.release(!committed);
   }
 }
