@@ -21,10 +21,13 @@ export interface InWorker<Target> {
 /** By way of the package's root, so that a built file is found from the sources too. */
 export const builtFile = (module: string): URL => new URL(`../../dist/${module}`, import.meta.url);
 
+/** A larger space for new objects, as by default, makes a scan no quicker and only adds to its memory. */
+const resourceLimits = { maxYoungGenerationSizeMb: 48 };
+
 /** Makes `factory(...values)`, an export of `module`, in a new worker. An idle worker keeps no process alive. */
 export function startWorker<Target>(module: string, factory: string, ...values: unknown[]): InWorker<Target> {
   const workerData = { url: builtFile(module).href, factory, values };
-  const worker = new Worker(builtFile("stores/worker-main.js"), { workerData, execArgv: [] });
+  const worker = new Worker(builtFile("stores/worker-main.js"), { workerData, execArgv: [], resourceLimits });
   const waiting: ((answer: Answer) => void)[] = [];
   let cause = "it was closed";
   let closing = false;
