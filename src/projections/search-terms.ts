@@ -73,36 +73,41 @@ export function wordsIn(payloads: readonly unknown[]): string {
 const IS_ALPHANUMERIC = Uint8Array.from({ length: 128 }, (_, code) =>
   Number(/[0-9A-Za-z]/.test(String.fromCharCode(code))),
 );
-const SLOTS = 2048;
+const SLOTS = 4096;
+const [lastStarts, lastLengths] = [new Int32Array(SLOTS), new Int32Array(SLOTS)];
 
 /** Most words are repeats, so each is compared in place with the last that had its hash, and only then cut out. */
-function distinctRuns(text: string): string[] {
-  const runs = new Set<string>();
-  const lastIn = new Array<string | undefined>(SLOTS);
-  for (let start = 0, end = 0, slot = 0; end <= text.length; end++) {
-    const code = end < text.length ? text.charCodeAt(end) : 0;
+function distinctRuns(text: string, runs = new Set<string>()): Set<string> {
+  // An array is read twice as fast as a string that has characters beyond Latin-1.
+  const { buffer, byteOffset } = Buffer.from(`${text} `, "utf16le");
+  const codes = new Uint16Array(buffer, byteOffset, text.length + 1);
+  lastStarts.fill(-1);
+  for (let start = 0, end = 0, slot = 0; end < codes.length; end++) {
+    const code = codes[end] as number;
     if (code > 127 || IS_ALPHANUMERIC[code]) {
       slot = (slot * 31 + code) & (SLOTS - 1);
       continue;
     }
-    const last = lastIn[slot];
-    if (end > start && !(last?.length === end - start && text.startsWith(last, start))) {
-      const run = text.slice(start, end);
-      lastIn[slot] = run;
-      runs.add(run);
+    const last = lastStarts[slot] as number;
+    let isRepeat = last >= 0 && lastLengths[slot] === end - start;
+    for (let at = 0; isRepeat && at < end - start; at++) isRepeat = codes[last + at] === codes[start + at];
+    if (end > start && !isRepeat) {
+      lastStarts[slot] = start;
+      lastLengths[slot] = end - start;
+      runs.add(text.slice(start, end));
     }
     start = end + 1;
     slot = 0;
   }
-  return [...runs];
+  return runs;
 }
 
-/** A text's distinct terms, in lower case. Repeats are dropped first, since folding is the slow part. */
+/** A text's distinct terms, in lower case. Repeats are dropped first, and only words beyond ASCII need folding. */
 export function termsOf(text: string): string[] {
-  const words = distinctRuns(text.toLowerCase());
-  const joined = words.join(" ");
-  const plainly = searchable(joined);
-  return plainly === joined ? words : distinctRuns(plainly);
+  const runs = distinctRuns(text.toLowerCase());
+  const toFold = [...runs].filter((run) => /[^\0-\x7f]/.test(run));
+  for (const run of toFold) runs.delete(run);
+  return [...distinctRuns(searchable(toFold.join(" ")), runs)];
 }
 
 /** The terms of a search. One that ends in `*` stands for any word that begins so. */

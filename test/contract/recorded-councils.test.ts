@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { testCli } from "../support/cli.js";
+import { quickCli } from "../support/cli.js";
 import { forecastFiles, outsideFile } from "../support/files.js";
 import { testLedger } from "../support/ledger.js";
 
 test("606 recorded councils are taken whole, and are gated as a separate program found", async (context) => {
-  const cli = testCli();
+  const cli = quickCli();
   for (const file of forecastFiles(context)) expect((await cli.run(["send", file])).status).toBe(0);
   const threads = await cli.lines("list");
   const reference = JSON.parse(readFileSync(outsideFile(context, "data/forecasts-reference.json"), "utf8"));

@@ -3,14 +3,14 @@ import { copyFileSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { openLedger } from "../../src/index.js";
-import { testCli } from "../support/cli.js";
+import { quickCli } from "../support/cli.js";
 import { critique, inThread, synthesize } from "../support/commands.js";
 
 // A ledger of scripted councils as format 1 wrote it. Never make it again: users have files like it.
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 
 test("a ledger of format 1 opens whole, verifies, replays and goes on", async () => {
-  const cli = testCli();
+  const cli = quickCli();
   copyFileSync(beside("ledger.db"), cli.store);
   const { key } = JSON.parse(readFileSync(beside("checkpoint.json"), "utf8"));
   const verify = () => cli.json("verify", "--checkpoint", beside("checkpoint.json"), "--key", key);
@@ -48,7 +48,7 @@ test("a ledger of format 1 opens whole, verifies, replays and goes on", async ()
 
 // The viewer calls a prompt proven only while it can be built again with the hash that its turn recorded.
 test("its past prompts are built again byte for byte", async () => {
-  const { store } = testCli();
+  const { store } = quickCli();
   copyFileSync(beside("ledger.db"), store);
   const ledger = await openLedger({ store });
   const prompts = [];
