@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const integration = "test/**/*.integration.test.ts";
@@ -12,7 +13,10 @@ export default defineConfig({
           ...shared,
           name: "unit",
           isolate: false,
-          maxWorkers: "100%",
+          execArgv: ["--min-semi-space-size=64"],
+          // One more than the cores, since tests also wait.
+          maxWorkers: availableParallelism() + 1,
+          env: { COUNCIL_TEST_IN_MEMORY: "1" },
           include: ["test/**/*.test.ts"],
           exclude: [integration],
         },

@@ -6,9 +6,12 @@ import { onTestFinished, vi } from "vitest";
 
 export const root = fileURLToPath(new URL("../../", import.meta.url));
 
+/** The unit tests keep their files in memory where they can: none cuts the power, so a sync only slows them. */
+const SCRATCH = process.env.COUNCIL_TEST_IN_MEMORY && existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
+
 /** A folder that is removed when the test ends. */
 export function scratch() {
-  const dir = mkdtempSync(join(tmpdir(), "council-test-"));
+  const dir = mkdtempSync(join(SCRATCH, "council-test-"));
   // A process that is ending may still add a file.
   onTestFinished(() => vi.waitFor(() => rmSync(dir, { recursive: true, force: true }), 10_000));
   return dir;
