@@ -80,12 +80,14 @@ export function recordOf(events: Events): ConsultationRecord {
   const thread = fold(events);
   const first = events[0] as LedgerEvent;
   const { brief, status, clearance } = thread;
-  const { context, action, ...given } = brief ? said<Terms & { context: string }>(events, 0) : {};
+  const given = brief ? said<Terms & { context: string }>(events, 0) : {};
+  const { context, action } = given;
   // Under rules 1 these keys were the caller's own, and may hold anything.
   const { files, metadata }: Terms = underRules1(thread) ? {} : given;
   const options = brief?.proceedOn && optionsOf(events);
   const proceedOn = options ? brief?.proceedOn?.map((place) => options[place] as string) : undefined;
   const { redemption, closing } = thread;
+  const { tokensSpent, tokensPartial, cost } = spendingOf(events);
   const { question, members, decision, confidence, notes, ...fields } = particularsOf(thread, events);
   const ruling = rulingOf(thread, events);
   // A person who approves an action that had no majority lets it go ahead as its first option says.
@@ -133,7 +135,9 @@ export function recordOf(events: Events): ConsultationRecord {
       : null,
     ruling,
     outcome: outcomeOf(thread, events),
-    ...spendingOf(events),
+    tokensSpent,
+    tokensPartial,
+    cost,
     halted: haltOf(thread, events),
     skipped: thread.skips.map(({ seq, facts: { scope, reason, member = null } }) => {
       const { detail } = said<SkipData>(events, seq);
