@@ -1,6 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
-import { copyFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openLedgerFile } from "../../src/stores/sqlite/format.js";
@@ -127,6 +128,21 @@ test.each(["", "-wal", "-shm"])("once ledger.db%s is deleted, nothing more is ac
     const copy = openSqliteStore(`${path}.copy`, "existing");
     expect(await copy.readThread("t").finally(copy.close)).toContainEqual(sealedEvent("t", 0));
   }
+  await store.close();
+});
+
+test.each([
+  ["deleted", (path) => rmSync(`${path}-wal`)],
+  ["replaced", (path) => execFileSync("sh", ["-c", 'cp "$0" "$0.new" && mv "$0.new" "$0"', `${path}-wal`])],
+  ["moved with its folder", (path) => renameSync(dirname(path), `${dirname(path)}.old`)],
+])("in a folder that has long been quiet, the next write notices a log that is %s", async (_, harm) => {
+  const path = join(scratch(), "quiet/ledger.db");
+  const store = openSqliteStore(path, "create");
+  await sleep(80);
+  for (const seq of [0, 1]) await store.append(batch(sealedEvent("t", seq)));
+  harm(path);
+  await sleep(80);
+  await expect(store.append(batch(sealedEvent("t", 2)))).rejects.toThrow("was deleted or replaced");
   await store.close();
 });
 
