@@ -2,6 +2,7 @@ import type { LedgerEvent } from "../domain/facts.js";
 import { type SealedEvent, unseal } from "../integrity/seal.js";
 import type { Cursor, EventStore } from "../stores/store.js";
 import { backoff, pause } from "./pause.js";
+import { overwriteRegister } from "./storage.js";
 import { cursorAt, isOnLog, subscribe } from "./subscription.js";
 
 type Facts = LedgerEvent["facts"];
@@ -55,7 +56,7 @@ export async function followThreads(store: EventStore, follower: Follower, stop:
     if (cursor === saved) return;
     [saved, savedAt] = [cursor, performance.now()];
     const value = JSON.stringify({ cursor, threads: [...(kept ?? [])] } satisfies Snapshot);
-    await store.writeRegister(register, value, (await store.readRegister(register))?.revision ?? 0);
+    await overwriteRegister(store, register, value);
   }
 
   while (!stop.aborted) {

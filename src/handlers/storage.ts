@@ -34,6 +34,10 @@ export async function mapEvents<Result>(
 export const loadEvents = async (store: EventStore, threadId: string): Promise<LedgerEvent[]> =>
   withoutErasedText(await mapEvents(await store.readThread(threadId), unseal));
 
+/** For a value that any process may set. It gives false if another wrote at the same moment. */
+export const overwriteRegister = async (store: EventStore, name: string, value: string): Promise<boolean> =>
+  store.writeRegister(name, value, (await store.readRegister(name))?.revision ?? 0);
+
 export const isDamaged = (error: unknown): boolean => codeOf(error) === "STORE_DAMAGED";
 
 export async function requireEvents(store: EventStore, threadId: string): Promise<LedgerEvent[]> {

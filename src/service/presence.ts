@@ -1,4 +1,5 @@
 import { pause } from "../handlers/pause.js";
+import { overwriteRegister } from "../handlers/storage.js";
 import type { EventStore } from "../stores/store.js";
 
 const REGISTER = "runners-seen";
@@ -10,8 +11,7 @@ const runHere = new WeakSet<EventStore>();
 
 /** Tells every process on this store that councils are being run, until `stop` aborts. */
 export async function announceRunner(store: EventStore, stop: AbortSignal): Promise<void> {
-  const announce = async (): Promise<boolean> =>
-    store.writeRegister(REGISTER, String(Date.now()), (await store.readRegister(REGISTER))?.revision ?? 0);
+  const announce = (): Promise<boolean> => overwriteRegister(store, REGISTER, String(Date.now()));
   runHere.add(store);
   // A lost race means that another runner has just said the same, and a failure is tried again next time.
   for (; !stop.aborted; await pause(ANNOUNCE_MS, stop)) await announce().catch(() => {});

@@ -1,6 +1,7 @@
-import { codeOf, messageOf, threadNotFound } from "../../domain/errors.js";
+import { messageOf, threadNotFound } from "../../domain/errors.js";
 import { isErased } from "../../domain/thread.js";
 import { replayThread } from "../../handlers/queries/replay.js";
+import { isDamaged } from "../../handlers/storage.js";
 import { isOnLog } from "../../handlers/subscription.js";
 import { type SealedEvent, unseal } from "../../integrity/seal.js";
 import type { Storage } from "../../stores/storage.js";
@@ -40,7 +41,7 @@ export async function readVerified(storage: Storage, threadId: string): Promise<
       if (found && found.seq >= (leaf?.seq ?? 0)) leaf = found;
       if (await isOnLog(storage.store, signed.last)) continue;
     } catch (error) {
-      if (codeOf(error) !== "STORE_DAMAGED") throw error;
+      if (!isDamaged(error)) throw error;
     }
     ofLedger.push(mismatchWith(signed));
   }

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { createRequire } from "node:module";
+import { byText } from "../order.js";
 import { type Maybe, Unknown } from "./unknown.js";
 
 interface Cephes {
@@ -106,7 +107,7 @@ export const byName = <R, Figure>(
 ): Map<string, Figure> =>
   new Map(
     [...Map.groupBy(rows, nameOf)]
-      .sort(([a], [b]) => collator.compare(a, b) || (a < b ? -1 : 1))
+      .sort(([a], [b]) => collator.compare(a, b) || byText(a, b))
       .map(([name, group]) => [name, figure(group)]),
   );
 
